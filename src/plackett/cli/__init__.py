@@ -1,0 +1,1 @@
+"""The command line: options in, public verbs called, results out."""

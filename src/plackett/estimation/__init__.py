@@ -1,0 +1,1 @@
+"""Solvers, priors and samplers. They see only the likelihood protocol."""

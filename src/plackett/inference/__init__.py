@@ -1,0 +1,1 @@
+"""Covariance, intervals, prediction and validation."""

@@ -1,0 +1,1 @@
+"""Error bounds, assignments and budgets. Takes arrays, never a fit."""

@@ -1,0 +1,1 @@
+"""The container of rankings, weak orders and comparison graphs."""

@@ -1,0 +1,110 @@
+"""`Rankings`: the one container that every verb takes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plackett.rankings import orderings as nested
+from plackett.rankings.arrays import RankingArrays
+from plackett.rankings.columns import Columns
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import counted
+from plackett.support.types import Floats, Ints, Label
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rankings:
+    """Immutable rankings of labelled items, in the order of the input.
+
+    Make them with `plackett.read`, `Rankings.from_orderings` or `plackett.simulate`; the
+    constructor is private.
+
+    Attributes
+    ----------
+    items : tuple
+        The labels: all text, or all integers.
+    notes : tuple of Note
+        How the input was read.
+    """
+
+    items: tuple[Label, ...]
+    _arrays: RankingArrays
+    notes: tuple[Note, ...] = ()
+    # For each entry, its place in the input's own order, from 0: left or home is 0, right is 1.
+    _slots: Ints | None = None
+    _columns: Columns | None = None
+
+    @classmethod
+    def from_orderings(
+        cls,
+        orderings: Any,
+        *,
+        weights: Iterable[float] | None = None,
+        unlisted: str = "absent",
+        items: Sequence[Label] | None = None,
+    ) -> "Rankings":
+        """Rankings from lists of labels, best first.
+
+        Parameters
+        ----------
+        orderings : lists of labels, or a 2-D array of integers
+            A set within a list is a tie: `["a", {"b", "c"}, "d"]`. An array has a row for each
+            ranking, and its integers are the labels.
+        weights : numbers, optional
+            A frequency for each ranking: 3 is three copies.
+        unlisted : {"absent", "below"}
+            Whether an item that a ranking does not list took no part, or lost to all it lists.
+        items : labels, optional
+            Every item, in the order wanted. By default those that appear, sorted.
+        """
+        labels, arrays, notes = nested.flatten(orderings, weights, unlisted, items)
+        return cls(labels, arrays, notes)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __repr__(self) -> str:
+        return f"<Rankings: {counted(len(self), 'ranking')} of {counted(self.n_items, 'item')}>"
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    @property
+    def n_rankings(self) -> float:
+        """The total weight; `len` counts each ranking once."""
+        return float(self.weights.sum())
+
+    @property
+    def weights(self) -> Floats:
+        return self._arrays.weights
+
+    def _take(self, rankings: Ints) -> "Rankings":
+        positions = self._arrays.positions(rankings)
+        return Rankings(
+            self.items,
+            self._arrays.take(rankings),
+            self.notes,
+            None if self._slots is None else self._slots[positions],
+            None if self._columns is None else self._columns.take(rankings, positions),
+        )
+
+    def _columns_for(self, option: str) -> Columns:
+        if self._columns is None:
+            raise PlackettError(
+                f"{option} names a column, but these rankings have no columns; "
+                "read them from a table that has it"
+            )
+        return self._columns
+
+
+def require_rankings(data: object) -> Rankings:
+    if not isinstance(data, Rankings):
+        hint = "Rankings.from_orderings" if isinstance(data, list | np.ndarray) else "plackett.read"
+        raise PlackettError(
+            f"the data is a {type(data).__name__}; expected Rankings, which {hint} makes from it"
+        )
+    return data

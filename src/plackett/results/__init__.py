@@ -1,0 +1,1 @@
+"""The frozen results that the public verbs return, and their saved files."""

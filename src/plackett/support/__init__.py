@@ -1,0 +1,1 @@
+"""What every package shares: errors, notes, limits, threads, compilation and safe files."""

@@ -1,0 +1,9 @@
+"""The one error and the one warning that users meet."""
+
+
+class PlackettError(ValueError):
+    """Bad input or options. The message names the value, where it stood and what to do."""
+
+
+class PlackettWarning(UserWarning):
+    """A note that changes how a result should be read."""

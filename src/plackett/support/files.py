@@ -1,0 +1,51 @@
+"""Files are written whole or not at all."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeAlias
+
+from plackett.support.errors import PlackettError
+from plackett.support.text import printable
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+def check_writable(path: FilePath) -> None:
+    """Refuse a destination before long work is done for it."""
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise PlackettError(f"cannot write {printable(path)}: it is a folder; name a file")
+    if not target.parent.is_dir():
+        raise PlackettError(
+            f"cannot write {printable(path)}: the folder {printable(target.parent)} does not "
+            "exist; create it or name another"
+        )
+
+
+@contextmanager
+def written_whole(path: FilePath) -> Iterator[Path]:
+    """Yield a draft, with the same suffix, that replaces `path` once the block succeeds."""
+    check_writable(path)
+    target = Path(path).expanduser()
+    try:
+        if target.exists() and not target.is_file():
+            # A pipe or a device has no contents to protect, and must not be replaced.
+            yield target
+            return
+        target = target.resolve()
+        draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+        try:
+            draft.touch()
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+    except OSError as error:
+        raise PlackettError(f"cannot write {printable(path)}: {error.strerror or error}") from error
