@@ -1,0 +1,131 @@
+"""From counts to levels: small whole numbers in the same order, which the loss uses as indices."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from plackett.nn.tensors import broadcast_mask, observed, require_matrix
+from plackett.support.errors import PlackettError
+
+# Whole counts up to these multiples of the number of genes are their own levels, or are tallied.
+# Other counts are sorted.
+_HIGHEST_AS_IS = 0.125
+_HIGHEST_TALLIED = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Buckets:
+    """The order of the genes in each cell, prepared once for many calls of `geometric_nll`.
+
+    Make them with `Buckets.from_counts`; the constructor is private. `buckets[rows]` takes a
+    minibatch. They hold two bytes for each cell and gene, or four from 32,767 genes.
+    """
+
+    _levels: Tensor  # (cells, genes); the genes of a level are a bucket, and a level may be empty
+    _measured: Tensor | None
+    _descending: bool
+
+    @classmethod
+    def from_counts(cls, counts: Any, mask: Any = None, *, descending: bool = False) -> "Buckets":
+        """Rank the genes of each cell. The arguments are those of `geometric_nll`."""
+        buckets = prepare(observed("counts", counts, None), mask, descending)
+        return replace(buckets, _levels=buckets._levels.to(_narrowest(buckets._levels), copy=True))
+
+    @property
+    def shape(self) -> torch.Size:
+        """(cells, genes)."""
+        return self._levels.shape
+
+    def to(self, device: torch.device | str) -> "Buckets":
+        """The same buckets on another device."""
+        measured = None if self._measured is None else self._measured.to(device)
+        return Buckets(self._levels.to(device), measured, self._descending)
+
+    def __len__(self) -> int:
+        return len(self._levels)
+
+    def __getitem__(self, rows: Any) -> "Buckets":
+        if isinstance(rows, tuple):
+            raise PlackettError("Buckets are indexed by cell only; leave genes out with a mask")
+        measured = None if self._measured is None else torch.atleast_2d(self._measured[rows])
+        return Buckets(torch.atleast_2d(self._levels[rows]), measured, self._descending)
+
+    def __repr__(self) -> str:
+        return f"<Buckets: {self.shape[0]:,} cells by {self.shape[1]:,} genes>"
+
+
+def prepare(counts: Tensor, mask: Any, descending: bool) -> Buckets:
+    require_matrix("counts", counts, "(cells, genes)")
+    measured = None if mask is None else broadcast_mask(mask, counts)
+    if counts.numel() == 0:
+        levels = torch.zeros(counts.shape, dtype=torch.int64, device=counts.device)
+    elif counts.layout == torch.strided:
+        levels = _from_dense(counts if measured is None else torch.where(measured, counts, 0))
+    else:
+        levels = _from_sparse(counts, measured)
+    return Buckets(levels, measured, descending)
+
+
+def _narrowest(matrix: Tensor) -> torch.dtype:
+    return torch.int16 if matrix.shape[1] < torch.iinfo(torch.int16).max else torch.int32
+
+
+def _highest_whole(counts: Tensor) -> float:
+    """The highest count; infinite unless all are whole numbers of 0 or more."""
+    lowest, highest = torch.stack(counts.aminmax()).tolist()
+    if lowest >= 0 and (not counts.is_floating_point() or counts.frac().amax() == 0):
+        return float(highest)
+    return torch.inf
+
+
+def _from_dense(counts: Tensor) -> Tensor:
+    highest = _highest_whole(counts)
+    if highest <= _HIGHEST_AS_IS * counts.shape[1]:
+        return counts.long()
+    if highest <= _HIGHEST_TALLIED * counts.shape[1]:
+        counts, dtype = counts.long(), _narrowest(counts)
+        seen = counts.new_zeros((len(counts), int(highest) + 1), dtype=dtype).scatter_(1, counts, 1)
+        return seen.cumsum(1, dtype=dtype).gather(1, counts)
+    cells, genes = counts.nonzero(as_tuple=True)
+    return _from_entries(counts, cells, genes, counts[cells, genes])
+
+
+def _from_sparse(counts: Tensor, measured: Tensor | None) -> Tensor:
+    entries = counts.to_sparse_coo().coalesce()
+    if entries.dense_dim():
+        entries = entries.to_dense().to_sparse_coo()
+    (cells, genes), values = entries.indices(), entries.values()
+    if measured is not None:
+        values = torch.where(measured[cells, genes], values, 0)
+    return _from_entries(counts, cells, genes, values)
+
+
+def _from_entries(counts: Tensor, cells: Tensor, genes: Tensor, values: Tensor) -> Tensor:
+    """Levels from the stored entries alone, which come in the order of the cells."""
+    levels = torch.zeros(counts.shape, dtype=_narrowest(counts), device=counts.device)
+    if len(values) == 0:
+        return levels
+    if _highest_whole(values) > _HIGHEST_AS_IS * counts.shape[1]:
+        _refuse_undefined(cells, genes, values)
+        sizes = torch.bincount(cells, minlength=len(counts))
+        slots = torch.arange(len(cells), device=cells.device) - (sizes.cumsum(0) - sizes)[cells]
+        # A spare column makes every sorted row start with a zero.
+        packed = values.new_zeros((len(counts), int(sizes.max()) + 1))
+        packed[cells, slots] = values
+        ordered, order = packed.sort(1)
+        rises = (ordered[:, 1:] != ordered[:, :-1]).cumsum(1, dtype=levels.dtype)
+        values = levels.new_zeros(packed.shape).scatter_(1, order[:, 1:], rises)[cells, slots]
+    levels[cells, genes] = values.to(levels.dtype)
+    return levels
+
+
+def _refuse_undefined(cells: Tensor, genes: Tensor, values: Tensor) -> None:
+    wrong = ((values < 0) | ~values.isfinite()).nonzero()
+    if len(wrong):
+        first = wrong[0, 0]
+        raise PlackettError(
+            f"counts[{cells[first]}, {genes[first]}] is {values[first].item():g}; expected a "
+            "finite number of 0 or more. Use unscaled counts, and mask genes that were not measured"
+        )

@@ -1,0 +1,94 @@
+"""The geometric Plackett-Luce model as a loss.
+
+With λ = softplus(η), and Λ_b the sum of λ over bucket b and all later buckets,
+
+    −log p = −Σ_g η_g + Σ_b log(exp Λ_b − 1)
+           = Σ_g (λ_g − η_g) + Σ_{b>1} Λ_b + Σ_b log(1 − exp(−Λ_b)).
+
+The second form is computed: in the first, two sums over all the genes nearly cancel.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from plackett.nn.buckets import Buckets, prepare
+from plackett.nn.tensors import network_output, observed, require_same_shape
+from plackett.support.errors import PlackettError
+
+# Past this, softplus(η) is η, and below its negative exp(η), to the last bit of a float64.
+_LINEAR = 40.0
+
+
+def geometric_nll(
+    logits: Tensor, counts: Any, mask: Any = None, *, descending: bool = False
+) -> Tensor:
+    """Minus the log-probability of each cell's ranking of its genes, ties included.
+
+    Parameters
+    ----------
+    logits : Tensor, (cells, genes)
+        η, the log-odds that a gene is chosen at each tick. The lowest count comes first, so a
+        high logit means low expression: pass minus the log of a mean count.
+    counts : Tensor, array, sparse matrix or Buckets, (cells, genes)
+        Finite and not negative. Only the order within a cell matters; equal values tie.
+    mask : booleans, (cells, genes) or (genes,), optional
+        False where a gene was not measured. Such a gene is absent from the ranking, whatever
+        its count or logit, and its gradient is zero.
+    descending : bool
+        Rank the highest value first, as for relevance grades. A high logit is then a high value.
+
+    Returns
+    -------
+    Tensor, (cells,)
+        In float32, or in float64 if the logits are.
+    """
+    logits = network_output("logits", logits, "(cells, genes)")
+    if not isinstance(counts, Buckets):
+        counts = observed("counts", counts, logits.device)
+    elif mask is not None or descending:
+        raise PlackettError(
+            "the buckets are already prepared; give mask and descending to Buckets.from_counts"
+        )
+    require_same_shape("counts", counts.shape, "logits", logits.shape)
+    if logits.numel() == 0:
+        return logits.sum(1)
+    buckets = counts if isinstance(counts, Buckets) else prepare(counts, mask, descending)
+    return _nll(logits, buckets.to(logits.device))
+
+
+def _nll(logits: Tensor, buckets: Buckets) -> Tensor:
+    levels, measured = buckets._levels.long(), buckets._measured
+    if measured is not None:
+        logits = torch.where(measured, logits, 2 * _LINEAR)  # There λ − η is exactly zero.
+    rates = softplus(logits, threshold=_LINEAR)
+    width = int(buckets._levels.amax()) + 1
+
+    def by_level(values: Tensor) -> Tensor:
+        values = values if measured is None else values * measured
+        return values.new_zeros((len(values), width)).scatter_add_(1, levels, values)
+
+    def last_first(values: Tensor) -> Tensor:
+        return values if buckets._descending else values.flip(1)
+
+    is_faint = not logits.detach().amin() >= -_LINEAR  # Also where a NaN hides the least.
+    in_level = last_first(by_level(rates))
+    # A rate that may have underflowed cannot show that its level is in use.
+    is_bucket = (last_first(by_level(torch.ones_like(rates))) if is_faint else in_level) > 0
+    remaining = in_level.cumsum(1)
+    is_plain = remaining >= math.exp(-_LINEAR - 1)
+    log_chances = torch.log(-torch.expm1(-torch.where(is_plain, remaining, 1.0)))
+    if is_faint:
+        # Where Λ is tiny, log(1 − exp(−Λ)) is log Λ, which is the logsumexp of η.
+        fixed = logits.detach() if measured is None else logits.detach().where(measured, -math.inf)
+        floor = logits.detach().amin(1, keepdim=True) - 4 * _LINEAR
+        peaks = floor.repeat(1, width).scatter_reduce_(1, levels, fixed, "amax")
+        sums = by_level((logits - peaks.gather(1, levels)).clamp(max=1).exp())
+        log_rates = last_first(peaks + torch.where(sums > 0, sums, 1.0).log()).logcumsumexp(1)
+        log_chances = torch.where(is_plain, log_chances, log_rates)
+    is_later = is_bucket.cumsum(1) < is_bucket.sum(1, keepdim=True)
+    stages = torch.where(is_bucket, log_chances + remaining * is_later, 0.0)
+    return stages.sum(1) + rates.sub_(logits).sum(1)

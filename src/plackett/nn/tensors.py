@@ -1,0 +1,68 @@
+"""Checks and conversions of the losses' arguments."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from plackett.support.errors import PlackettError
+
+# PyTorch can store these types, but not sort or compare them.
+_WIDENED = (torch.bool, torch.uint16, torch.uint32, torch.uint64)
+
+
+def network_output(name: str, values: object, axes: str) -> Tensor:
+    """The differentiable argument, in float32 at least: a long sum overflows half precision."""
+    if not isinstance(values, Tensor) or not values.is_floating_point():
+        kind = values.dtype if isinstance(values, Tensor) else type(values).__name__
+        raise PlackettError(f"{name} is of type {kind}; expected a floating-point tensor")
+    require_matrix(name, values, axes)
+    return values.to(torch.promote_types(values.dtype, torch.float32))
+
+
+def observed(name: str, values: Any, device: torch.device | None) -> Tensor:
+    """Data as a tensor with no gradient, from a tensor, an array, lists or a SciPy matrix."""
+    if hasattr(values, "tocoo"):
+        entries = values.tocoo()
+        places = torch.as_tensor(np.stack(entries.coords))
+        values = torch.sparse_coo_tensor(
+            places, observed(name, entries.data, None), entries.shape, check_invariants=False
+        )
+    elif not isinstance(values, Tensor):
+        try:
+            # By way of NumPy, Python's floats keep their precision, and so their order.
+            values = torch.from_numpy(np.array(values))
+        except (TypeError, ValueError) as error:
+            raise PlackettError(
+                f"{name} is a {type(values).__name__} that is not a matrix of numbers; "
+                "give a tensor, an array or a sparse matrix"
+            ) from error
+    dtype = torch.int64 if values.dtype in _WIDENED else values.dtype
+    return values.detach().to(device=device, dtype=dtype)
+
+
+def require_matrix(name: str, values: Tensor, axes: str) -> None:
+    if values.ndim != 2:
+        raise PlackettError(f"{name} has the shape {tuple(values.shape)}; expected {axes}")
+
+
+def require_same_shape(name: str, shape: torch.Size, other: str, expected: torch.Size) -> None:
+    if shape != expected:
+        raise PlackettError(
+            f"{name} has the shape {tuple(shape)}; expected that of {other}, {tuple(expected)}"
+        )
+
+
+def broadcast_mask(mask: Any, like: Tensor) -> Tensor:
+    """A mask of ones and zeros, for each entry or for each column, as booleans."""
+    if not (isinstance(mask, Tensor) and mask.dtype == torch.bool):
+        mask = observed("mask", mask, like.device).to_dense()
+        if ((mask != 0) & (mask != 1)).any():
+            raise PlackettError("mask holds a value other than 0 and 1; mark what counts with True")
+    if mask.shape not in (like.shape, like.shape[1:], (1, like.shape[1])):
+        raise PlackettError(
+            f"mask has the shape {tuple(mask.shape)}; "
+            f"expected {tuple(like.shape)} or {tuple(like.shape[1:])}"
+        )
+    return mask.to(like.device, torch.bool).expand(like.shape)
