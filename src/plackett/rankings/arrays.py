@@ -137,7 +137,10 @@ class RankingArrays:
         )
 
     def reweighted(self, weights: Floats) -> "RankingArrays":
-        return replace(self, weights=weights)
+        twin = replace(self, weights=weights)
+        # What is cached does not depend on the weights.
+        vars(twin).update({key: value for key, value in vars(self).items() if key != "weights"})
+        return twin
 
     def with_everything_listed(self, *, purpose: str) -> "RankingArrays":
         """The same rankings with the unlisted items written out, for work that has no shortcut."""
