@@ -58,3 +58,37 @@ def davidson_terms(parameters, tie_sizes, buckets, tail):
         gradient += statistic(bucket) - mean
         information += (rows - mean).T * chances @ (rows - mean)
     return value, gradient, information
+
+
+MODELS = ["luce", "geometric", "geometric-reverse", "davidson"]
+LOG_TIE = {2: -0.5, 3: -0.2, 5: 0.4}
+
+
+def plain_probability(model, values, log_tie, buckets):
+    """The chance of a complete weak order, as a product over its stages."""
+    buckets = [sorted(bucket) for bucket in buckets][:: -1 if model == "geometric-reverse" else 1]
+    deltas = {1: 0.0} | (log_tie if model == "davidson" else {})
+
+    def weight(subset):
+        own = values[list(subset)]
+        if model.startswith("geometric"):
+            return np.exp(own.sum())
+        return np.exp(own.mean() + deltas.get(len(subset), -np.inf))
+
+    chance = 1.0
+    for stage, bucket in enumerate(buckets):
+        left = [item for later in buckets[stage:] for item in later]
+        subsets = (s for d in range(1, len(left) + 1) for s in combinations(left, d))
+        chance *= weight(bucket) / sum(map(weight, subsets))
+    return chance
+
+
+def buckets_of(arrays, ranking):
+    """One ranking's buckets, and its tail."""
+    span = slice(*arrays.offsets[ranking : ranking + 2])
+    buckets, tail = [], set()
+    for item, mark in zip(arrays.entries[span].tolist(), arrays.marks[span].tolist(), strict=True):
+        if mark == OPENS:
+            buckets.append(set())
+        (tail if mark == TAIL else buckets[-1]).add(item)
+    return tuple(map(frozenset, buckets)), frozenset(tail)

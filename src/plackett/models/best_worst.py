@@ -174,14 +174,14 @@ class BestWorst:
         rows = csr_array((blocks, self._columns, self._rows), shape=(len(entries), self.n_items))
 
         def by_item(terms: Floats) -> Floats:
-            return np.bincount(entries, weights * terms, self.n_items)
+            return np.asarray(np.bincount(entries, weights * terms, self.n_items), np.float64)
 
         def information(groups: Ints) -> Floats:
             groups = np.asarray(groups, np.int64)
             count = int(groups.max()) + 1
             cells = np.repeat(groups[entries] * count, self._row_sizes) + groups[self._columns]
             terms = blocks * np.repeat(weights, self._row_sizes)
-            return np.bincount(cells, terms, count * count).reshape(count, count)
+            return np.asarray(np.bincount(cells, terms, count**2), np.float64).reshape(count, -1)
 
         return Expansion(
             float((self._weights * values).sum()),

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.models.davidson_stages import sums_by
 from plackett.models.protocol import Expansion, RankingTerms
 from plackett.rankings.arrays import TIED, RankingArrays
 from plackett.support.compiled import kernel
@@ -79,8 +80,8 @@ class Pairs:
         self.n_ties, self.can_tie = len(tie_sizes), 2 in tie_sizes
         self.listed, self.tied = arrays.entries.reshape(-1, 2), arrays.marks[1::2] == TIED
         first, second = self.listed.T
-        keys = np.minimum(first, second).astype(np.int64) * n + np.maximum(first, second)
-        keys, pairs = _distinct(keys, n * n)
+        codes = np.minimum(first, second).astype(np.int64) * n + np.maximum(first, second)
+        keys, pairs = _distinct(codes, n * n)
         self.ends = np.column_stack(np.divmod(keys, n)).astype(np.uint32)
         self.cells = 3 * pairs + np.where(self.tied, 2, first > second)
         step = max(_LEAST_CHUNK, _PAIRS_PER_ITEM * n, -(-len(keys) // _MOST_CHUNKS))
@@ -88,7 +89,7 @@ class Pairs:
 
     def tally(self, weights: Floats) -> Floats:
         """The wins, losses and ties of each pair's first item."""
-        return np.bincount(self.cells, weights, 3 * len(self.ends)).reshape(-1, 3)
+        return sums_by(self.cells, weights, 3 * len(self.ends)).reshape(-1, 3)
 
     def start_log_tie(self, counts: Floats) -> Floats:
         wins, losses, ties = counts.sum(axis=0) + 0.5 * (min(1.0, counts.sum()) or 1.0)
@@ -135,11 +136,11 @@ class Pairs:
             side = count + self.n_ties
             rows, columns = groups.astype(np.int64)[self.ends.T]
             between = np.where(rows == columns, 0.0, -curvatures)
-            dense = np.bincount(rows * side + columns, between, side * side).reshape(side, side)
+            dense = sums_by(rows * side + columns, between, side * side).reshape(side, side)
             dense += dense.T
             np.fill_diagonal(dense, -dense.sum(axis=1))
             if self.can_tie:
-                dense[count, :count] = dense[:count, count] = np.bincount(groups, mixed, count)
+                dense[count, :count] = dense[:count, count] = sums_by(groups, mixed, count)
                 dense[count, count] = diagonal[n]
             return dense
 

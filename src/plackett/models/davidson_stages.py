@@ -11,11 +11,16 @@ from plackett.models.chunks import chunks_of
 from plackett.models.protocol import Expansion, RankingTerms
 from plackett.rankings.arrays import OPENS, TAIL, TIED, RankingArrays
 from plackett.support.threads import in_threads
-from plackett.support.types import Floats, Ints
+from plackett.support.types import Bools, Floats, Ints
 
 # Larger tables are built again for each product, one chunk at a time.
 _MOST_KEPT_CHANCES = 30_000_000
 _SCALING_ROUNDS = 20
+_Walk = tuple[Ints, Bools, Floats, Floats, Ints, Floats, Floats]  # the kernels' first arguments
+
+
+def sums_by(groups: Ints, values: Floats, count: int) -> Floats:
+    return np.asarray(np.bincount(groups, values, count), np.float64)
 
 
 def stages_of(arrays: RankingArrays) -> tuple[Ints, Ints, Ints, Ints]:
@@ -40,6 +45,20 @@ def states_of(sizes: Ints) -> tuple[Ints, Floats, Floats]:
     links = np.ones(tops[-1] + 1)
     links[tops] = 0.0
     return tops, np.repeat(1.0 / sizes, sizes), links
+
+
+def first_stage(scores: Floats, sizes: Ints, log_weights: Floats) -> tuple[float, Floats]:
+    """The chance that a field's first bucket is one item, and each item's chance of being in it."""
+    k, (tops, _, links) = len(scores), states_of(sizes)
+    offsets, begins = np.array([0, k]), np.arange(k) == 0
+    chances, shares = np.empty((k, len(links))), np.zeros((k, len(sizes)))
+    kernels.tabulate(
+        offsets, begins, scores.copy(), sizes, log_weights, chances, shares, np.empty(k)
+    )
+    included, whole_credit = np.empty(k), np.ones(len(links))
+    unused = np.empty(k), np.ones(1), np.empty(0, np.int64), np.empty((0, 0))
+    kernels.moments(offsets, begins, chances, shares, tops, whole_credit, links, included, *unused)
+    return float(shares[0, 0]), included
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +101,7 @@ class Stages:
     def _chosen(self, weights: Floats) -> Floats:
         """The weight of the stages that chose each size."""
         count = len(self.sizes)
-        return np.bincount(self.slots, weights[self.stage_rankings], count + 1)[:count]
+        return sums_by(self.slots, weights[self.stage_rankings], count + 1)[:count]
 
     def start_log_tie(self, weights: Floats) -> Floats:
         """Nearly the best tie weights for equal scores, by iterative scaling."""
@@ -115,7 +134,7 @@ class Stages:
         )
         return tables
 
-    def _walk_over(self, chunk: int, tables: _Tables) -> tuple:
+    def _walk_over(self, chunk: int, tables: _Tables) -> _Walk:
         begins = self.begins[self.chunks[chunk][1]]
         return self.offsets[chunk], begins, tables.chances, tables.shares, *self.states
 
@@ -143,10 +162,10 @@ class Stages:
         log_weights = np.concatenate([[0.0], parameters[self.n_items :], [-np.inf]])
         terms = self.credit * parameters[self.arrays.entries] - log_norms
         terms[self.begins] += log_weights[self.slots]
-        return np.bincount(self.owners, terms, len(self.arrays))
+        return sums_by(self.owners, terms, len(self.arrays))
 
     def _by_item(self, values: Floats) -> Floats:
-        return np.bincount(self.arrays.entries, values, self.n_items)
+        return sums_by(self.arrays.entries, values, self.n_items)
 
     def expand(self, parameters: Floats, weights: Floats) -> Expansion:
         every = range(len(self.chunks))
@@ -164,8 +183,10 @@ class Stages:
                 kept[chunk] = tables
             means[entries], variances[entries] = self._moments(chunk, tables, weights)
             log_norms[entries] = tables.log_norms
-            shares = tables.shares[:, 1:]
-            return np.einsum("e,kes->ks", entry_weights[entries], [shares, shares * (1 - shares)])
+            stages = np.flatnonzero(self.begins[entries])
+            shares = tables.shares.take(stages, axis=0).T[1:].copy()
+            weighted = shares * entry_weights[entries][stages]
+            return np.array([weighted.sum(axis=1), (weighted * (1 - shares)).sum(axis=1)])
 
         def product(vector: Floats) -> Floats:
             out = np.empty(len(self.owners))
