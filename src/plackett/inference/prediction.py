@@ -24,7 +24,7 @@ from plackett.support.types import Floats
 _MOST_SUBSET_STEPS = 10_000_000  # 3^k for each draw, so one field of up to 14 items
 _MOST_PAIRS = 100_000_000
 _MOST_TRIALS, _LEAST_TRIALS = 100_000, 20
-_SIMULATED_ENTRIES = 6_000_000
+_SIMULATED_ENTRIES = 20_000_000
 _SEED = 0
 
 

@@ -41,7 +41,7 @@ def davidson_places(
     log_tie: Mapping[int, float],
     rng: np.random.Generator,
     *,
-    top: int | None = None,
+    top: int | Ints | None = None,
     replay: bool = False,
 ) -> Floats:
     """For each entry, how many are above it; infinity in the tail. `scores` are the entries'."""
@@ -74,7 +74,7 @@ def simulate(
     *,
     model: str = "luce",
     log_tie: Mapping[int, float] | None = None,
-    top: int | None = None,
+    top: int | Ints | None = None,
     noise: str = "gumbel",
 ) -> tuple[RankingArrays, Ints]:
     """A ranking of each set, and for each of its entries the slot that it had in the set.
@@ -100,7 +100,7 @@ def simulate(
         marks[offsets[:-1]] = OPENS
     if top is not None:
         opened = np.maximum.accumulate(np.where(marks == OPENS, np.arange(len(keys)), 0))
-        marks[opened - firsts >= top] = TAIL
+        marks[opened >= np.repeat(offsets[:-1] + top, np.diff(offsets))] = TAIL
     count = len(offsets) - 1
     arrays = RankingArrays(
         len(parameters), offsets, entries[order], marks, np.zeros(count, np.uint8), np.ones(count)
