@@ -31,14 +31,17 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "left": _column("pairs: the column of the first item."),
     "right": _column("pairs: the column of the second item."),
     "winner": _column("pairs: the column that names the winning side or item, or a tie."),
+    "loser": _column("pairs: the column of losers, where --winner is that of winners."),
     "left_score": _column("pairs: the first item's score."),
     "right_score": _column("pairs: the second item's score."),
     "columns": _column(
         "ranks, scores, orderings, best-worst: names, or positions from 1, as 10-15.", "COLS"
     ),
     "transpose": {"is_flag": True, "help": "scores, ranks: a row is an item, a column a ranking."},
+    "best": _column("best-worst: the column of best items, or of their slots."),
+    "worst": _column("best-worst: the column of worst items, or of their slots."),
     "versus": _column("best-worst: the item that Better and Worse columns compare with.", "LABEL"),
-    "weight": _column("A frequency for each ranking: 3 is three copies."),
+    "weight": _column("A frequency for each ranking: 3 is three copies. Or none."),
     "unlisted": _one_of(
         ("absent", "below"), "Whether an item that a ranking leaves out took no part, or lost."
     ),

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from plackett.rankings import orderings as nested
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.columns import Columns
+from plackett.rankings.frames import long_frame
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted
 from plackett.support.types import Floats, Ints, Label
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +85,15 @@ class Rankings:
     @property
     def weights(self) -> Floats:
         return self._arrays.weights
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A long Polars frame that `plackett.read` reads back with no options.
+
+        Its columns are `ranking` (from 1), `item`, `rank` and `weight`; then, where needed, `slot`,
+        `standing` (ranked, tail, middle or absent) and `unlisted` (absent, below or first); then
+        the input's unused columns. Items that no ranking lists are absent from a ranking 0.
+        """
+        return long_frame(self)
 
     def _take(self, rankings: Ints) -> "Rankings":
         positions = self._arrays.positions(rankings)

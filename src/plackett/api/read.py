@@ -1,0 +1,95 @@
+"""`plackett.read`."""
+
+from typing import Any
+
+from plackett.io.options import Column, ColumnList, Options
+from plackett.io.reader import read_rankings
+from plackett.rankings.container import Rankings
+from plackett.support import notes
+
+
+def read(
+    source: Any,
+    *,
+    layout: str | None = None,
+    ranking: ColumnList | None = None,
+    item: Column | None = None,
+    rank: Column | None = None,
+    score: Column | None = None,
+    lower_is_better: bool = False,
+    left: Column | None = None,
+    right: Column | None = None,
+    winner: Column | None = None,
+    loser: Column | None = None,
+    left_score: Column | None = None,
+    right_score: Column | None = None,
+    columns: ColumnList | None = None,
+    transpose: bool = False,
+    best: Column | None = None,
+    worst: Column | None = None,
+    versus: str | int | None = None,
+    weight: Column | None = None,
+    unlisted: str | None = None,
+    non_finishers: str | None = None,
+    duplicates: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+) -> Rankings:
+    """Read rankings from a file or a frame.
+
+    Usual column names are recognised. Where two readings are plausible, the error names the option
+    that settles it. A column is given by its name, in any letter case, or its position from 1.
+
+    Parameters
+    ----------
+    source : path, "-", open file, or Polars or pandas frame
+        CSV, TSV, JSON, JSON Lines, Parquet, xlsx or PrefLib, plain or gzipped; `-` is standard
+        input.
+    layout : {"long", "pairs", "ranks", "scores", "orderings", "best-worst", "preflib"}, optional
+        What a row is.
+    ranking : column or columns, optional
+        `long`: what tells one ranking from another, as `"event"`, `"id,trait"` or a list.
+    item, rank, score : column, optional
+        `long`: the item, and its place (1 is best) or its score (higher is better).
+    lower_is_better : bool
+        Low scores win, as times and errors do.
+    left, right : column, optional
+        `pairs`: the two items.
+    winner, loser : column, optional
+        `pairs`: the winning side or item, or a tie; or, together, the two items.
+    left_score, right_score : column, optional
+        `pairs`: scores that decide the winner.
+    columns : columns, optional
+        `ranks`, `scores`, `orderings`, `best-worst`: a list, or text such as `"A,B"` or `"10-15"`.
+    transpose : bool
+        `scores`, `ranks`: a row is an item and a column is a ranking.
+    best, worst : column, optional
+        `best-worst`: the chosen items, or their slots.
+    versus : label, optional
+        `best-worst`: the item that columns of `Better` and `Worse` compare each slot with.
+    weight : column or "none", optional
+        A frequency for each ranking: 3 is three copies.
+    unlisted : {"absent", "below"}, optional
+        Whether an item that a ranking does not list took no part, or lost to all that it lists.
+    non_finishers : {"below", "absent"}, optional
+        The same for a row with no place.
+    duplicates : {"error", "best"}, optional
+        Whether an item that is twice in one ranking stops the reading or keeps its best place.
+    sheet : str or int, optional
+        A sheet's name or position from 1. By default the visible sheet that holds data.
+    encoding : str, optional
+        For text that is not UTF-8, UTF-16 or Windows-1252.
+
+    Returns
+    -------
+    Rankings
+        Its first note says how the source was read; the others count what was assumed or left out.
+
+    Examples
+    --------
+    >>> data = plackett.read("golf.csv", ranking="event", item="player", rank="position")
+    """
+    options = Options(**{name: value for name, value in locals().items() if name != "source"})
+    data = read_rankings(source, options)
+    notes.warn(data.notes)
+    return data

@@ -1,0 +1,163 @@
+"""Polars and pandas frames, and Parquet files. A column is converted only when it is used."""
+
+import io
+import sys
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from plackett.io.coding import Coded, coded
+from plackett.io.sources import Source
+from plackett.io.table import FrameCells, Table
+from plackett.support.errors import PlackettError
+from plackett.support.limits import MAX_ENTRIES, refuse_above
+
+_PROBE_ROWS = 20_000
+
+
+def is_frame(source: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return isinstance(source, pl.DataFrame | pl.LazyFrame) or (
+        pandas is not None and isinstance(source, pandas.DataFrame)
+    )
+
+
+def read(frame: Any) -> Table:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        frame = frame.lazy().collect()
+        form, cells = "Polars", FrameCells(frame)
+        return Table("the frame", form, _headers(frame), len(frame), cells, _row, is_file=False)
+    # An index that has a name or holds text is data, such as the items of a table of scores.
+    if any(frame.index.names) or frame.index.inferred_type == "string":
+        frame = frame.reset_index(allow_duplicates=True)
+    # The shallow copy keeps its rows when the user sorts or filters the original in place.
+    columns = _PandasCells(frame.copy(deep=False))
+    return Table("the frame", "pandas", _headers(frame), len(frame), columns, _row, is_file=False)
+
+
+def _headers(frame: Any) -> tuple[str, ...]:
+    parts = (name if isinstance(name, tuple) else (name,) for name in frame.columns)
+    return tuple(" ".join(map(str, words)).strip() for words in parts)
+
+
+def _row(row: int) -> str:
+    return f"row {row} (counting from 0)"
+
+
+@dataclass(frozen=True, eq=False)
+class _PandasCells:
+    frame: Any
+
+    def column(self, position: int) -> pl.Series:
+        column = self.frame.iloc[:, position]
+        if column.dtype == object:
+            return _of_objects(column.to_numpy())
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
+            return pl.Series(column.to_numpy(copy=True), nan_to_null=True)
+        if column.dtype == "category" or getattr(column.dtype, "storage", "") == "python":
+            return _of_objects(column.to_numpy(object))
+        try:
+            return pl.from_pandas(column.rename("cells"))
+        except (TypeError, ValueError, NotImplementedError, pl.exceptions.PolarsError):
+            return _of_objects(column.to_numpy(object))
+
+    def coded(self, position: int) -> Coded:
+        column = self.frame.iloc[:, position]
+        if column.dtype == object or getattr(column.dtype, "storage", "") == "python":
+            found = _by_identity(np.asarray(column.array))
+            if found is not None:
+                return found
+        return coded(self.column(position))
+
+
+def _by_identity(objects: Any) -> Coded | None:
+    """Number a column by the addresses of its objects, where a few objects fill many rows.
+
+    pandas shares one string among the cells that hold it, and an address is several times quicker
+    to hash than text. Equal strings at two addresses get two codes, which `Coded` allows.
+    """
+    import pandas as pd
+
+    interface = {**objects.__array_interface__, "typestr": np.dtype(np.intp).str}
+    del interface["descr"]
+    addresses = np.asarray(SimpleNamespace(__array_interface__=interface))
+    if len(objects) < _PROBE_ROWS or 2 * len(pd.unique(addresses[:_PROBE_ROWS])) > _PROBE_ROWS:
+        return None
+    codes, distinct = pd.factorize(addresses, size_hint=4096)
+    # Codes rise in order of first appearance, so every object is met by the last one's first row.
+    reach = _PROBE_ROWS if codes[:_PROBE_ROWS].max() == len(distinct) - 1 else len(codes)
+    rows = np.empty(len(distinct), np.intp)
+    rows[codes[:reach]] = np.arange(reach)
+    values = _of_objects(objects[rows])
+    return Coded(codes, values) if values.dtype == pl.String else None
+
+
+def _of_objects(objects: Any) -> pl.Series:
+    import pandas as pd
+
+    kind = pd.api.types.infer_dtype(objects, skipna=False)
+    try:
+        if kind == "string":
+            return pl.Series(objects, dtype=pl.String)
+        cells = np.where(pd.isna(objects), None, objects).tolist()
+        kind = pd.api.types.infer_dtype(cells, skipna=True)
+        if kind in ("string", "integer", "floating", "boolean"):
+            return pl.Series(cells)
+    except (TypeError, OverflowError, UnicodeError):
+        cells = np.where(pd.isna(objects), None, objects).tolist()
+    if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells):
+        return _of_lists(cells)
+    return pl.Series([None if cell is None else _text(cell) for cell in cells], dtype=pl.String)
+
+
+def _text(cell: Any) -> str:
+    whole = isinstance(cell, float) and cell.is_integer()
+    return str(int(cell) if whole else cell).encode(errors="replace").decode()
+
+
+def _of_lists(cells: list[Any]) -> pl.Series:
+    def members(value: Any) -> list[Any]:
+        if isinstance(value, set | frozenset):
+            return sorted(value, key=str)
+        listed = value if isinstance(value, list | tuple | np.ndarray) else [value]
+        return [member for member in listed if member is not None]
+
+    rows = [[members(bucket) for bucket in members(cell)] for cell in cells]
+    whole = all(isinstance(m, int | np.integer) for row in rows for bucket in row for m in bucket)
+    convert, dtype = (int, pl.Int64) if whole else (_text, pl.String)
+    rows = [[list(map(convert, bucket)) for bucket in row] for row in rows]
+    return pl.Series(rows, dtype=pl.List(pl.List(dtype)), strict=False)
+
+
+@dataclass(frozen=True, eq=False)
+class _ParquetCells:
+    source: Source
+
+    def select(self, expression: pl.Expr) -> pl.DataFrame:
+        try:
+            return pl.scan_parquet(io.BytesIO(self.source.data)).select(expression).collect()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise PlackettError(
+                f"{self.source.name} is a damaged Parquet file; get it or write it again"
+            ) from error
+
+    def column(self, position: int) -> pl.Series:
+        return self.select(pl.nth(position)).to_series()
+
+    def coded(self, position: int) -> Coded:
+        return coded(self.column(position))
+
+
+def read_parquet(source: Source) -> Table:
+    cells = _ParquetCells(source)
+    height = cells.select(pl.len().cast(pl.UInt64)).item()
+    refuse_above(MAX_ENTRIES, height, "rows", where=source.name)
+    headers = tuple(name.strip() for name in pl.read_parquet_schema(io.BytesIO(source.data)))
+    return Table(source.name, "Parquet", headers, height, cells, _parquet_row)
+
+
+def _parquet_row(row: int) -> str:
+    return f"row {row + 1}"

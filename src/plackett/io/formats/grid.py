@@ -1,0 +1,172 @@
+"""A grid of text cells to a table: find the header, and set aside what is not data."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+
+from plackett.io.names import is_known
+from plackett.io.table import FrameCells, Table
+from plackett.support.notes import Note
+from plackett.support.text import counted, quoted
+from plackett.support.types import Ints
+
+SAMPLE_ROWS = 100
+_MOST_TITLE_ROWS = 30
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|avg)\W*", re.IGNORECASE)
+# In the lower of SurveyMonkey's two header rows these say that the upper one holds the name.
+_FILLERS = ("Response", "Open-Ended Response")
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    source: str
+    form: str
+    frame: pl.DataFrame
+    place: Callable[[int], str]
+    semicolons: bool = False
+    notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def blank_rows(self) -> Ints:
+        # Text below "!" is empty or starts with a space: a test that reads only its first byte.
+        rows = self.frame.with_row_index("row")
+        for name in self.frame.columns:
+            rows = rows.filter((pl.col(name) < "!").fill_null(True))
+            if rows.is_empty():
+                break
+        else:
+            empty = pl.exclude("row").str.strip_chars().fill_null("") == ""
+            rows = rows.filter(pl.all_horizontal(empty)) if self.frame.width else rows
+        return rows["row"].to_numpy().astype(np.int64)
+
+    @cached_property
+    def sample(self) -> dict[int, list[str]]:
+        """The first rows that are not blank, by their place in the grid."""
+        reach = min(self.frame.height, SAMPLE_ROWS + len(self.blank_rows))
+        rows = np.setdiff1d(np.arange(reach), self.blank_rows)[:SAMPLE_ROWS]
+        cells = ([(cell or "").strip() for cell in row] for row in self.frame[rows].rows())
+        return dict(zip(rows.tolist(), cells, strict=True))
+
+
+def header_of(grid: Grid) -> int:
+    """The header's row. A title, export details or group names may stand above it."""
+    rows = grid.sample
+    if not rows:
+        return 0
+    filled = {at: 0 if row[0][:2] == "# " else sum(map(bool, row)) for at, row in rows.items()}
+    early = list(rows)[:_MOST_TITLE_ROWS]
+
+    def reads_as_names(at: int) -> bool:
+        """No numbers, and few cells that come again further down their own column."""
+        below = [row for later, row in rows.items() if later > at]
+        cells = [(column, cell) for column, cell in enumerate(rows[at]) if cell]
+        if not below or any(_NUMBER.fullmatch(cell) for _, cell in cells):
+            return False
+        again = sum(any(row[column] == cell for row in below) for column, cell in cells)
+        return 3 * again <= len(cells)
+
+    for at in early:
+        set_apart = at - 1 not in rows or all(filled[up] < filled[at] for up in early if up < at)
+        if set_apart and sum(map(is_known, set(rows[at]))) >= 2 and reads_as_names(at):
+            return at
+    header = early[0]
+    for at in early[1:]:
+        # A frame's index leaves the corner of a header blank.
+        corner = int(not rows[header][0] and bool(rows[at][0]))
+        if filled[at] > filled[header] + corner and (filled[header] < 2 or reads_as_names(at)):
+            header = at
+        elif filled[header] >= max(filled.values()) - corner:
+            break
+    return header
+
+
+def table_of(grid: Grid) -> Table:
+    rows, header, notes = grid.sample, header_of(grid), list(grid.notes)
+    headers, start = rows.get(header, []), header + 1
+    above = rows.get(header - 1, [])
+    if sum(map(bool, above)) > 1:
+        pairs = zip(above, headers, strict=True)
+        headers = [
+            (upper or lower) if lower in ("", *_FILLERS) else lower for upper, lower in pairs
+        ]
+    if rows.get(header + 2, [""])[0].startswith('{"ImportId"'):
+        # Qualtrics: codes, then the questions in words, then its own identifiers.
+        headers, start = rows.get(header + 1, headers), header + 3
+    skipped = sum(at < start for at in rows) - 1
+    if skipped > 0:
+        message = f"Took {grid.place(header)} as the header; {counted(skipped, 'other line')} "
+        notes.append(Note("title-rows", message + "at the top held no data."))
+    return _table(grid, headers, start, notes)
+
+
+def _headless(grid: Grid) -> Table:
+    return _table(grid, [""] * grid.frame.width, 0, list(grid.notes))
+
+
+def _table(grid: Grid, headers: list[str], start: int, notes: list[Note]) -> Table:
+    body = grid.frame.slice(start)
+    blanks = grid.blank_rows[grid.blank_rows >= start] - start
+    # Blank rows at the end are cut off without a copy, and are not worth a note.
+    inner = blanks[blanks != np.arange(body.height - len(blanks), body.height)]
+    body = body.head(body.height - len(blanks) + len(inner))
+    if len(inner):
+        kept = np.ones(body.height, bool)
+        kept[inner] = False
+        body = body.filter(kept)
+        notes.append(Note("empty-rows", f"Passed over {counted(len(inner), 'empty row')}."))
+    place = partial(_place, grid.place, start, inner)
+    if summary := _summary_label(body):
+        message = (
+            f"Left out {place(body.height - 1)}, {quoted(summary)}: it sums up the rows above."
+        )
+        notes.append(Note("summary-row", message))
+        body = body.head(-1)
+    width = len(headers)
+    while width and not headers[width - 1] and _is_empty(body.to_series(width - 1)):
+        width -= 1
+    return Table(
+        grid.source,
+        grid.form,
+        tuple(headers[:width]),
+        body.height,
+        FrameCells(body),
+        place,
+        tuple(notes),
+        semicolons=grid.semicolons,
+        headless=partial(_headless, grid),
+    )
+
+
+def _place(place: Callable[[int], str], start: int, removed: Ints, row: int) -> str:
+    passed = np.searchsorted(removed - np.arange(len(removed)), row, "right")
+    return place(start + row + int(passed))
+
+
+def _is_empty(column: pl.Series) -> bool:
+    return not (column.drop_nulls().str.strip_chars() != "").any()
+
+
+def _summary_label(body: pl.DataFrame) -> str | None:
+    """The label of a last row such as `Total`, if one of its numbers bears it out."""
+    if body.height < 3:
+        return None
+    cells = [(cell or "").strip() for cell in body.row(-1)]
+    words = [cell for cell in cells if cell and not _NUMBER.fullmatch(cell)]
+    if len(words) != 1 or not _SUMMARY.fullmatch(words[0]):
+        return None
+    if (body.to_series(cells.index(words[0])).str.strip_chars() == words[0]).sum() > 1:
+        return None
+    for column, cell in zip(body, cells, strict=True):
+        numbers = column.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
+        last, rest = numbers[-1], numbers.head(-1).drop_nulls().to_numpy()
+        if last is not None and len(rest) and np.isfinite(rest).all():
+            rounding = 0.51 * 10.0 ** -len(cell.replace(",", ".").partition(".")[2])
+            is_mean = words[0][0].lower() in "ma"
+            if abs(last - (rest.mean() if is_mean else rest.sum())) <= rounding + 1e-9 * abs(last):
+                return words[0]
+    return None

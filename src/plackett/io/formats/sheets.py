@@ -1,0 +1,115 @@
+"""A sheet of an xlsx workbook."""
+
+import io
+import re
+import zipfile
+import zlib
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from plackett.io.formats.grid import Grid, table_of
+from plackett.io.sources import Source, refuse_expansion
+from plackett.io.table import Table
+from plackett.support.errors import PlackettError
+from plackett.support.limits import refuse_above
+from plackett.support.text import listing, quoted
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+MAX_SHEET_CELLS = 100_000_000
+_EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+
+def read(source: Source, sheet: str | int | None) -> Table:
+    import fastexcel
+
+    try:
+        if source.data.startswith(b"PK"):
+            _check_size(source)
+        book = fastexcel.read_excel(source.data)
+        name = _only_sheet(book, source) if sheet is None else _named_sheet(book, source, sheet)
+        frame = _cells(book, name)
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        pl.exceptions.PolarsError,
+        EOFError,
+        RuntimeError,
+    ) as error:
+        raise PlackettError(
+            f"{source.name} is not a workbook that can be read; "
+            "save it again as xlsx with no password, or unpack it if it is a zip archive"
+        ) from error
+    return table_of(Grid(source.name, f"sheet {quoted(name)}", frame, _row))
+
+
+def _row(row: int) -> str:
+    return f"row {row + 1}"
+
+
+def _check_size(source: Source) -> None:
+    """The reader holds the whole rectangle of a sheet, so one stray cell can cost gigabytes."""
+    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        parts = archive.infolist()
+        unpacked = sum(part.file_size for part in parts)
+        refuse_expansion(len(source.data), unpacked, source.name, "save the sheet as CSV")
+        for part in parts:
+            if part.filename.startswith("xl/worksheets/") and part.filename.endswith(".xml"):
+                with archive.open(part) as stream:
+                    extent = _EXTENT.search(stream.read(4096))
+                if extent:
+                    letters = enumerate(reversed(extent[1]))
+                    width = sum((letter - ord("A") + 1) * 26**power for power, letter in letters)
+                    corner = (extent[1] + extent[2]).decode()
+                    refuse_above(
+                        MAX_SHEET_CELLS,
+                        width * int(extent[2]),
+                        "cells in a sheet",
+                        where=source.name,
+                        advice=f"clear stray cells out to {corner}, or save the sheet as CSV",
+                    )
+
+
+def _only_sheet(book: "ExcelReader", source: Source) -> str:
+    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
+    heights = {s.name: s.height for s in sheets if s.visible == "visible" and s.width}
+    filled = [name for name, height in heights.items() if height > 1] or list(heights)
+    if not filled:
+        raise PlackettError(f"{source.name} is empty: no visible sheet holds data")
+    if len(filled) > 1:
+        raise PlackettError(
+            f"{source.name} has data in the sheets {listing(list(map(quoted, filled)))}; "
+            "choose one with --sheet"
+        )
+    return filled[0]
+
+
+def _named_sheet(book: "ExcelReader", source: Source, sheet: str | int) -> str:
+    wanted, names = str(sheet).strip(), book.sheet_names
+    for name in names:
+        if name.strip().casefold() == wanted.casefold():
+            return name
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise PlackettError(
+        f"--sheet: {source.name} has no sheet {quoted(sheet)}; its sheets are "
+        f"{listing(list(map(quoted, names)), most=20)}"
+    )
+
+
+def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
+    """The sheet as text, from cell A1, so that positions are those that its user sees."""
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    if not sheet.width:
+        return pl.DataFrame()
+    exact = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    margin = pl.repeat(None, exact.height, dtype=pl.String, eager=True)
+    columns = [margin] * sheet.selected_columns[0].absolute_index
+    for text, numbers in zip(sheet.to_polars(), exact, strict=True):
+        # The text of a number has only nine decimals, which would make ties of close scores.
+        rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+        columns.append(numbers.cast(pl.String).zip_with(rounded & numbers.is_not_nan(), text))
+    return pl.DataFrame({str(position): column for position, column in enumerate(columns)})

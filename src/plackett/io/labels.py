@@ -1,0 +1,89 @@
+"""Cells to items. A label is its trimmed text; labels that only look alike stay apart, noted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from plackett.io.coding import as_text, coded, mask
+from plackett.support import limits
+from plackett.support.notes import Note
+from plackett.support.text import counted, listing, quoted
+from plackett.support.types import Ints
+
+NO_ITEM = -1
+_MOST_EXAMPLES = 5
+_LOOKALIKE_MARKS = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "‐": "-"}
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    items: pl.Series  # sorted; text, or integers
+    codes: list[Ints]  # for each series given, the item of each value, or NO_ITEM for a blank
+    notes: list[Note]
+
+
+def labels_of(parts: Sequence[pl.Series], source: str, *, as_integers: bool) -> Labels:
+    """The items among several series of distinct values."""
+    notes: list[Note] = []
+    if as_integers and all(map(_is_whole, parts)):
+        values = pl.concat([part.cast(pl.Int64, strict=False).alias("") for part in parts])
+    else:
+        values = _texts(parts, source, notes)
+    found = coded(values)
+    items = found.values.drop_nulls()
+    limits.refuse_above(limits.MAX_ITEMS, len(items), "items", where=source)
+    codes = np.where(found.codes < len(items), found.codes, NO_ITEM).astype(np.int32)
+    if items.dtype == pl.String:
+        notes += _lookalikes(items)
+    return Labels(items, np.split(codes, np.cumsum([len(part) for part in parts])[:-1]), notes)
+
+
+def _is_whole(values: pl.Series) -> bool:
+    """Whole floats count, since pandas turns a column of integers with a gap into floats."""
+    if not values.dtype.is_numeric():
+        return values.null_count() == len(values)
+    present = values.fill_nan(None).drop_nulls() if values.dtype.is_float() else values.drop_nulls()
+    return bool(present.cast(pl.Int64, strict=False).eq_missing(present).all())
+
+
+def _texts(parts: Sequence[pl.Series], source: str, notes: list[Note]) -> pl.Series:
+    cells = pl.concat([(p if p.dtype == pl.String else as_text(p)).alias("") for p in parts])
+    values = as_text(cells)
+    lengths = values.str.len_chars().fill_null(0).to_numpy()
+    if lengths.max(initial=0) > limits.MAX_LABEL_LENGTH:
+        where = f"{source}, the label {quoted(values[int(lengths.argmax())][:30] + '…')}"
+        limits.refuse_above(
+            limits.MAX_LABEL_LENGTH, lengths.max(), "characters", where=where, advice="shorten it"
+        )
+    if trimmed := values.filter(values != cells).n_unique():
+        message = f"Trimmed the spaces around {counted(trimmed, 'label')}."
+        notes.append(Note("trimmed-labels", message))
+    if (values.str.len_bytes() > values.str.len_chars()).any():
+        # One accented letter has two spellings in Unicode, which nobody can tell apart.
+        forms = pl.DataFrame({"given": values, "normal": values.str.normalize("NFC")})
+        both = forms.select(pl.col("given").n_unique().over("normal") > 1).to_series()
+        if both.any():
+            merged = forms["normal"].filter(both).unique().sort().to_list()
+            message = f"Merged two Unicode spellings of {listing(list(map(quoted, merged)))}."
+            notes.append(Note("merged-spellings", message))
+            values = forms["normal"].zip_with(both, values)
+    return values
+
+
+def _lookalikes(items: pl.Series) -> list[Note]:
+    looks = items.str.normalize("NFKC").str.to_lowercase().str.replace_many(_LOOKALIKE_MARKS)
+    looks = looks.str.replace_all(r"[\s\p{Cc}\p{Cf}]+", "")
+    shared = mask(looks.is_duplicated())
+    if not shared.any():
+        return []
+    frame = pl.DataFrame({"item": items, "look": looks}).filter(shared)
+    groups = frame.group_by("look", maintain_order=True).agg("item")["item"]
+    examples = [listing(list(map(quoted, group))) for group in groups.head(_MOST_EXAMPLES)]
+    more = f"; and {len(groups) - len(examples):,} more" if len(groups) > len(examples) else ""
+    message = (
+        f"These labels differ only in case or spacing, and are kept as separate items: "
+        f"{'; '.join(examples)}{more}. If they are the same, spell them alike."
+    )
+    return [Note("similar-labels", message, warning=True)]

@@ -1,0 +1,115 @@
+"""Which rows of a table of entries belong to one ranking."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from plackett.io import names
+from plackett.io.coding import as_text, group_numbers, mask
+from plackett.io.labels import NO_ITEM, Labels, labels_of
+from plackett.io.table import Table
+from plackett.io.weights import row_weights
+from plackett.support.errors import PlackettError
+from plackett.support.text import quoted, shortened
+from plackett.support.types import Floats, Ints
+
+_MOST_COLUMNS_TRIED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Keys:
+    table: Table
+    columns: list[str]
+    owners: Ints  # the ranking of each row, numbered in order of first appearance
+    firsts: Ints  # the first row of each ranking
+
+    def name(self, row: int) -> str:
+        """`ranking 3`, or `id 7, trait Vigor`."""
+        values = (as_text(self.table.column(name).slice(row, 1))[0] for name in self.columns)
+        pairs = zip(self.columns, values, strict=True)
+        return ", ".join(f"{shortened(name)} {shortened(value)}" for name, value in pairs)
+
+    def option(self, *more: str) -> str:
+        value = ",".join([*self.columns, *more])
+        return "--ranking " + (quoted(value) if " " in value else shortened(value))
+
+    def others(self, used: Collection[str | None]) -> list[str]:
+        """Columns that might be a missing part of the key."""
+        free = [name for name in self.table.names if name not in used and name not in self.columns]
+        return self.table.plain_names(free[:_MOST_COLUMNS_TRIED])
+
+    def split_by(self, name: str) -> Ints:
+        return group_numbers([pl.Series(self.owners), self.table.column(name)])
+
+    def explain_repeat(
+        self, row: int, items: Ints, used: Collection[str | None]
+    ) -> tuple[str, str]:
+        for name in self.others(used):
+            owners = self.split_by(name)
+            compares = 2 * (int(owners.max()) + 1) <= len(owners)
+            if compares and pl.DataFrame([owners, items]).n_unique() == len(owners):
+                advice = f"if each {quoted(name)} has its own ranking, use {self.option(name)}"
+                return self.name(row), advice
+        return self.name(row), "mend the file, give --ranking more columns"
+
+    def constant(self, values: Floats | Ints, name: str, advice: str) -> Floats:
+        """A column's value for each ranking, within which it must not change."""
+        chosen = values[self.firsts]
+        differs = values != chosen[self.owners]
+        if differs.any():
+            row = int(differs.argmax())
+            raise self.table.fault(
+                row, name, f"that is unlike the rest of {self.name(row)}; {advice}"
+            )
+        return chosen.astype(np.float64)
+
+    def weights(self, name: str | None) -> Floats | None:
+        if name is None:
+            return None
+        advice = (
+            "a weight is the frequency of a whole ranking; if this is not one, add --weight none"
+        )
+        return self.constant(row_weights(self.table, name), name, advice)
+
+
+def keyed(table: Table, columns: list[str]) -> Keys:
+    owners = group_numbers([table.plain(name) for name in columns])
+    highest = np.maximum.accumulate(owners)
+    firsts = np.concatenate([[0], np.flatnonzero(highest[1:] > highest[:-1]) + 1])
+    for name in columns:
+        blank = mask(as_text(table.column(name).gather(firsts)).is_null())
+        if blank.any():
+            raise table.fault(
+                firsts[blank.argmax()], name, "every row needs the name of its ranking; fill it in"
+            )
+    return Keys(table, columns, owners, firsts)
+
+
+def recognised_keys(table: Table, taken: Collection[str]) -> Keys:
+    found = names.matching(table, names.RANKING, taken)
+    if not found:
+        raise names.missing(table, "rankings", "name what groups the rows with --ranking")
+    if len(found) == 1:
+        return keyed(table, found)
+    # Where one candidate lies within all the others, as a race within a season, it is the key.
+    together = group_numbers([table.plain(name) for name in found])
+    if int(together.max()) + 1 < table.height:
+        for name in found:
+            if (group_numbers([table.column(name)]) == together).all():
+                return keyed(table, [name])
+    raise PlackettError(
+        f"{table.source}: a ranking could be told by {names.columns_listing(found, 'or')}; name "
+        f"one with --ranking, or several, as --ranking {quoted(','.join(found))}"
+    )
+
+
+def item_codes(table: Table, name: str) -> tuple[Labels, Ints]:
+    """The labels in a column that must name an item in every row, and each row's item."""
+    column = table.coded(name)
+    labels = labels_of([column.values], table.source, as_integers=not table.is_file)
+    blank = labels.codes[0] == NO_ITEM
+    if blank.any():
+        raise table.fault(column.first_row(blank), name, "name the item, or remove the row")
+    return labels, labels.codes[0][column.codes]

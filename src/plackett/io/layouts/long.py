@@ -1,0 +1,227 @@
+"""`long`: a row is one item in one ranking, with its place or its score."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from plackett.io import names, places
+from plackett.io.assembly import Entries, assemble
+from plackett.io.coding import Coded, as_text, folded, mask
+from plackett.io.layouts.keys import Keys, item_codes, keyed, recognised_keys
+from plackett.io.options import Options
+from plackett.io.places import BLANK, IN_TAIL, LEFT_OUT
+from plackett.io.reading import Reading
+from plackett.io.table import Table
+from plackett.io.weights import weight_column
+from plackett.rankings.arrays import FIRST, MIDDLE, OPENS, TAIL, TIED, RankingArrays, offsets_of
+from plackett.rankings.frames import STANDINGS, UNLISTED
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import counted, quoted
+from plackett.support.types import Bools, Ints
+
+_SLOT_LETTERS = {letter: str(slot) for slot, letter in enumerate("abcdefghijklmnopqrstuvwxyz", 1)}
+_SLOT_WORDS = _SLOT_LETTERS | {"left": "1", "right": "2", "home": "1", "away": "2"}
+
+
+def is_plain(table: Table) -> bool:
+    has_outcome = names.matching(table, names.RANK) or names.matching(table, names.SCORE)
+    return bool(names.matching(table, names.ITEM) and has_outcome)
+
+
+def read(table: Table, options: Options) -> Reading:
+    keys, item, outcome, by_score = _roles(table, options)
+    used: list[str | None] = [*keys.columns, item, outcome]
+    weight = weight_column(table, options, [*keys.columns, item, outcome])
+    labels, codes = item_codes(table, item)
+    slot, slots = _slots(table, keys, used)
+    standing, standings = _marked(table, "standing", STANDINGS, used)
+    unlisted, meanings = _marked(table, "unlisted", UNLISTED, used)
+    used += [weight, slot, standing, unlisted]
+
+    levels, notes = _levels(keys, outcome, by_score, options, standings, is_sheet=slot is not None)
+    found = Entries(
+        table.source,
+        labels.items,
+        len(keys.firsts),
+        keys.owners,
+        codes,
+        levels,
+        table.locate,
+        weights=keys.weights(weight),
+        explain_repeat=partial(keys.explain_repeat, items=codes, used=used),
+    )
+    if standings is not None:
+        found.middle = standings == STANDINGS.index("middle")
+        # A written file gathers the items that nobody ranked in one ranking of its own.
+        present = np.bincount(keys.owners, standings != STANDINGS.index("absent"))
+        found.expected_empty = int(np.count_nonzero(present == 0))
+    if unlisted is not None and meanings is not None:
+        advice = "give each ranking one value"
+        found.unlisted = keys.constant(meanings, unlisted, advice).astype(np.uint8)
+    done = assemble(found, options)
+    if standings is not None or meanings is not None:
+        _check_marks(table, done.arrays, done.entries)
+    if options.ranking is None and names.key(keys.columns[0]) != "ranking" and not by_score:
+        _check_merged(keys, done.arrays, levels, used)
+
+    direction = "lower" if options.lower_is_better else "higher"
+    how = (
+        f"long, with a ranking for each {names.columns_listing(keys.columns)}, items from "
+        f"{quoted(item)}, "
+        + (f"scores from {quoted(outcome)} ({direction} is better)" if by_score else "")
+        + ("" if by_score else f"places from {quoted(outcome)}")
+    )
+    notes = [*labels.notes, *notes, *done.notes]
+    return Reading(
+        how, labels.items, done.arrays, notes, done.entries, True, used, slots[done.entries], weight
+    )
+
+
+def _roles(table: Table, options: Options) -> tuple[Keys, str, str, bool]:
+    if options.rank is not None and (options.score is not None or options.lower_is_better):
+        other = "--lower-is-better" if options.score is None else "--score"
+        raise PlackettError(f"--rank reads places, where 1 is best; leave out it or {other}")
+    key = [] if options.ranking is None else names.several(table, options.ranking, "--ranking")
+    item, rank, score = (
+        None if value is None else names.named(table, value, f"--{option}")
+        for option, value in (
+            ("item", options.item),
+            ("rank", options.rank),
+            ("score", options.score),
+        )
+    )
+    taken = [name for name in (*key, item, rank, score) if name]
+    if len(set(taken)) < len(taken):
+        raise PlackettError("--ranking, --item and --rank or --score must name different columns")
+    item = item or names.recognised(table, names.ITEM, "--item", taken)
+    if item is None:
+        raise names.missing(table, "items", "name it with --item")
+    if not (score or options.lower_is_better):
+        rank = rank or names.recognised(table, names.RANK, "--rank", taken)
+    outcome = rank or score or names.recognised(table, names.SCORE, "--score", taken)
+    if outcome is None:
+        raise names.missing(table, "places or scores", "name it with --rank or --score")
+    keys = keyed(table, key) if key else recognised_keys(table, [item, outcome])
+    return keys, item, outcome, rank is None
+
+
+def _levels(
+    keys: Keys, name: str, by_score: bool, options: Options, standings: Ints | None, is_sheet: bool
+) -> tuple[Ints, list[Note]]:
+    table, column = keys.table, keys.table.coded(name)
+
+    def fault(row: int, advice: str) -> PlackettError:
+        return table.fault(row, name, advice)
+
+    if by_score:
+        lower = options.lower_is_better
+        parsed = places.of_scores(column, fault, lower_is_better=lower, semicolons=table.semicolons)
+        notes = _best_worst_warning(keys, column, parsed)
+    else:
+        parsed = places.of_ranks(column, fault)
+        notes = places.check_zeros(column, parsed, keys.owners, fault)
+    by_value, more = places.settle_non_finishers(column, parsed, options.non_finishers)
+    levels = by_value[column.codes]
+    if standings is not None:
+        tail = LEFT_OUT if options.non_finishers == "absent" else IN_TAIL
+        levels[standings == STANDINGS.index("tail")] = tail
+        levels[standings == STANDINGS.index("absent")] = LEFT_OUT
+    if (by_value == BLANK).any() and (blank := levels == BLANK).any():
+        meaning = options.non_finishers
+        unexplained = blank
+        if is_sheet and not by_score:
+            unexplained = blank & mask(as_text(column.values).is_not_null())[column.codes]
+        if meaning is None and unexplained.any():
+            raise fault(
+                int(unexplained.argmax()),
+                "add --non-finishers below if such rows lost to all that have a place, or "
+                "--non-finishers absent if they took no part",
+            )
+        levels[blank] = IN_TAIL if meaning == "below" else LEFT_OUT
+        effect = "below all who have one" if meaning == "below" else "taking no part"
+        rows = counted(np.count_nonzero(blank), "row")
+        more.append(Note("blank-places", f"Counted {rows} with no place as {effect}."))
+    return levels, notes + more
+
+
+def _best_worst_warning(keys: Keys, column: Coded, parsed: places.Places) -> list[Note]:
+    if set(parsed.numbers[:5].tolist()) != {-1, 0, 1}:
+        return []
+    numbers = parsed.numbers[column.codes]
+    ends = [np.bincount(keys.owners, numbers == end) for end in (-1, 1)]
+    if not (np.array(ends) == 1).all() or len(numbers) <= 3 * len(keys.firsts):
+        return []
+    message = (
+        "Every ranking has one 1 and one -1, as best-worst answers do, but its zeros were read as "
+        "a tie. If their order is only unknown, use --layout best-worst."
+    )
+    return [Note("like-best-worst", message, warning=True)]
+
+
+def _slots(table: Table, keys: Keys, used: list[str | None]) -> tuple[str | None, Ints]:
+    """From a `slot` column of whole numbers or letters; else the order of a ranking's rows."""
+    for name in names.matching(table, (("slot",),), [name for name in used if name]):
+        column = table.coded(name)
+        numbers = (
+            folded(column.values).replace(_SLOT_WORDS).cast(pl.Float64, strict=False).to_numpy()
+        )
+        if ((numbers >= 0) & (numbers < 2**31) & (numbers == np.floor(numbers))).all():
+            return name, (numbers - min(numbers.min(), 1)).astype(np.int32)[column.codes]
+    owners, rows = keys.owners, np.arange(table.height, dtype=np.int32)
+    if (owners[1:] >= owners[:-1]).all():
+        return None, rows - keys.firsts.astype(np.int32)[owners]
+    order = np.sort(owners.astype(np.int64) << 32 | rows) & 0xFFFFFFFF
+    slots = np.empty_like(rows)
+    slots[order] = rows - offsets_of(np.bincount(owners))[owners[order]]
+    return None, slots
+
+
+def _marked(
+    table: Table, wanted: str, words: tuple[str, ...], used: list[str | None]
+) -> tuple[str | None, Ints | None]:
+    """A column that `Rankings.to_frame` writes. One of that name with other contents is not it."""
+    for name in table.plain_names(names.matching(table, ((wanted,),), [n for n in used if n])):
+        column = table.coded(name)
+        indices = folded(column.values).replace_strict(words, range(len(words)), default=-1)
+        unknown: Bools = indices.to_numpy() < 0
+        if 2 * column.count(unknown) >= table.height:
+            continue
+        if unknown.any():
+            raise table.fault(column.first_row(unknown), name, f"expected {' or '.join(words)}")
+        return name, indices.to_numpy().astype(np.uint8)[column.codes]
+    return None, None
+
+
+def _check_marks(table: Table, arrays: RankingArrays, rows: Ints) -> None:
+    owners, marks = arrays.owners(), arrays.marks
+    ends = np.zeros(len(marks), bool)
+    ends[arrays.offsets[:-1]] = ends[arrays.offsets[1:] - 1] = True
+    wrong = arrays.marked(MIDDLE)[owners] & (marks != np.where(ends, OPENS, MIDDLE))
+    first = (arrays.unlisted == FIRST)[owners]
+    wrong |= first & (
+        (marks == MIDDLE) | (marks == TAIL) | (arrays.n_items - arrays.sizes < 2)[owners]
+    )
+    if wrong.any():
+        raise PlackettError(
+            f"{table.locate(rows[wrong.argmax()])}: a middle needs one best and one worst item "
+            "around it, and an unlisted first bucket needs two items and no tail; mend the "
+            "columns standing and unlisted"
+        )
+
+
+def _check_merged(keys: Keys, arrays: RankingArrays, levels: Ints, used: list[str | None]) -> None:
+    """Two classes in one race look like ties for every place, and no item repeats to show it."""
+    seconds = arrays.offsets[:-1][arrays.sizes > 1] + 1
+    if 2 * np.count_nonzero(arrays.marks[seconds] == TIED) <= len(arrays):
+        return
+    for name in keys.others(used):
+        owners = keys.split_by(name)
+        winners = np.bincount(owners, levels == 0)
+        if len(keys.firsts) < len(winners) <= len(owners) / 2 and (winners > 0).all():
+            raise PlackettError(
+                f"{keys.table.source}: each {quoted(name)} has its own first place within "
+                f"{keys.name(0)}; use {keys.option(name)} if it is a ranking of its own, or "
+                f"{keys.option()} if those are ties"
+            )

@@ -1,0 +1,111 @@
+"""Which columns hold an ordering."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from plackett.io import names, places
+from plackett.io.coding import as_text
+from plackett.io.layouts import wide
+from plackett.io.options import Options
+from plackett.io.table import Table
+from plackett.support.errors import PlackettError
+from plackett.support.text import quoted
+
+_WORD = "(?:rank|ranking|choice|preference|pref|place|position|pick)"
+_NUMBERED = re.compile(
+    rf"(?:(?P<stem>.*?){_WORD}[ _#.-]*(?P<after>\d{{1,7}})"
+    rf"|(?P<ordinal>\d{{1,7}})(?:st|nd|rd|th)(?:[ _-]*{_WORD})?"
+    rf"|(?P<word>{'|'.join(places.ORDINAL_WORDS)})(?:[ _-]*{_WORD})?)"
+)
+_SAYS_ORDER = re.compile("rank|order|prefer|ballot")
+_SAMPLE_ROWS = 1000
+
+
+def numbered(table: Table) -> list[list[str]]:
+    """Each run of columns such as `rank1`, `rank2`, … or `1st choice`, …, in order of place."""
+    runs: dict[tuple[str | None, str | None], list[tuple[int, str]]] = {}
+    for name in table.names:
+        question, inner = wide.question_and_item(table.header(name))
+        if found := _NUMBERED.fullmatch(inner.casefold()):
+            place = found["after"] or found["ordinal"] or places.ORDINAL_WORDS[found["word"]]
+            runs.setdefault((question, found["stem"] or None), []).append((int(place), name))
+    return [[name for _, name in sorted(run)] for run in runs.values() if len(run) > 1]
+
+
+def list_columns(table: Table, *, certain: bool) -> list[str]:
+    """Columns whose cells are lists. A form writes ticked boxes alike, so `certain` asks for more."""
+    found = []
+    for name in table.names:
+        column, says_order = table.column(name), _SAYS_ORDER.search(name.casefold())
+        if isinstance(column.dtype, pl.List | pl.Array):
+            found += [name] if says_order or not certain or len(table.names) == 1 else []
+        elif column.dtype == pl.String:
+            text = as_text(column.drop_nulls().head(_SAMPLE_ROWS)).drop_nulls()
+            lists = text.str.contains(r"[^;>][;>]\s*[^;>]" if certain else "[;>,|]")
+            is_list = len(text) and (lists.any() if says_order else 2 * lists.sum() >= len(text))
+            if is_list and (says_order or not certain or _are_permutations(text)):
+                found.append(name)
+    return found
+
+
+def _are_permutations(text: pl.Series) -> bool:
+    lists = text.str.strip_chars(";").str.replace_all(r"\s*[;>=]\s*", ";").str.split(";")
+    return lists.list.sort().n_unique() == 1 < lists.n_unique()
+
+
+def is_plain(table: Table) -> bool:
+    runs = numbered(table)
+    if not runs:
+        return bool(list_columns(table, certain=True))
+    # Under `rank1`, `rank2`, … small numbers could as well be the ranks of items 1, 2, ….
+    values = wide.block_of(table, runs[0]).cells.values
+    numbers = places.place_numbers(values)[~places.is_missing(values)]
+    return not (numbers <= len(runs[0])).all()
+
+
+def chosen(table: Table, options: Options) -> list[str]:
+    if options.columns is not None:
+        return names.several(table, options.columns, "--columns")
+    runs = numbered(table) or [[name] for name in list_columns(table, certain=True)]
+    if len(runs) > 1:
+        starts = names.columns_listing([run[0] for run in runs], "or")
+        raise PlackettError(
+            f"{table.source}: the rankings could start at {starts}; choose with --columns"
+        )
+    if runs:
+        headers = [table.header(name).casefold() for name in runs[0]]
+        if len(set(headers)) < len(headers):
+            raise PlackettError(
+                f"{table.source}: the columns {names.columns_listing(runs[0])} repeat a place; "
+                "choose them by position with --columns"
+            )
+        return runs[0]
+    taken = names.matching(table, names.WEIGHT)
+    if options.weight not in (None, "none"):
+        taken = [names.named(table, options.weight, "--weight")]
+    named = any(table.headers)
+    free = [n for n in table.names if n not in taken]
+    free = [n for n in free if not (named and names.is_beside_items(table.header(n)))] or free
+    if not free:
+        raise names.missing(table, "items", "name them with --columns")
+    if len(free) > 1:
+        _check_shared_items(table, free)
+    return free
+
+
+def _check_shared_items(table: Table, columns: list[str]) -> None:
+    """The same items fill every place, so a column with values all its own is something else."""
+    cells = wide.block_of(table, columns).cells
+    words = as_text(cells.values)
+    codes = words.rank("dense").fill_null(0).to_numpy()[cells.codes].reshape(table.height, -1)
+    distinct = [np.setdiff1d(column, [0]) for column in codes.T]
+    spread = np.bincount(np.concatenate(distinct).astype(np.int64), minlength=1)
+    for name, values in zip(columns, distinct, strict=True):
+        is_apart = len(values) and (spread[values] == 1).all()
+        if table.height > 2 and (is_apart or wide.counts_rows(table, name)):
+            raise PlackettError(
+                f"{table.source}: the column {quoted(name)} does not hold the same items as the "
+                "others; name the columns of the ordering, best first, with --columns"
+            )

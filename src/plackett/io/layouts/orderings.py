@@ -1,0 +1,175 @@
+"""`orderings`: a row is a ranking, and its cells are items, best first; or one cell is `A;B;C`."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from plackett.io import names
+from plackett.io.assembly import Entries, assemble
+from plackett.io.coding import Coded, as_text, coded, folded, mask
+from plackett.io.labels import NO_ITEM, labels_of
+from plackett.io.layouts import ordering_columns, wide
+from plackett.io.options import Options
+from plackett.io.reading import Reading
+from plackett.io.table import Table, is_plain
+from plackett.io.values import MISSING_WORDS
+from plackett.io.weights import row_weights, weight_column
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import counted, quoted
+from plackett.support.types import Bools, Ints
+
+_SKIPS = ("skipped", "undervote")
+_PADDING = (*MISSING_WORDS, "0")
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """Every item named, row by row and best first."""
+
+    rows: Ints
+    levels: Ints
+    items: Coded
+
+
+def read(table: Table, options: Options) -> Reading:
+    columns = ordering_columns.chosen(table, options)
+    weight = weight_column(table, options, columns)
+    if len(columns) == 1:
+        cells = _of_one_column(table, columns[0])
+    else:
+        block = wide.block_of(table, columns)
+        cells = _Cells(block.rows(), block.positions(), block.cells)
+    notes: list[Note] = []
+    is_item, kept = _without_marks(cells, table.height, notes)
+    values = cells.items.values
+    labels = labels_of([values.filter(is_item)], table.source, as_integers=not table.is_file)
+    codes = np.full(len(values), NO_ITEM, np.int32)
+    codes[is_item] = labels.codes[0]
+    rows = cells.rows[kept]
+    found = Entries(
+        table.source,
+        labels.items,
+        table.height,
+        rows,
+        codes[cells.items.codes[kept]],
+        cells.levels[kept],
+        lambda entry: table.locate(rows[entry]),
+        weights=None if weight is None else row_weights(table, weight),
+        may_be_ballots=True,
+        duplicates="best",
+        empty_noun="ballot",
+    )
+    done = assemble(found, options)
+    how = f"orderings, best first, from {names.columns_listing(columns, most=4)}"
+    if options.columns is None:
+        notes = wide.passed_over(table, columns, [weight]) + notes
+    notes = [*labels.notes, *notes, *done.notes]
+    return Reading(
+        how, labels.items, done.arrays, notes, done.rankings, False, columns, None, weight
+    )
+
+
+def without_false_header(table: Table) -> Table:
+    """The table with its first row as data, if that row names items as the others do."""
+    if table.headless is None or ordering_columns.numbered(table):
+        return table
+    whole = table.headless()
+    cells = wide.block_of(whole, list(whole.names)).cells
+    words = as_text(cells.values).str.split(">").list.first().str.strip_chars()
+    merged = coded(words)
+    codes = merged.codes[cells.codes].reshape(whole.height, -1)
+    filled = mask(merged.values.is_not_null())
+    top = whole.height - table.height
+    below = np.bincount(codes[top:].ravel(), minlength=len(filled)) > 0
+    familiar = (below & filled)[codes[:top]].any(axis=1)
+    if table.height and not familiar[-1:].any():
+        return table
+    if table.height and not familiar.all():
+        raise PlackettError(
+            f"{whole.locate(int(familiar.argmin()))}: this could be a title or a ranking; remove "
+            "it, or put a header such as rank1,rank2,… above the rankings"
+        )
+    note = Note("no-header", "The first row names items, so it was read as a ranking.")
+    return replace(whole, form=table.form, notes=(*whole.notes, note))
+
+
+def _of_one_column(table: Table, name: str) -> _Cells:
+    column = table.column(name)
+    if is_plain(column):
+        column = _split(as_text(column))
+    frame = pl.DataFrame({"item": column}).with_row_index("row")
+    if isinstance(frame["item"].dtype, pl.List | pl.Array):
+        frame = frame.explode("item")
+    frame = frame.with_row_index("level")
+    if isinstance(frame["item"].dtype, pl.List | pl.Array):
+        frame = frame.explode("item")
+    if not is_plain(frame["item"]):
+        raise PlackettError(
+            f"{table.source}: the column {quoted(name)} holds objects; expected lists of items"
+        )
+    frame = frame.with_columns(pl.col("level") - pl.col("level").min().over("row"))
+    rows, levels = (frame[part].to_numpy().astype(np.int32) for part in ("row", "level"))
+    return _Cells(rows, levels, coded(frame["item"]))
+
+
+def _split(text: pl.Series) -> pl.Series:
+    """`A;B;C`, or `A > B = C`. Commas and bars separate only where nothing else does."""
+    counts = {mark: text.str.contains(re.escape(mark)).sum() for mark in ";>|,"}
+    mark = max(";>", key=counts.__getitem__)
+    if not counts[mark]:
+        mark = max("|,", key=counts.__getitem__)
+    if text.str.contains(r"(?s)^\[.*\]$").all() and mark == ",":
+        # A list as pandas writes it to CSV.
+        text = text.str.replace_all(r"""^\[\s*['"]?|['"]?\s*\]$""", "")
+        text = text.str.replace_all(r"""['"]\s*,\s*['"]""", ",")
+    buckets = text.str.split(mark)
+    return buckets.list.eval(pl.element().str.split("=")) if mark == ">" else buckets
+
+
+def _without_marks(cells: _Cells, height: int, notes: list[Note]) -> tuple[Bools, Bools]:
+    """Which distinct values are items, and which cells count."""
+    items, words = cells.items, folded(cells.items.values)
+    skip, over = mask(words.is_in(_SKIPS)), mask(words == "overvote")
+    is_item = ~(skip | over | mask(words.is_null()))
+    is_item &= ~_padding(cells, words, is_item, height, notes)
+    kept = is_item[items.codes]
+    if skip.any():
+        message = f"Passed over {counted(items.count(skip), 'cell')} marked skipped or undervote."
+        notes.append(Note("undervotes", message))
+    if over.any():
+        ends = np.full(height, np.iinfo(np.int32).max)
+        np.minimum.at(ends, cells.rows[over[items.codes]], cells.levels[over[items.codes]])
+        cut = kept & (cells.levels > ends[cells.rows])
+        kept &= ~cut
+        ballots = counted(np.count_nonzero(ends < np.iinfo(np.int32).max), "ballot")
+        later = counted(np.count_nonzero(cut), "later choice")
+        notes.append(Note("overvotes", f"Ended {ballots} at an overvote, leaving out {later}."))
+    return is_item, kept
+
+
+def _padding(
+    cells: _Cells, words: pl.Series, is_item: Bools, height: int, notes: list[Note]
+) -> Bools:
+    """`NA` or `0` may be an item. It is padding if it repeats within a row and never leads one."""
+    padding = np.zeros(len(words), bool)
+    for word in words.filter(words.is_in(_PADDING)).unique(maintain_order=True):
+        chosen = mask(words == word)
+        here, real = chosen[cells.items.codes], (is_item & ~chosen)[cells.items.codes]
+        last = np.full(height, -1)
+        np.maximum.at(last, cells.rows[real], cells.levels[real])
+        repeats = np.bincount(cells.rows[here]).max() > 1
+        shown = quoted(as_text(cells.items.values.filter(chosen))[0])
+        leads = (here & (cells.levels == 0) & (last[cells.rows] > 0)).any()
+        if repeats and not leads:
+            padding |= chosen
+            count = counted(np.count_nonzero(here), "cell")
+            notes.append(Note("padding", f"Passed over {count} of {shown} as empty."))
+        elif (cells.levels[here] > last[cells.rows[here]]).all():
+            message = (
+                f"{shown} was read as an item, but is always last. If it means none, blank it."
+            )
+            notes.append(Note("doubtful-item", message, warning=True))
+    return padding

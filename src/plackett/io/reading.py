@@ -1,0 +1,58 @@
+"""What a layout returns, and its last step to `Rankings`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from plackett.io.table import Table
+from plackett.rankings.arrays import RankingArrays
+from plackett.rankings.columns import Columns
+from plackett.rankings.container import Rankings
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import counted, quoted
+from plackett.support.types import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    how: str  # `long, with items from "item" …`
+    items: pl.Series
+    arrays: RankingArrays
+    notes: list[Note]
+    rows: Ints | None = None  # the table's row of each ranking, or of each entry
+    per_entry: bool = False
+    used: Collection[str | None] = ()
+    slots: Ints | None = None
+    weight: str | None = None
+
+
+def finish(reading: Reading, source: str, form: str, table: Table | None = None) -> Rankings:
+    arrays, items = reading.arrays, reading.items
+    if len(items) < 2:
+        raise PlackettError(
+            f"{source} has only one item, {quoted(items[0])}; a leaderboard needs two or more"
+        )
+    if len(arrays.entries) == len(arrays) and not arrays.unlisted.any():
+        raise PlackettError(
+            f"{source}: every ranking holds one item, so nothing is compared; it was read as "
+            f"{reading.how}. Check those columns, or add --unlisted below if these are first choices"
+        )
+    total = float(arrays.weights.sum())
+    if total == 0:
+        raise PlackettError(f"{source}: every weight is 0; expected some ranking to count")
+    how = reading.how + (f", weights from {quoted(reading.weight)}" if reading.weight else "")
+    size = f"{counted(total, 'ranking')} of {counted(len(items), 'item')}"
+    notes = [Note("read", f"Read {source} ({form}) as {how}: {size}.")]
+    columns = None
+    if table is not None and reading.rows is not None:
+        notes += table.notes
+        used = {*reading.used, reading.weight}
+        unused = tuple(name for name in table.names if name not in used and table.header(name))
+        columns = Columns(
+            table.names, table.column, table.locate, reading.rows, reading.per_entry, unused
+        )
+    return Rankings(
+        tuple(items.to_list()), arrays, (*notes, *reading.notes), reading.slots, columns
+    )

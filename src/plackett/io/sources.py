@@ -1,0 +1,141 @@
+"""A path or a stream to its bytes, and bytes to UTF-8."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from plackett.support.errors import PlackettError
+from plackett.support.text import printable, quoted
+
+# A packed file may grow to the larger of these: so many bytes, or so many times its size.
+FREELY_UNPACKED_BYTES = 256 * 2**20
+MAX_EXPANSION = 200
+
+_BLOCK_BYTES = 2**22
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # as messages show it
+    suffix: str  # in lower case, without its dot or a `.gz`
+    data: bytes
+    gzipped: bool
+
+
+def load(source: Any) -> Source:
+    """The bytes of a path, of `-` for standard input, or of an open file; unpacked if gzipped."""
+    name, path = "the stream", Path()
+    try:
+        if isinstance(source, str) and source == "-":
+            name, data = "standard input", _standard_input()
+        elif isinstance(source, str | os.PathLike):
+            name, path = printable(os.fspath(source)), Path(source).expanduser()
+            data = _file(path, name)
+        elif hasattr(source, "read"):
+            data = source.read()
+        else:
+            hint = "; lists and arrays go to Rankings.from_orderings" * hasattr(source, "__len__")
+            raise PlackettError(
+                f"the source is a {type(source).__name__}; expected a path, or a Polars or "
+                f"pandas frame{hint}"
+            )
+    except PlackettError:
+        raise
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise PlackettError(f"cannot read {name}: {reason}") from error
+    if isinstance(data, str):
+        data = data.encode(errors="replace")
+    gzipped = data.startswith(b"\x1f\x8b")
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    return Source(name, suffix, _gunzipped(data, name) if gzipped else data, gzipped)
+
+
+def _standard_input() -> bytes | str:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise PlackettError('"-" reads standard input, but nothing is piped in; name a file')
+    return getattr(sys.stdin, "buffer", sys.stdin).read()
+
+
+def _file(path: Path, name: str) -> bytes:
+    if path.is_dir():
+        raise PlackettError(f"{name} is a folder; name a file in it")
+    if not path.exists():
+        advice = "download it first" if "://" in name else "check the name and the folder"
+        raise PlackettError(f"there is no file {name}; {advice}")
+    return path.read_bytes()
+
+
+def refuse_expansion(packed: int, unpacked: int, name: str, advice: str) -> None:
+    if unpacked > max(FREELY_UNPACKED_BYTES, MAX_EXPANSION * packed):
+        raise PlackettError(
+            f"{name} unpacks to over {FREELY_UNPACKED_BYTES >> 20} MiB and over {MAX_EXPANSION} "
+            f"times its size, which is past the limit; {advice}"
+        )
+
+
+def _gunzipped(data: bytes, name: str) -> bytes:
+    packed, unpacked = io.BytesIO(data), io.BytesIO()
+    try:
+        with gzip.open(packed) as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                unpacked.write(block)
+                refuse_expansion(packed.tell(), unpacked.tell(), name, "unpack it first")
+    except (OSError, EOFError, zlib.error) as error:
+        raise PlackettError(f"{name} is a damaged gzip file ({error}); get it again") from error
+    return unpacked.getvalue()
+
+
+def as_utf8(source: Source, encoding: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8 with no byte-order mark, and the name of its encoding if that was another."""
+    data = source.data
+    if encoding is not None:
+        data = _decoded(source, encoding)
+    elif not _is_utf8(data):
+        from charset_normalizer import from_bytes
+
+        # No threshold: short labels in long columns look like noise to the measure of mess.
+        found = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=float("inf")).best()
+        if found is None:
+            raise _not_text(source)
+        data, encoding = str(found).encode(), found.encoding.replace("_", "-")
+    if b"\0" in data[:4]:
+        raise _not_text(source)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if not data or data.isspace():
+        raise PlackettError(f"{source.name} is empty; expected a header and rows of rankings")
+    return data, encoding or ""
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _decoded(source: Source, encoding: str) -> bytes:
+    try:
+        return source.data.decode(encoding).encode()
+    except UnicodeError as error:
+        raise PlackettError(
+            f"{source.name} is not in the encoding {quoted(encoding)} ({error}); "
+            "name another with --encoding"
+        ) from error
+    except (LookupError, TypeError, ValueError) as error:
+        raise PlackettError(
+            f"--encoding is {quoted(encoding)}; expected a name such as utf-8, latin-1 or cp1251"
+        ) from error
+
+
+def _not_text(source: Source) -> PlackettError:
+    return PlackettError(
+        f"{source.name} is not UTF-8, UTF-16 or Windows-1252 text, nor xlsx, Parquet or gzip; "
+        "name its encoding with --encoding, or save it as CSV"
+    )

@@ -1,0 +1,71 @@
+"""Any source to a `Table`. The kind of a file is told by its contents, then by its suffix."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from plackett.io.formats import delimited, frames, records, sheets
+from plackett.io.sources import Source, as_utf8, load
+from plackett.io.table import Table
+from plackett.support.errors import PlackettError
+
+_JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*[{\[\]])')
+_OTHER_KINDS = {
+    b"\x89HDF": "an HDF5 file",
+    b"%PDF": "a PDF file",
+    b"BZh91AY": "packed with bzip2",
+    b"\xfd7zXZ": "packed with xz",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard",
+    b"ARROW1": "an Arrow file",
+}
+
+
+def read_table(
+    source: Any, *, sheet: str | int | None = None, encoding: str | None = None
+) -> Table:
+    """The table in a path, in `-` for standard input, or in a Polars or pandas frame."""
+    return well_formed(open_table(source, sheet=sheet, encoding=encoding))
+
+
+def open_table(source: Any, *, sheet: str | int | None, encoding: str | None) -> Table:
+    """As `read_table`, for a caller that may yet find that the first row is not a header."""
+    if frames.is_frame(source):
+        _refuse_sheet(sheet, "the frame")
+        return frames.read(source)
+    return _of_file(source if isinstance(source, Source) else load(source), sheet, encoding)
+
+
+def well_formed(table: Table) -> Table:
+    if not table.headers or table.height == 0:
+        raise PlackettError(
+            f"{table.source} has no rows of data; expected a header and rows below it"
+        )
+    if table.ragged:
+        raise PlackettError(table.ragged)
+    return table
+
+
+def _of_file(source: Source, sheet: str | int | None, encoding: str | None) -> Table:
+    for start, kind in _OTHER_KINDS.items():
+        if source.data.startswith(start):
+            raise PlackettError(
+                f"{source.name} is {kind}; expected CSV, JSON, Parquet, xlsx or PrefLib, "
+                "plain or gzipped"
+            )
+    if source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        table = sheets.read(source, sheet)
+    else:
+        _refuse_sheet(sheet, source.name)
+        if source.data.startswith(b"PAR1") and source.suffix not in ("csv", "tsv"):
+            table = frames.read_parquet(source)
+        else:
+            text, used = as_utf8(source, encoding)
+            is_json = source.suffix in ("json", "jsonl", "ndjson") or _JSON_START.match(text)
+            table = (records if is_json else delimited).read(text, source.name)
+            table = replace(table, form=f"{table.form} in {used}") if used else table
+    return replace(table, form=f"gzipped {table.form}") if source.gzipped else table
+
+
+def _refuse_sheet(sheet: str | int | None, name: str) -> None:
+    if sheet is not None:
+        raise PlackettError(f"--sheet is for xlsx files, and {name} is not one; leave it out")
