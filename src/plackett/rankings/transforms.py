@@ -7,12 +7,14 @@ import numpy as np
 from plackett.rankings.arrays import (
     ABSENT,
     BELOW,
+    MIDDLE,
     OPENS,
     TAIL,
     TIED,
     RankingArrays,
     offsets_of,
 )
+from plackett.support.errors import PlackettError
 from plackett.support.types import Floats, Ints
 
 
@@ -52,7 +54,7 @@ def split_by_group(arrays: RankingArrays, groups: Ints) -> tuple[RankingArrays, 
     """Each ranking's order within each group of entries, and each new ranking's source.
 
     No tie spans two groups. A piece of one item, or of tail items alone, says nothing and is left
-    out. The rankings list every item and have no middles.
+    out. The rankings list every item.
     """
     owners = arrays.owners()
     order = np.lexsort((groups, owners))
@@ -66,14 +68,24 @@ def split_by_group(arrays: RankingArrays, groups: Ints) -> tuple[RankingArrays, 
         np.full(len(starts), ABSENT),
         arrays.weights[owners[starts]],
     )
-    kept = np.flatnonzero((pieces.sizes > 1) & (pieces.marks[starts] == OPENS))
-    return pieces.take(kept), owners[starts[kept]]
+    kept = np.flatnonzero((pieces.sizes > 1) & (pieces.marks[starts] != TAIL))
+    pieces = pieces.take(kept)
+    if _cuts_a_middle(pieces):
+        raise PlackettError(
+            "--by-component cannot split best-worst answers; use --prior normal:2 or --bound instead"
+        )
+    return pieces, owners[starts[kept]]
+
+
+def _cuts_a_middle(pieces: RankingArrays) -> bool:
+    ends = np.concatenate([pieces.offsets[:-1], pieces.offsets[1:] - 1])
+    return bool((pieces.marks[ends] == MIDDLE).any())
 
 
 def independent_pairs(
     arrays: RankingArrays, rng: np.random.Generator
-) -> tuple[RankingArrays, Ints, Ints]:
-    """Disjoint random pairs from each copy of each ranking; also their rankings and entries.
+) -> tuple[RankingArrays, Ints]:
+    """Disjoint random pairs from each copy of each ranking, and each pair's source.
 
     The pairing is drawn without regard to the outcome. A weight of 2.5 is two whole copies and one
     of half the weight; a pair has only one pairing, so its copies stay together.
@@ -94,7 +106,7 @@ def independent_pairs(
     position, origin = np.concatenate(positions), np.concatenate(origins)
     offsets = np.arange(0, len(position) + 1, 2)
     pairs = RankingArrays.strict(arrays.n_items, offsets, arrays.entries[position])
-    return pairs.reweighted(weights[origin]), sources[origin], position
+    return pairs.reweighted(weights[origin]), sources[origin]
 
 
 def copies_to_break(arrays: RankingArrays) -> Floats:

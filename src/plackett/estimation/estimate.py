@@ -1,0 +1,160 @@
+"""The estimate: choose the prior, run the solver, and try again if the maximum runs away."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from plackett.estimation import bounded, minorisation, newton
+from plackett.estimation.evidence import Evidence
+from plackett.estimation.faults import describe_components, names
+from plackett.estimation.newton import Solution
+from plackett.estimation.objective import Objective
+from plackett.estimation.remedies import first_penalty, flat_penalty, next_penalty
+from plackett.estimation.settings import Settings
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import counted
+from plackett.support.types import Bools, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    evidence: Evidence
+    settings: Settings
+    objective: Objective
+    solution: Solution
+    notes: tuple[Note, ...]
+
+    @property
+    def parameters(self) -> Floats:
+        """The likelihood's: the items' own values, log tie weights, then covariates' slopes."""
+        return self.objective.parameters(self.solution.unknowns)
+
+    @property
+    def log_tie(self) -> dict[int, float]:
+        values = self.parameters[len(self.evidence.labels) :].tolist()
+        return dict(zip(self.evidence.tie_sizes, values, strict=False))
+
+    @property
+    def at_bound(self) -> Bools:
+        scores = self.evidence.partition.centred(self.parameters[: len(self.evidence.labels)])
+        return np.abs(scores) >= (self.settings.bound or np.inf) * (1 - 1e-9)
+
+    def log_likelihood(self) -> float:
+        """Of the fitted rankings, without the prior."""
+        objective = self.objective
+        if objective.features is not None:
+            return objective.likelihood.expand(self.parameters).value
+        prior = (
+            0.0 if objective.penalty.is_flat else objective.penalty.expand(self.parameters).value
+        )
+        return self.solution.value - prior
+
+    def refit(self, weights: Floats) -> Solution:
+        """The same estimator under other weights on the fitted rankings, started from here."""
+        objective, start = self.objective.reweighted(weights), self.solution.unknowns
+        if self.settings.method == "spectral":
+            return _spectral(self.evidence, objective, start, None, weights)
+        if self.settings.bound is not None:
+            return bounded.bounded_newton(objective, start, self.settings.bound)
+        return newton.newton(objective, start, tolerance=1e-5)
+
+
+def estimate(evidence: Evidence, settings: Settings) -> Estimate:
+    notes: list[Note] = []
+    if len(evidence.partition) > 1:
+        message = describe_components(evidence.labels, evidence.partition)
+        notes.append(Note("components", message, warning=True))
+    if evidence.model.name == "davidson" and not evidence.tie_sizes:
+        notes.append(Note("no-ties", "There are no ties, so the davidson model is luce here."))
+    objective = Objective(
+        evidence.likelihood,
+        flat_penalty(evidence),
+        evidence.model.has_level,
+        evidence.hints,
+        evidence.features,
+    )
+    coefficient_names = evidence.covariate_names + evidence.feature_names
+    if coefficient_names:
+        from plackett.estimation.identifiability import check_identified
+
+        _refuse_for_coefficients(evidence, settings)
+        check_identified(objective, coefficient_names)
+    objective = replace(objective, penalty=first_penalty(evidence, settings, notes))
+    # The graph proves a maximum only for the items; other parameters must be watched.
+    watched = bool(evidence.tie_sizes or coefficient_names)
+    negligible = (
+        max(1e-8 * evidence.least_weight(), 1e-14 * evidence.total_weight) if watched else None
+    )
+    while (solution := _solve(evidence, settings, objective, negligible)).runaway is not None:
+        penalty = next_penalty(evidence, settings, objective.penalty, solution.runaway, notes)
+        objective = replace(objective, penalty=penalty)
+    result = Estimate(evidence, settings, objective, solution, ())
+    if not solution.converged:
+        message = (
+            f"The fit did not converge in {counted(solution.iterations, 'iteration')}, so do not "
+            "rely on these scores. Try --method ml, a larger --max-iterations, or a prior."
+        )
+        notes.append(Note("not-converged", message, warning=True))
+    if settings.bound is not None and result.at_bound.any():
+        message = (
+            f"Held at the bound of ±{settings.bound:g}: {names(evidence.labels, result.at_bound)}. "
+            "The data would put them further out; errors and intervals take no account of the bound."
+        )
+        notes.append(Note("at-bound", message, warning=True))
+    return replace(result, notes=tuple(notes))
+
+
+def _refuse_for_coefficients(evidence: Evidence, settings: Settings) -> None:
+    if settings.method in ("mm", "em", "spectral"):
+        raise PlackettError(
+            f"--method {settings.method} cannot fit features, covariates or an order effect; "
+            "use --method ml"
+        )
+    if evidence.features is not None and (settings.bound is not None or settings.by_component):
+        raise PlackettError(
+            "--features cannot be combined with --bound or --by-component; to keep the scores "
+            "finite, use --prior normal:SD"
+        )
+    if evidence.features is not None and settings.prior.family == "gamma":
+        raise PlackettError(
+            "--features cannot be combined with a gamma prior; use --prior normal:SD"
+        )
+
+
+def _solve(
+    evidence: Evidence, settings: Settings, objective: Objective, negligible_gain: float | None
+) -> Solution:
+    start, most = objective.start(), settings.max_iterations
+    if settings.method == "spectral":
+        return _spectral(evidence, objective, start, most, None)
+    if settings.method in ("mm", "em"):
+        most = most or minorisation.MAX_ITERATIONS
+        return minorisation.minorise_maximise(
+            objective, start, evidence.wins(), max_iterations=most
+        )
+    if settings.bound is not None:
+        most = most or bounded.MAX_ITERATIONS
+        return bounded.bounded_newton(
+            objective, start, settings.bound, max_iterations=most, negligible_gain=negligible_gain
+        )
+    most = most or newton.MAX_ITERATIONS
+    return newton.newton(objective, start, max_iterations=most, negligible_gain=negligible_gain)
+
+
+def _spectral(
+    evidence: Evidence,
+    objective: Objective,
+    start: Floats,
+    most: int | None,
+    weights: Floats | None,
+) -> Solution:
+    from plackett.estimation import spectral
+
+    assert evidence.problem is not None
+    arrays = evidence.problem.arrays.with_everything_listed(purpose="--method spectral")
+    arrays = arrays if weights is None else arrays.reweighted(weights)
+    scores, converged, iterations = spectral.spectral_scores(
+        arrays, evidence.partition, start, most or spectral.MAX_ITERATIONS
+    )
+    return Solution(scores, objective.expand(scores).value, converged, iterations)

@@ -1,0 +1,147 @@
+"""The prior that a fit ends up with: the user's, or what `auto` adds where no maximum exists."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from plackett.estimation.evidence import Evidence
+from plackett.estimation.faults import faults_of, names
+from plackett.estimation.priors import AUTOMATIC, NONE, WEAK_SD, Penalty, Prior
+from plackett.estimation.settings import Settings
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import listing
+from plackett.support.types import Bools, Floats
+
+_MOVING = 0.02  # of the largest entry of a runaway direction
+
+
+def flat_penalty(evidence: Evidence) -> Penalty:
+    nowhere = np.zeros(len(evidence.partition), bool)
+    no_ties = np.zeros(len(evidence.tie_sizes), bool)
+    return Penalty(NONE, evidence.partition, nowhere, nowhere, no_ties, evidence.tie_centres)
+
+
+def _check_has_mode(prior: Prior) -> None:
+    if prior.family == "gamma" and prior.values[0] <= 1:
+        raise PlackettError(f"--prior {prior} has no mode; a fit needs A above 1, as in gamma:2,1")
+    if prior.family == "beta" and min(prior.values) < 1:
+        raise PlackettError(f"--prior {prior} has no mode; a fit needs A and B of 1 or more")
+
+
+def first_penalty(evidence: Evidence, settings: Settings, notes: list[Note]) -> Penalty:
+    """The penalty that the graph of results calls for."""
+    prior, penalty = settings.prior, flat_penalty(evidence)
+    _check_has_mode(prior)
+    if prior.family not in ("auto", "none"):
+        penalty = replace(penalty, prior=prior, shrunk=~penalty.shrunk)
+        notes.append(
+            Note("prior", f"The scores are the mode under the prior {prior}.", warning=True)
+        )
+    if prior.family == "gamma" or (prior.family == "beta" and min(prior.values) > 1):
+        return penalty
+    scores_are_held = (
+        prior.family == "normal" or settings.bound is not None or evidence.features is not None
+    )
+    reasons: list[str] = []
+    if evidence.model.has_level:
+        tied, decided = (evidence.partition.sums(1.0 * seen) > 0 for seen in evidence.outcomes())
+        if prior.family == "beta":
+            tied, decided = tied | (prior.values[0] > 1), decided | (prior.values[1] > 1)
+        for seen, what in ((tied, "no ties"), (decided, "only ties")):
+            if not seen.all():
+                among = names(evidence.labels, ~seen[evidence.partition.labels], most=4)
+                reasons.append(f"there are {what}" + (f" among {among}" if seen.any() else ""))
+        penalty = replace(penalty, weak_levels=~(tied & decided))
+        if reasons:
+            if prior.family in ("none", "beta"):
+                raise _no_maximum(reasons, settings)
+            message = (
+                f"The level of θ has no finite maximum, as {' and '.join(reasons)}, so its log-odds "
+                f"were given a normal prior of standard deviation {WEAK_SD:g}."
+            )
+            notes.append(Note("level-prior", message, warning=True))
+    if scores_are_held:
+        return penalty
+    reach = evidence.reach()
+    if prior.family == "beta":
+        items, ground = np.arange(len(evidence.labels)), len(evidence.labels)
+        grounds = np.full(ground, ground)
+        sides = zip(prior.values, [(items, grounds), (grounds, items)], strict=True)
+        reach.add([edges for value, edges in sides if value > 1] or [(items, items)])
+    faults = faults_of(reach, evidence.partition, reverse=evidence.model.reverse)
+    if not faults.lacking.any():
+        return penalty
+    if evidence.model.has_level:  # Where all tie, "never lost" would be true and beside the point.
+        faults = replace(
+            faults,
+            **{
+                end: getattr(faults, end) & decided[evidence.partition.labels]
+                for end in ("never_lost", "never_won")
+            },
+        )
+    return _shrunk(
+        penalty, faults.lacking, faults.describe(evidence.labels) or reasons, settings, notes
+    )
+
+
+def _no_maximum(reasons: list[str], settings: Settings) -> PlackettError:
+    ways = "--prior auto, --prior normal:2, --bound B or --by-component"
+    if settings.method == "spectral":
+        ways = "--by-component, or --method ml, which can take a prior"
+    elif any(reason.startswith("there are") or "weight of ties" in reason for reason in reasons):
+        ways = "--prior auto"
+    return PlackettError(f"the likelihood has no finite maximum: {'; '.join(reasons)}. Use {ways}")
+
+
+def _shrunk(
+    penalty: Penalty, lacking: Bools, reasons: list[str], settings: Settings, notes: list[Note]
+) -> Penalty:
+    if settings.prior.family != "auto" or settings.method == "spectral":
+        raise _no_maximum(reasons, settings)
+    where = "the scores" if lacking.all() else "the scores of the components concerned"
+    message = (
+        f"The likelihood has no finite maximum: {'; '.join(reasons)}. So {where} were given the "
+        f"prior {AUTOMATIC}, and how far out such items lie is its doing."
+    )
+    notes.append(Note("no-maximum", message, warning=True))
+    return replace(penalty, prior=AUTOMATIC, shrunk=penalty.shrunk | lacking)
+
+
+def next_penalty(
+    evidence: Evidence, settings: Settings, penalty: Penalty, runaway: Floats, notes: list[Note]
+) -> Penalty:
+    """A penalty that also stops this runaway of the unknowns, or an error that says why none may."""
+    features, partition = evidence.features, evidence.partition
+    n_items, n_ties = len(partition.labels), len(evidence.tie_sizes)
+    parameters = runaway if features is None else features.forward(runaway)
+    scores = partition.centred(parameters[:n_items])
+    straying = np.abs(scores) > _MOVING
+    ties = np.abs(parameters[n_items : n_items + n_ties]) > _MOVING
+    first = n_ties + (n_items if features is None else features.n_residuals)
+    coefficient_names = evidence.covariate_names + evidence.feature_names
+    moving = np.abs(runaway[first : first + len(coefficient_names)]) > _MOVING
+    lacking = (partition.sums(1.0 * straying) > 0) & ~penalty.shrunk
+    may_shrink = settings.bound is None and features is None
+    if lacking.any() and may_shrink and (settings.prior.family == "auto" or not moving.any()):
+        reason = f"the results let {names(evidence.labels, straying)} drift apart without limit"
+        return _shrunk(penalty, lacking, [reason], settings, notes)
+    if moving.any():
+        culprits = names(coefficient_names, moving)
+        cure = "leave it out" + ("" if features is None else ", or use --prior normal:2")
+        raise PlackettError(
+            f"the coefficient of {culprits} has no finite estimate, because it separates the "
+            f"outcomes: no result goes against it; {cure}"
+        )
+    sizes = listing([size for size, runs in zip(evidence.tie_sizes, ties, strict=True) if runs])
+    reason = f"the weight of ties of {sizes} is unbounded (they happen always or never)"
+    if settings.prior.family == "none" or not (ties & ~penalty.weak_ties).any():
+        raise _no_maximum([reason if sizes else "the solver's steps do not end"], settings)
+    message = f"As {reason}, its log was given a normal prior of standard deviation {WEAK_SD:g}."
+    notes.append(Note("tie-prior", message, warning=True))
+    penalty = replace(penalty, weak_ties=penalty.weak_ties | ties)
+    if settings.prior.family == "auto" and may_shrink and not evidence.outcomes()[1].any():
+        return _shrunk(
+            penalty, np.ones(len(partition), bool), ["there are only ties"], settings, notes
+        )
+    return penalty
