@@ -18,6 +18,7 @@ _HOMES = {
     "Experiment": "results.experiment",
     "Fit": "results.fit",
     "GroupFits": "results.groups",
+    "HeadToHead": "results.contrast",
     "Note": "support.notes",
     "PlackettError": "support.errors",
     "PlackettWarning": "support.errors",

@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -24,6 +24,24 @@ def check_writable(path: FilePath) -> None:
             f"cannot write {printable(path)}: the folder {printable(target.parent)} does not "
             "exist; create it or name another"
         )
+
+
+def check_destinations(paths: Iterable[str | None], *, inputs: Iterable[str | None]) -> None:
+    """Refuse destinations that cannot be written, or that would replace an input or each other."""
+    taken = {
+        Path(path).expanduser().resolve() for path in inputs if path not in (None, "-") and path
+    }
+    for path in paths:
+        if path is None or path == "-":
+            continue
+        check_writable(path)
+        target = Path(path).expanduser().resolve()
+        if target in taken and (target.is_file() or not target.exists()):
+            raise PlackettError(
+                f"{printable(path)} is named twice, and writing it would lose the other; "
+                "choose another name"
+            )
+        taken.add(target)
 
 
 @contextmanager

@@ -1,0 +1,82 @@
+"""`plackett.fit`."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+from plackett.api.fit_options import FitOptions
+from plackett.api.fitting import fitted
+from plackett.rankings.container import Rankings, require_rankings
+from plackett.results.fit import Fit
+from plackett.support.notes import warn
+
+
+def fit(
+    data: Rankings,
+    *,
+    model: str = "auto",
+    method: str = "ml",
+    prior: str = "auto",
+    errors: str = "auto",
+    bound: float | None = None,
+    by_component: bool = False,
+    ties: str = "model",
+    cluster: str | None = None,
+    replicates: int | None = None,
+    scale: str = "log",
+    features: Any = None,
+    residual: float | None = None,
+    covariates: str | Sequence[str] | None = None,
+    order_effect: bool = False,
+    neutral: str | None = None,
+    max_iterations: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Fit:
+    """Fit scores to rankings.
+
+    Parameters
+    ----------
+    data : Rankings
+    model : {"auto", "luce", "geometric", "geometric-reverse", "davidson"}
+        "auto" is luce without ties, davidson for pairs with ties, and else geometric.
+    method : {"ml", "mm", "em", "full-breaking", "independent-breaking", "spectral"}
+        The first three find the same maximum; "ml" is Newton's method and the quickest.
+    prior : str
+        "auto", "none", "normal:SD", "gamma:A,B" or "beta:A,B". "auto" is none where a maximum
+        exists, and else "normal:2" on the components that need it, with a note.
+    errors : {"auto", "model", "robust", "bootstrap", "none"}
+        "auto" is the model's; robust for full breaking; the bootstrap for spectral; and with
+        `cluster` the larger of the model's and the robust.
+    bound : float, optional
+        Keep every centred score within this of 0, in place of the automatic prior.
+    by_component : bool
+        Fit each strongly connected component alone.
+    ties : {"model", "half", "drop"}
+        For pairs, count a tie as half a win each, or leave it out, and fit luce.
+    cluster : str, optional
+        A column; rankings that share a value are dependent.
+    replicates : int, optional
+        For the bootstrap: 1,000 by default, or 200 past 4,000 items.
+    scale : {"log", "elo"}
+    features : path or frame, optional
+        A row for each item; scores become a linear function of its other columns.
+    residual : float, optional
+        With `features`, add a residual to each score, of this prior standard deviation.
+    covariates : names, optional
+        Columns whose values belong to an item within one ranking, and add to its score there.
+    order_effect : bool
+        Fit the advantage of the first slot, or the home side.
+    neutral : str, optional
+        A column that is true where the order effect does not apply.
+    max_iterations : int, optional
+    seed : int
+        For the bootstrap and independent breaking; nothing else depends on it.
+    threads : int, optional
+        By default one for each core. The result is the same for any number.
+    """
+    given = locals()
+    options = FitOptions(**{name: given[name] for name in inspect.get_annotations(FitOptions)})
+    result = fitted(require_rankings(data), options)
+    warn(result.notes)
+    return result

@@ -1,0 +1,81 @@
+"""`plackett fit`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from plackett.cli.fit_options import fit_options
+from plackett.cli.input_options import input_options, read_input
+from plackett.cli.output import check_output, emit, output_options, print_notes, print_text
+from plackett.support.errors import PlackettError
+from plackett.support.files import check_destinations
+from plackett.support.notes import Note
+
+if TYPE_CHECKING:
+    from plackett.results.fit import Fit
+    from plackett.results.groups import GroupFits
+
+NOT_CONVERGED = 3
+
+
+@click.command("fit")
+@click.argument("file")
+@fit_options()
+@click.option("--by", metavar="COL", help="A leaderboard for each value of this column.")
+@click.option("--save", metavar="FILE", help="Save the fit, for `plackett predict`.")
+@click.option("--report", metavar="FILE.html", help="Write a page to share.")
+@output_options
+@input_options
+def command(
+    file: str,
+    by: str | None,
+    save: str | None,
+    report: str | None,
+    output: str | None,
+    output_format: str | None,
+    **options: Any,
+) -> None:
+    """Fit scores to the rankings in FILE, and print the leaderboard.
+
+    FILE is a table, a PrefLib file, or - for standard input.
+
+    \b
+    Examples:
+      plackett fit races.csv --report races.html
+      plackett fit votes.csv --cluster worker --scale elo -o leaderboard.xlsx
+    """
+    import plackett
+
+    kind = check_output(output, output_format)
+    check_destinations([output, save, report], inputs=[file, options["features"]])
+    if by is not None and (save or report):
+        raise PlackettError("--save and --report hold one leaderboard; leave them out with --by")
+    data = read_input(file, options)
+    result = plackett.fit(data, **options) if by is None else plackett.fit_by(data, by, **options)
+    table = result.table()  # First, so that the notes about errors are there.
+    if isinstance(result, plackett.Fit):
+        if save is not None:
+            result.save(save)
+        if report is not None:
+            result.report(report)
+    several = table["component"].drop_nulls().n_unique() > 1
+    shown = ["rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_upper", "n"]
+    emit(result, output, output_format, columns=["group", *["component"] * several, *shown])
+    if kind != "json":
+        _show_coefficients(result, in_results=kind == "table" and output in (None, "-"))
+    if not result.converged:
+        raise SystemExit(NOT_CONVERGED)
+
+
+def _show_coefficients(result: "Fit | GroupFits", *, in_results: bool) -> None:
+    """Below the leaderboard on a terminal; as notes where the output is one table."""
+    from plackett.cli.terminal import render
+    from plackett.results.coefficients import coefficient_table
+
+    table = coefficient_table(result)
+    if len(table) and in_results:
+        print_text("\n" + render(table, headline="In log-odds").rstrip("\n"))
+        return
+    for *names, estimate, se in table.iter_rows():
+        error = "" if se is None else f" (standard error {se:.4g})"
+        print_notes([Note("coefficient", f"{', '.join(names)}: {estimate:.6g}{error}")])

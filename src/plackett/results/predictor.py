@@ -1,0 +1,116 @@
+"""A fit's parameters for a named field of items, with their features and covariates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from plackett.estimation.effects import ORDER_EFFECT, Effects
+from plackett.estimation.estimate import Estimate
+from plackett.results.roster import Roster
+from plackett.support.errors import PlackettError
+from plackett.support.text import listing, quoted
+from plackett.support.types import Floats, Label
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureRule:
+    """An item's parameter is `intercept` plus its terms times their slopes."""
+
+    terms: list[tuple[str, str | None]]  # a column, and the category that the term marks
+    categories: dict[str, list[str]]  # all those of each column of categories
+    slopes: list[float]
+    intercept: float
+    unranked: dict[str, float]  # the parameters of items that had features but no ranking
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """Everything is on the model's own scale: scores, or η with its level."""
+
+    parameters: Floats  # for each place of the roster
+    log_tie: dict[int, float]
+    covariates: dict[str, tuple[float, float]] = field(default_factory=dict)  # slope, and centre
+    order_slope: float | None = None
+    features: FeatureRule | None = None
+
+    def field_of(
+        self,
+        roster: Roster,
+        labels: Sequence[Label],
+        features: Any = None,
+        covariates: Mapping[str, Sequence[float]] | None = None,
+        order_effect: bool = False,
+    ) -> tuple[list[Label], Floats]:
+        """The field's labels, as the fit spells them, and its parameters."""
+        new = self._from_features([x for x in labels if not roster.has_score(x)], features)
+        places = iter(roster.places_of([label for label in labels if str(label) not in new]))
+        names, values = list(labels), np.empty(len(labels))
+        for index, label in enumerate(labels):
+            if str(label) in new:
+                values[index] = new[str(label)]
+            else:
+                place = next(places)
+                names[index], values[index] = roster.label_at(place), self.parameters[place]
+        if order_effect:
+            if self.order_slope is None:
+                raise PlackettError("this fit has no order effect; fit with --order-effect first")
+            values[0] += self.order_slope
+        return names, values + self._shifts(covariates, len(labels))
+
+    def _from_features(self, labels: list[Label], source: Any) -> dict[str, float]:
+        rule = self.features
+        if rule is None:
+            if source is not None:
+                raise PlackettError("this fit has no features; fit with --features first")
+            return {}
+        if source is None or not labels:
+            return rule.unranked
+        from plackett.estimation.feature_table import FeatureTable
+
+        matrix = FeatureTable.read(source).encoded(labels, rule.terms, rule.categories)
+        return dict(zip(map(str, labels), rule.intercept + matrix @ rule.slopes, strict=True))
+
+    def _shifts(self, covariates: Mapping[str, Sequence[float]] | None, size: int) -> Floats:
+        shifts = np.zeros(size)
+        if covariates is not None and not isinstance(covariates, Mapping):
+            raise PlackettError("covariates must map each name to a number for each item")
+        for name, given in (covariates or {}).items():
+            if name not in self.covariates:
+                known = listing(list(self.covariates)) or "none"
+                raise PlackettError(f"this fit has no covariate {quoted(name)}; it has {known}")
+            try:
+                values = np.asarray(given, np.float64)
+            except (TypeError, ValueError):
+                values = np.empty(0)
+            if values.shape != (size,) or not np.isfinite(values).all():
+                raise PlackettError(
+                    f"covariate {quoted(name)} is {quoted(given)}; expected a finite number for "
+                    f"each of the {size} items"
+                )
+            slope, centre = self.covariates[name]
+            shifts += slope * (values - centre)
+        return shifts
+
+
+def predictor_of(result: Estimate, effects: Effects) -> Predictor:
+    n_items, parameters = len(result.evidence.labels), result.parameters
+    covariates: dict[str, tuple[float, float]] = {}
+    if effects.covariates is not None:
+        standard = effects.covariates
+        slopes = parameters[n_items + len(result.log_tie) :] / standard.scales
+        pairs = zip(slopes.tolist(), standard.centres.tolist(), strict=True)
+        covariates = dict(zip(standard.names, pairs, strict=True))
+    order_slope = covariates.pop(ORDER_EFFECT, (None, None))[0]
+    rule = None
+    if effects.features is not None and effects.feature_map is not None:
+        encoded, standard = effects.features, effects.features.ranked
+        fitted = result.solution.unknowns[-effects.feature_map.matrix.shape[1] :]
+        slopes = fitted[: len(standard.names)] / standard.scales
+        intercept = float(fitted[len(slopes) :].sum() - slopes @ standard.centres)
+        unranked = {
+            label: intercept + float(row @ slopes) for label, row in encoded.unranked.items()
+        }
+        rule = FeatureRule(encoded.terms, encoded.categories, slopes.tolist(), intercept, unranked)
+    return Predictor(parameters[:n_items], result.log_tie, covariates, order_slope, rule)
