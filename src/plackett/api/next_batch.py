@@ -1,0 +1,149 @@
+"""The part of `plackett.design` that follows given rankings."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+import numpy as np
+
+from plackett.api.planning_options import MAX_PLANNED_ENTRIES, checked_size, labels_of
+from plackett.planning import next_batch as choosing
+from plackett.planning.accuracy import reliability_notes
+from plackett.planning.assignment import equal_sets
+from plackett.planning.information import UnresolvedError
+from plackett.planning.slots import with_balanced_slots
+from plackett.planning.study import PRIOR_SD, Study
+from plackett.rankings.container import Rankings, require_rankings
+from plackett.rankings.graphs import appearances
+from plackett.results.design import Design
+from plackett.support.errors import PlackettError
+from plackett.support.limits import refuse_above
+from plackett.support.notes import Note
+from plackett.support.options import whole_number
+from plackett.support.text import counted, listing, quoted
+from plackett.support.types import Floats, Ints, Label
+
+
+def next_batch(
+    given: Rankings,
+    items: int | Iterable[Label] | None,
+    size: int,
+    count: int | None,
+    target: float | None,
+    top: int | None,
+    rng: np.random.Generator,
+) -> Design:
+    """Exactly one of `count` and `target` is None."""
+    given = require_rankings(given)
+    new = _new_labels(given, items)
+    labels = (*given.items, *new)
+    size = checked_size("--size", size, len(labels))
+    top = None if top is None else whole_number("--top", top, least=1, most=len(labels))
+    entries = min((count or 0) * size, 10**18)
+    refuse_above(MAX_PLANNED_ENTRIES, entries, "entries", advice="ask for a smaller batch")
+    study = Study.of(given._arrays, np.append(_scores(given), np.zeros(len(new))), top)
+    try:
+        rows = _chosen(study, size, count, target, rng)
+        joined = len(rows) >= choosing.fewest_joining(study, size)
+        rmse = study.rmse_after(rows) if joined else None
+        planning = list(_batch_notes(given, new, study, rows, rmse, target))
+    except UnresolvedError as error:
+        raise PlackettError(
+            "--given: the weights of the rankings are too far apart, or the items too weakly "
+            "linked, to work out the errors; plan for the well-connected items by themselves"
+        ) from error
+    sets = with_balanced_slots(equal_sets(len(labels), rows), rng)
+    remarks = [*given.notes, *planning]
+    if rmse is not None:
+        shown = appearances(study.arrays) / study.worth + appearances(sets)
+        remarks += reliability_notes(shown[study.importance >= study.importance.max() / 2].min(), 0)
+    return Design(labels, "next", rmse, tuple(remarks), sets, _next_number(given))
+
+
+def _new_labels(given: Rankings, items: int | Iterable[Label] | None) -> list[Label]:
+    if items is None:
+        return []
+    known, numbered = set(given.items), isinstance(given.items[0], int)
+    labels: Iterable[Label] = labels_of(items, least=1)
+    if not numbered:  # Labels that were read from a file are text, even where they are digits.
+        labels = list(map(str, labels))
+    elif not isinstance(next(iter(labels)), int):
+        raise PlackettError("--items holds text, but the given rankings' labels are integers")
+    if isinstance(items, Integral) and not known <= set(labels):
+        stranger = min(known - set(labels))
+        raise PlackettError(
+            f"--items {items} means the items 0 to {int(items) - 1}, but the given rankings hold "
+            f"{quoted(stranger)}; name the new items, or leave --items out"
+        )
+    return [label for label in labels if label not in known]
+
+
+def _scores(given: Rankings) -> Floats:
+    """Under a prior, since a plan should not chase the wild estimates of items seen little."""
+    from plackett.api.fit import fit
+
+    return np.nan_to_num(fit(given, prior=f"normal:{PRIOR_SD:g}").scores)
+
+
+def _chosen(
+    study: Study, size: int, count: int | None, target: float | None, rng: np.random.Generator
+) -> Ints:
+    if target is None:
+        return choosing.next_sets(study, size, count or 0, rng)
+    most = MAX_PLANNED_ENTRIES // size
+    rows = choosing.sets_for_target(study, size, target, most, rng)
+    if rows is None:
+        least = max(most + 1, choosing.fewest_conceivable(study, size, target))
+        raise PlackettError(
+            f"--target-error {target:g} needs at least {least:,} more rankings of {size}, which is "
+            f"past the limit of {MAX_PLANNED_ENTRIES:,} entries; aim at a larger error"
+        )
+    return rows
+
+
+def _batch_notes(
+    given: Rankings,
+    new: list[Label],
+    study: Study,
+    rows: Ints,
+    rmse: float | None,
+    target: float | None,
+) -> Iterable[Note]:
+    size, groups = rows.shape[1], int(study.groups.max()) + 1
+    joining = choosing.fewest_joining(study, size)
+    if new:
+        yield Note("new-items", f"Added {counted(len(new), 'new item')}: {listing(new)}.")
+    if rmse is None:
+        text = (
+            f"The items fall into {groups:,} groups that have not met, and joining them takes "
+            f"{counted(joining, 'ranking')} of {size}; this batch has {len(rows):,}."
+        )
+        yield Note("not-connected", text, warning=True)
+        return
+    if groups > 1:
+        text = f"The batch opens with {counted(joining, 'set')} to join {groups:,} groups of items."
+        yield Note("joined-components", text)
+    if target is not None:
+        text = f"An error of {target:g} needs {counted(len(rows), 'more ranking')} of {size}."
+        yield Note("rankings-needed", text)
+    which = "a score" if study.top is None else f"a score that may be in the top {study.top:,}"
+    before = f", from {study.rmse_after(rows[:0]):.3g} now" if groups == 1 and len(rows) else ""
+    text = (
+        f"The predicted error of {which} is {rmse:.3g} after this batch{before} "
+        "(root mean square, in log-odds)."
+    )
+    yield Note("predicted-error", text)
+    if given._arrays.has_ties or given._arrays.has_middles:
+        text = "The plan takes ties and unordered places only roughly into account."
+        yield Note("approximate-ties", text)
+
+
+def _next_number(given: Rankings) -> int:
+    """Past every ranking of the sheets so far, so that the new rows can go below them."""
+    import polars as pl
+
+    columns = given._columns
+    name = columns and columns.find("ranking")
+    if columns is None or not name:
+        return len(given) + 1
+    numbers = columns.fetch(name).cast(pl.String).str.strip_chars().cast(pl.Int32, strict=False)
+    return max(len(given), numbers.drop_nulls().to_numpy().max(initial=0).item()) + 1

@@ -1,0 +1,1 @@
+"""Plots and the HTML page. They take tables, never a fit."""
