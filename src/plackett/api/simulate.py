@@ -1,0 +1,133 @@
+"""`plackett.simulate`."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from plackett.api import simulation_inputs as inputs
+from plackett.models import simulation
+from plackett.models.registry import MODELS
+from plackett.rankings.arrays import RankingArrays
+from plackett.rankings.container import Rankings
+from plackett.results.fit import Fit
+from plackett.support.errors import PlackettError
+from plackett.support.limits import MAX_RANKING_SIZE
+from plackett.support.notes import Note, warn
+from plackett.support.options import choice, whole_number
+from plackett.support.text import counted, listing, quoted
+
+# Scores are often drawn from the same seed as the rankings, and must not share their stream.
+_STREAM = 7
+
+
+def simulate(
+    scores: Any,
+    sets: Any,
+    *,
+    model: str | None = None,
+    seed: int = 0,
+    top: int | None = None,
+    noise: str = "gumbel",
+    level: float | None = None,
+    log_tie: Mapping[int, float] | None = None,
+) -> Rankings:
+    """Draw a random ranking of each set.
+
+    Parameters
+    ----------
+    scores : mapping, array or Fit
+        Log-odds, higher being better. An array scores the integers from 0, or the `items` of `sets`
+        if it has as many. A fit also supplies its model, level and tie weights.
+    sets : lists of labels, 2-D array, Design or Rankings
+        Of Rankings only the sets count, and one of weight 3 is ranked three times.
+    model : {"luce", "geometric", "geometric-reverse", "davidson"}, optional
+        By default the fit's, or else `luce`.
+    seed : int
+    top : int, optional
+        Rank only this many, with any that tie for the last of those places. The rest are a tail.
+    noise : {"gumbel", "normal", "logistic"}
+        For `luce`: the standard noise added to each score. Only Gumbel noise is Plackett-Luce.
+    level : float, optional
+        For the geometric models: logit θ is level + score, or level − score in the reverse model.
+        By default 0; a higher level gives more ties.
+    log_tie : mapping, optional
+        For `davidson`: log δ for each size of tie. By default only ties of two, with
+        δ = 1 / C(k, 2) for sets of mean size k.
+
+    Returns
+    -------
+    Rankings
+        Of all the scored items. An item's slot is its place in its set.
+    """
+    fit = scores if isinstance(scores, Fit) else None
+    model = choice("--model", (fit.model if fit else "luce") if model is None else model, MODELS)
+    _check_options(model, noise, level, log_tie)
+    rng = np.random.default_rng([whole_number("--seed", seed), _STREAM])
+    top = None if top is None else whole_number("--top", top, least=1, most=MAX_RANKING_SIZE)
+    if fit is None:
+        labels, values = inputs.labelled_scores(scores, sets)
+    else:
+        labels, values = fit.items, fit._roster.filled(fit._log_scores)
+    chosen, slots = inputs.sets_over(labels, values, sets)
+    parameters = MODELS[model].sign * values + (level or 0.0)
+    weights = _default_log_tie(chosen) if log_tie is None else inputs.checked_log_tie(log_tie)
+    if fit is not None:
+        _check_components(fit, chosen)
+        if model == fit.model and level is None:
+            parameters = fit._roster.filled(fit._predictor.parameters)
+        if model == fit.model and log_tie is None:
+            weights = fit._predictor.log_tie
+    arrays, places = simulation.simulate(
+        np.nan_to_num(parameters),
+        chosen.offsets,
+        chosen.entries,
+        rng,
+        model=model,
+        log_tie=weights,
+        top=top,
+        noise=noise,
+    )
+    if slots is not None:
+        places = slots[arrays.offsets[arrays.owners()] + places]
+    law = f"the {model} model" if noise == "gumbel" else f"a Thurstone model with {noise} noise"
+    text = f"Simulated {counted(len(arrays), 'ranking')} from {law}, with seed {seed}."
+    notes = [Note("simulated", text)]
+    if fit is not None and (fit._predictor.covariates or fit._predictor.order_slope is not None):
+        text = "The fit's covariates and order effect were held equal for all items."
+        notes.append(Note("covariates-held", text, warning=True))
+    warn(notes)
+    return Rankings(labels, arrays, tuple(notes), places)
+
+
+def _check_options(model: str, noise: str, level: float | None, log_tie: object) -> None:
+    choice("--noise", noise, simulation.NOISES)
+    if level is not None:
+        inputs.checked_value("--level", level)
+    for option, given, takers in (
+        (f"--noise {noise}", noise != "gumbel", ["luce"]),
+        ("--level", level is not None, [name for name in MODELS if MODELS[name].has_level]),
+        ("--log-tie", log_tie is not None, ["davidson"]),
+    ):
+        if given and model not in takers:
+            raise PlackettError(
+                f"{option} is for --model {listing(takers, joiner='or')}, and the model here is "
+                f"{model}; change one of the two"
+            )
+
+
+def _default_log_tie(sets: RankingArrays) -> dict[int, float]:
+    k = max(len(sets.entries) / len(sets), 2)
+    return {2: -math.log(k * (k - 1) / 2)}
+
+
+def _check_components(fit: Fit, sets: RankingArrays) -> None:
+    components = fit._roster.filled(fit._roster.partition.labels.astype(float))[sets.entries]
+    firsts = sets.offsets[sets.owners()]
+    for entry in np.flatnonzero(components != components[firsts])[:1]:
+        one, other = (quoted(fit.items[sets.entries[at]]) for at in (firsts[entry], entry))
+        raise PlackettError(
+            f"set {sets.owners()[entry] + 1}: {one} and {other} are in different components, so "
+            "their scores do not compare; keep each set within one component"
+        )
