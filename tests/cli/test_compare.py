@@ -15,7 +15,7 @@ def test_json_has_the_references_likelihood(cli, shared):
 def test_the_table_fits_a_terminal_and_reasons_are_notes(cli, shared):
     result = cli("compare", shared / "cases" / "non-finishers.csv")
     assert result.exit_code == 0
-    assert "diff_se" in result.stdout
+    assert "geometric-reverse" in result.stdout
     assert max(map(len, result.stdout.splitlines())) <= 80
 
 

@@ -14,9 +14,9 @@ _SHOWN = {
     "aic": "aic",
     "cv_log_likelihood": "cv",
     "cv_difference": "diff",
-    "cv_difference_se": "diff_se",
+    "cv_difference_se": "se",
     "observed_buckets": "buckets",
-    "simulated_buckets": "simulated",
+    "simulated_buckets": "sim",
 }
 
 
@@ -33,8 +33,9 @@ _SHOWN = {
 def command(path: str, output: str | None, output_format: str | None, **options: Any) -> None:
     """Compare the models on the same rankings.
 
-    cv is the cross-validated log-likelihood, and diff is that less the best model's. buckets is
-    the mean number of distinct places in a ranking, and simulated is the model's.
+    cv is the cross-validated log-likelihood, diff is that less the best model's, and se is the
+    standard error of diff. buckets is the mean number of distinct places in a ranking, and sim is
+    the model's.
 
     \b
     Example:
