@@ -1,11 +1,15 @@
 """`plackett.read`."""
 
+import os
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from plackett.io.options import Column, ColumnList, Options
 from plackett.io.reader import read_rankings
 from plackett.rankings.container import Rankings
 from plackett.support import notes
+from plackett.support.threads import thread_pool
 
 
 def read(
@@ -90,6 +94,9 @@ def read(
     >>> data = plackett.read("golf.csv", ranking="event", item="player", rank="position")
     """
     options = Options(**{name: value for name, value in locals().items() if name != "source"})
-    data = read_rankings(source, options)
+    with thread_pool(None):
+        data = read_rankings(source, options)
     notes.warn(data.notes)
-    return data
+    file = Path(source).name if isinstance(source, str | os.PathLike) and source != "-" else None
+    given = {name: getattr(options, name) for name in options.given()}
+    return replace(data, _origin=(file, given))

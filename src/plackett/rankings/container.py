@@ -40,6 +40,8 @@ class Rankings:
     # For each entry, its place in the input's own order, from 0: left or home is 0, right is 1.
     _slots: Ints | None = None
     _columns: Columns | None = None
+    # From `read`: the file's name without its folder, if it was a file, and the options given.
+    _origin: tuple[str | None, dict[str, Any]] | None = None
 
     @classmethod
     def from_orderings(
