@@ -1,0 +1,51 @@
+"""A Gibbs draw against a gradient pass, on the golf season collected by D. A. Henderson."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+
+import plackett as pk
+from benchmarks.measure import DATA, Figure, seconds, show
+from plackett.estimation.evidence import evidence_of
+from plackett.estimation.gibbs import Sampler
+from plackett.estimation.preparation import prepare
+from plackett.estimation.priors import Prior
+from plackett.estimation.settings import Settings
+
+BATCH = 500
+
+
+def run() -> Iterator[Figure]:
+    warnings.simplefilter("ignore", pk.PlackettWarning)
+    data = pk.read(DATA / "golf-2021.csv")
+    evidence = evidence_of(prepare(data._arrays, data.items, Settings()), data.items)
+    sampler, rng = Sampler(evidence, Prior.parse("beta:1,1")), np.random.default_rng(0)
+    state, out = evidence.likelihood.start(), np.empty((BATCH, data.n_items))
+    draws, passes = [], []
+    for _ in range(7):  # In turns, so that both meet the same load on the machine.
+        draws.append(seconds(lambda: sampler.sweep(rng, state, out), repeats=1))
+        passes.append(
+            seconds(lambda: [evidence.likelihood.expand(x).value for x in out], repeats=1)
+        )
+    draw, gradient = min(draws) / BATCH, min(passes) / BATCH
+    yield Figure(
+        "One Gibbs draw of the golf season, with the level's move, on one core",
+        f"{draw / gradient:.1f} gradient passes ({draw * 1e6:.0f} µs against "
+        f"{gradient * 1e6:.0f} µs; {1 / draw:,.0f} draws a second)",
+        "at most 5",
+        draw <= 5 * gradient,
+    )
+
+    def table():
+        return pk.sample(data, threads=1).table()
+
+    whole, least = seconds(table, repeats=3), table()["ess"].min()
+    yield Figure(
+        "`pk.sample` of the golf season and its table, 4 chains of 1,000 draws, on one core",
+        f"{whole:.1f} s; the least effective sample size is {least:,.0f}",
+    )
+
+
+if __name__ == "__main__":
+    show(run())
