@@ -112,3 +112,17 @@ def test_refusals_name_the_geometric_model():
         Davidson(arrays_of(1_000_000, [([[0, 1]], [])] * 1000, unlisted=BELOW))
     with pytest.raises(PlackettError, match="no weight for ties of 2"):
         Davidson(arrays_of(3, [([[0, 1]], [2])]), (3,))
+
+
+@pytest.mark.parametrize(
+    ("orders", "expected"),
+    [
+        ([[[0], [1]], [[0, 1]]], [False, True]),
+        ([[[0, 1]]], [True, True]),
+        ([[[0], [1, 2]]], [False, True]),
+        ([[[0, 1], [2]], [[0, 1, 2]]], [True, True]),
+    ],
+)
+def test_weights_that_plainly_have_no_maximum(orders, expected):
+    model = Davidson(arrays_of(3, [(order, []) for order in orders]), (2, 3))
+    assert model.unbounded_ties().tolist() == expected

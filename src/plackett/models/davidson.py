@@ -15,7 +15,7 @@ from plackett.rankings.arrays import FIRST, OPENS, TIED, RankingArrays
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.text import listing
-from plackett.support.types import Floats, Ints
+from plackett.support.types import Bools, Floats, Ints
 
 MAX_TIE = 100
 # A step is one entry under one state of the kernels; there are 1 + Σ tie sizes states.
@@ -91,6 +91,12 @@ class Davidson:
             else Stages(listed, self.tie_sizes)
         )
         self._tally = self._data.tally(arrays.weights)
+
+    def unbounded_ties(self) -> Bools:
+        """The tie weights that have no maximum whatever the scores: their size is never chosen, or
+        a single item never is. Others may still run away together with the scores."""
+        chosen = self._data.chosen(self._tally)
+        return (chosen[1:] == 0) | (chosen[0] == 0)
 
     def start(self) -> Floats:
         return np.append(np.zeros(self.n_items), self._data.start_log_tie(self._tally))

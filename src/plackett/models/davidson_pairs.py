@@ -91,6 +91,12 @@ class Pairs:
         """The wins, losses and ties of each pair's first item."""
         return sums_by(self.cells, weights, 3 * len(self.ends)).reshape(-1, 3)
 
+    def chosen(self, counts: Floats) -> Floats:
+        """The weight of the decided pairs, then that of each size of tie."""
+        chosen = np.append(counts[:, :2].sum(), np.zeros(self.n_ties))
+        chosen[1 : 1 + self.can_tie] = counts[:, 2].sum()
+        return chosen
+
     def start_log_tie(self, counts: Floats) -> Floats:
         wins, losses, ties = counts.sum(axis=0) + 0.5 * (min(1.0, counts.sum()) or 1.0)
         start = np.zeros(self.n_ties)

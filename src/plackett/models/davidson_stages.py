@@ -98,7 +98,7 @@ class Stages:
     def tally(self, weights: Floats) -> Floats:
         return np.array(weights, np.float64)
 
-    def _chosen(self, weights: Floats) -> Floats:
+    def chosen(self, weights: Floats) -> Floats:
         """The weight of the stages that chose each size."""
         count = len(self.sizes)
         return sums_by(self.slots, weights[self.stage_rankings], count + 1)[:count]
@@ -109,7 +109,7 @@ class Stages:
         remaining = np.flatnonzero(stages)
         log_subsets = log_binomial(remaining[:, None], self.sizes)
         log_weights = -log_subsets.max(axis=0, initial=0.0)
-        chosen = self._chosen(weights)
+        chosen = self.chosen(weights)
         slack = 0.5 * min(1.0, chosen.sum()) or 1.0
         for _ in range(_SCALING_ROUNDS):
             expected = stages[remaining] @ softmax(log_subsets + log_weights, axis=1)
@@ -227,7 +227,7 @@ class Stages:
         value = (weights[used] * self._log_probabilities(parameters, log_norms)[used]).sum()
         gradient = np.append(
             self._by_item(entry_weights * (self.credit - means)),
-            self._chosen(weights)[1:] - tie_means,
+            self.chosen(weights)[1:] - tie_means,
         )
         diagonal = np.append(self._by_item(entry_weights * variances), tie_variances)
         return Expansion(float(value), gradient, diagonal, product, information)
