@@ -40,12 +40,14 @@ _HOMES = {
     "write": "api.write",
 }
 
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "plot"]
 
 
 def __getattr__(name: str) -> Any:
     if name in ("cells", "nn"):
         return import_module(f"plackett.{name}")
+    if name == "plot":
+        return import_module("plackett.api.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'plackett' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"plackett.{_HOMES[name]}"), name)
