@@ -29,6 +29,12 @@ _EXCESS_PER_VARIANCE = 1.6
 _MOST_EXCESS = 0.5  # beyond this there is seldom a finite maximum, and a prior holds scores in
 _RELIABLE_APPEARANCES = 40
 _RELIABLE_SPREAD = 2
+# From benchmarks/planning_study.py. Errors fall short where the automatic prior steps in.
+_SIMULATED_REACH = (
+    (20, "0.9 to 1.05 times the prediction at 20"),
+    (10, "0.7 to 1.05 times the prediction at 10"),
+    (0, "0.55 to 1.1 times the prediction at 5; with fewer, the prior decides much of a score"),
+)
 _MEASURED_SIZES = np.array([2, 3, 4, 5, 6, 8, 12, 16, 32, 64, 128])
 
 
@@ -89,15 +95,11 @@ def reliability_notes(appearances: float, spread: float) -> tuple[Note, ...]:
     """How far a prediction can be off, where items are shown this often."""
     notes = []
     if appearances < _RELIABLE_APPEARANCES:
-        reach = (
-            "0.7 to 1.15 times the prediction"
-            if appearances >= 10
-            else "0.4 to 1.25 times the prediction at 5 appearances, and with fewer the prior "
-            "decides the scores more than the data does"
-        )
+        reach = next(words for least, words in _SIMULATED_REACH if appearances >= least)
         text = (
-            f"An item is shown as few as {appearances:.3g} times, and the predicted error is good "
-            f"to 10% only from {_RELIABLE_APPEARANCES}. In simulations the true error was {reach}."
+            f"An item is in as few as {appearances:.3g} rankings, and the predicted error is "
+            f"good to 10% from {_RELIABLE_APPEARANCES}. "
+            f"In simulations the error was {reach}."
         )
         notes.append(Note("rough-prediction", text))
     if spread > _RELIABLE_SPREAD:

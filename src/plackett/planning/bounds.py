@@ -90,7 +90,8 @@ def all_bounds(graph: Graph, bound: float, noise: str | float) -> dict[str, Boun
     if noise != "gumbel":
         other = Bound(None, "it holds only for Gumbel noise, which is the Plackett-Luce model")
         found = {name: found[name] if name == "oracle_lower" else other for name in found}
-    return found
+    huge = Bound(None, "it is too large to write down")
+    return {name: huge if limit.value == math.inf else limit for name, limit in found.items()}
 
 
 def _oracle(graph: Graph, bound: float, information: float) -> Bound:

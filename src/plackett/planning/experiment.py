@@ -108,4 +108,6 @@ def _limits(
     if setting.graph == "random":
         return weakest_cut(arrays).spectral_gap if connected else 0.0, -math.log2(information)
     graph = described(arrays)
-    return graph.gap, graph.trace and math.log2(scale * graph.trace.value / information)
+    if graph.trace is None:
+        return graph.gap, None
+    return graph.gap, math.log2(scale * graph.trace.value / information)

@@ -5,6 +5,8 @@ with its neighbourhood, which a few random solves sketch. The solves are repeate
 of sets, and rounds double in length, so a weak link draws sets only until it is mended.
 """
 
+from typing import Any, TypeAlias
+
 import numpy as np
 
 from plackett.planning.study import Study
@@ -12,11 +14,26 @@ from plackett.support.compiled import kernel
 from plackett.support.progress import progress
 from plackett.support.types import Floats, Ints
 
+Gaps: TypeAlias = Any  # one number, or an array of them
+
 _ROUNDS = 8
 _PROBES = 8
 _CANDIDATES = 12  # for each place in a set
+_CANDIDATES_AFTER_A_REPEAT = 96  # the search goes on while its best is a set already asked
 _ANYONE_EVERY = 4  # so many candidates apart, one comes from all items, however well known
 _LONGEST_QUEUE = 1 << 22
+_FREE_GAP = 2.0
+
+
+@kernel
+def closeness(gap: Gaps) -> Gaps:
+    """The worth of a comparison across a gap in scores: 4p(1 − p), of the gap beyond the first 2.
+
+    The plain 4p(1 − p) would match items by their estimated scores. On thin data that groups them
+    by their errors, which then persist: in simulation it did worse than random sets. So only
+    outcomes that are nearly certain are avoided.
+    """
+    return np.cosh(np.minimum(np.maximum(np.abs(gap) - _FREE_GAP, 0.0), 30.0) / 2) ** -2.0
 
 
 @kernel
@@ -38,8 +55,8 @@ def _choose(
     for row in range(len(sets)):
         sums[:], key = 0.0, 0  # of the members' scores, w v², v and y
         for held in range(size):
-            best, most, seen, share = 0, -1.0, 0, 1 / max(held, 1)
-            while seen < _CANDIDATES:
+            best, most, seen, repeats, share = 0, -1.0, 0, 0, 1 / max(held, 1)
+            while seen < (_CANDIDATES_AFTER_A_REPEAT if repeats else _CANDIDATES):
                 turn += 1
                 if turn % _ANYONE_EVERY:
                     item = queue[turn % len(queue)]
@@ -53,19 +70,19 @@ def _choose(
                     gain += (table[item, probe] - sums[probe] * share) ** 2
                 weight = edge * (size - 1)
                 if held:
-                    weight = edge * held / np.cosh((table[item, 0] - sums[0] * share) / 2) ** 2
+                    weight = edge * held * closeness(table[item, 0] - sums[0] * share)
                 gain *= weight / (1 + weight * (table[item, 2] + sums[2] * share**2))
-                if held == size - 1:
-                    gain /= (1.0 + asked[(key ^ keys[item]) % len(asked)]) ** 2
+                times = asked[(key ^ keys[item]) % len(asked)] if held == size - 1 else 0
+                gain /= (1.0 + times) ** 2
                 if gain > most:
-                    best, most = item, gain
+                    best, most, repeats = item, gain, times
             sets[row, held], holder[best], key = best, row, key ^ keys[best]
             for column in range(len(sums)):
                 sums[column] += table[best, column] * (table[best, 2] ** 2 if column == 1 else 1.0)
         asked[key % len(asked)] += 1
         for item in sets[row]:
             gap = table[item, 0] - (sums[0] - table[item, 0]) / (size - 1)
-            weight = edge * (size - 1) / np.cosh(gap / 2) ** 2
+            weight = edge * (size - 1) * closeness(gap)
             weight /= 1 + weight * (sums[2] - table[item, 2]) / (size - 1) ** 2
             left = 1 / (1 + weight * table[item, 2])
             for column in range(2, len(sums)):

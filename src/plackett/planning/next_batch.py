@@ -13,12 +13,12 @@ from plackett.planning.accuracy import information_at_equal_scores
 from plackett.planning.assignment import fewest_connecting
 from plackett.planning.budget import least_that
 from plackett.planning.information import MOST_DENSE_ITEMS
-from plackett.planning.large_batch import sketched_sets
+from plackett.planning.large_batch import closeness, sketched_sets
 from plackett.planning.study import Study
 from plackett.support.progress import progress
 from plackett.support.types import Floats, Ints
 
-_MOST_DENSE_WORK = 5e9
+_MOST_DENSE_WORK = 3e9
 _WORK_PER_ENTRY = 100_000  # what the interpreter spends on an entry, in the same units
 
 
@@ -84,18 +84,13 @@ def joining_sets(study: Study, size: int, rng: np.random.Generator) -> Ints:
     return np.array(sets, np.int64).reshape(-1, size)
 
 
-def _closeness(gaps: Floats) -> Floats:
-    """4 p (1 − p): the share of a pair's information that is left at a gap in scores."""
-    return np.cosh(gaps.clip(-30, 30) / 2) ** -2.0
-
-
 def _exact_sets(
     study: Study, joining: Ints, count: int, edge: float, rng: np.random.Generator
 ) -> Ints:
     n, size = len(study.scores), joining.shape[1]
     covariance = study.information_after(joining, prior=True).covariance()
     gains = (covariance * study.importance) @ covariance
-    edges = edge * _closeness(study.scores[:, None] - study.scores)
+    edges = edge * closeness(study.scores[:, None] - study.scores)
     asked = _Asked(n, rng)
     sets = joining.tolist()
     with progress("Choosing sets", count - len(sets)) as advance:

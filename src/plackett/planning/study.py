@@ -18,6 +18,7 @@ PRIOR_SD = 2.0  # of a score, so that an item without data has a large but finit
 
 _SIMULATED_ENTRIES = 100_000
 _MOST_DRAWS = 32
+_LEAST_SD = 0.5  # of the true scores, however alike the estimates look
 _LEAST_IMPORTANCE = 0.001  # as a share of the mean
 
 
@@ -45,7 +46,7 @@ class Study:
             worth = 1 - tied / (given.weights.sum() + 1)
         marks = np.where(given.marks == TAIL, TAIL, OPENS)
         arrays = replace(given, n_items=n, marks=marks, weights=given.weights * worth)
-        return cls(arrays, scores, worth, top)
+        return cls(arrays, _shrunk(arrays, scores), worth, top)
 
     @cached_property
     def groups(self) -> Ints:
@@ -94,3 +95,14 @@ class Study:
         """The predicted error of the scores that matter. The sets must join all the components."""
         trace = self.information_after(sets, prior=False).trace(self.importance)
         return rmse_from(trace.value / self.importance.sum())
+
+
+def _shrunk(arrays: RankingArrays, scores: Floats) -> Floats:
+    """Each score drawn in by the share of its variance that is noise (empirical Bayes).
+
+    Estimates from thin data lie further apart than the truth, which would make outcomes look
+    more certain, and so less informative, than they are.
+    """
+    noise = 1 / Information.at(arrays, scores, PRIOR_SD**-2).diagonal
+    signal = max(np.average(scores**2 - noise, weights=1 / (noise + 1) ** 2), _LEAST_SD**2)
+    return np.asarray(scores * signal / (signal + noise))

@@ -84,7 +84,7 @@ def error_against_budget(table: pl.DataFrame, ax: Axes | None = None) -> Axes:
     spent = "cost" if "cost" in table.columns else "n_rankings"
     sizes = table.sort("size", spent).partition_by("size")
     for rows, colour, marker in zip(sizes, cycle(_COLOURS), cycle(_MARKERS)):
-        ax.loglog(
+        ax.semilogx(
             rows[spent].to_numpy(),
             rows["predicted_rmse"].to_numpy(),
             color=colour,
