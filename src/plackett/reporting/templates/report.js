@@ -8,7 +8,9 @@ const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCa
 const collator = new Intl.Collator(undefined, { numeric: true });
 const original = Array.from(board.tBodies[0].rows, (row) => {
   const name = row.querySelector(".item").textContent;
-  return { row, name, text: folded(name) };
+  const bar = row.querySelector(".bar i")?.style;
+  const ends = bar ? ["--from", "--to"].map((end) => Number(bar.getPropertyValue(end))) : [];
+  return { row, name, ends, text: folded(name) };
 });
 let ordered = original;
 let limit = original.length > 1.5 * FIRST_ROWS ? FIRST_ROWS : Infinity;
@@ -22,6 +24,10 @@ function show() {
   const [shown, total] = [Math.min(found, limit), found].map((n) => n.toLocaleString("en"));
   count.textContent = found ? `Showing ${shown} of ${total}` : "No item matches";
   all.hidden = found <= limit;
+  // The bars' scale spans the rows in view.
+  const ends = ordered.flatMap(({ row, ends }) => (row.hidden ? [] : ends));
+  board.style.setProperty("--least", Math.min(100, ...ends) - 0.001);
+  board.style.setProperty("--most", Math.max(0, ...ends) + 0.001);
 }
 
 function sortBy(heading) {
