@@ -89,8 +89,8 @@ def assembled(
     evidence, solution, notes = result.evidence, result.solution, summary.notes
     if options.scale == "elo" and (evidence.tie_sizes or evidence.model.has_level):
         message = (
-            "With ties modelled, an Elo gap gives the odds of winning when there is no tie, so gaps "
-            "are wider than under --ties half, which is how the public arenas count."
+            "With ties modelled, an Elo gap gives the odds of winning when there is no tie, so "
+            "gaps are wider than under --ties half, which is how the public arenas count."
         )
         notes += (Note("elo-with-ties", message),)
     values = curvature_of(result, effects).readout.forward(solution.unknowns)
@@ -157,7 +157,8 @@ def _unused_cluster_notes(data: Rankings, options: FitOptions) -> list[Note]:
     if not found:
         return []
     message = (
-        f"Not used: the column {listing([quoted(name) for name in found], joiner='or')}. If rankings "
-        f"that share a value are dependent, --cluster {found[0]} may widen the errors severalfold."
+        f"Not used: the column {listing([quoted(name) for name in found], joiner='or')}. If "
+        f"rankings that share a value are dependent, --cluster {found[0]} may widen the errors "
+        "severalfold."
     )
     return [Note("unused-cluster", message)]

@@ -1,8 +1,9 @@
-"""The maximum subject to |centred score| ≤ B: an active-set Newton method.
+"""The maximum subject to |centred score| ≤ B: Newton's method with an active set.
 
-The unknowns are split into centred scores, the other parameters and each component's level. A
-scaled gradient step, projected onto the constraints, tells which scores press on the bound; Newton's
-step moves the rest while keeping their sum. Where that is no ascent, the projected step is.
+The unknowns are split into centred scores, the other parameters and each component's level. Each
+step climbs the quadratic model within the constraints: first along the projected gradient, which
+releases scores from the bound, then by Newton's step among the free scores, which keeps their sum
+and holds at the bound any that reach it.
 """
 
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 
 from plackett.estimation.linear import LEAST_CURVATURE, conjugate_gradients
 from plackett.estimation.newton import (
+    LONGEST_OWN_STEP,
     TOLERANCE,
     RunawayWatch,
     Solution,
@@ -25,79 +27,123 @@ from plackett.support.progress import progress
 from plackett.support.types import Bools, Floats
 
 MAX_ITERATIONS = 500
-_LONGEST_OWN_STEP = 4.0
+_MOST_FACES = 12
+_AT_BOUND = 1 - 1e-12
 
 
 def _projected(
-    wanted: Floats, curvature: Floats, partition: Partition, bound: float
+    wanted: Floats, give: Floats, partition: Partition, bound: float
 ) -> tuple[Floats, Floats]:
-    """The nearest scores, in this metric, within the bound and summing to 0; and the multiplier."""
-    reach = 2 * partition.sums((np.abs(wanted) + bound) * curvature)
+    """Scores within the bound that sum to 0, each moved by its `give` times a common price."""
+    reach = 2 * partition.sums(
+        np.divide(np.abs(wanted) + bound, give, where=give > 0, out=0 * give)
+    )
     low, high, price = -reach, reach, np.zeros(len(partition))
-    for _ in range(200):
-        moved = wanted - partition.spread(price) / curvature
+    for _ in range(300):
+        moved = wanted - partition.spread(price) * give
         scores = np.clip(moved, -bound, bound)
         excess = partition.sums(scores)
         unsettled = np.abs(excess) > 1e-14 * partition.sums(np.abs(scores))
-        if not unsettled.any():
-            break
         low, high = np.where(excess > 0, price, low), np.where(excess > 0, high, price)
-        slope = partition.sums((scores == moved) / curvature)
+        slope = partition.sums((scores == moved) * give)
         guess = price + excess / np.where(slope > 0, slope, np.nan)
         guess = np.where((low < guess) & (guess < high), guess, (low + high) / 2)
+        if not (unsettled & (guess != price)).any():
+            break
         price = np.where(unsettled, guess, price)
     return scores, price
 
 
 @dataclass(frozen=True, eq=False)
-class _Split:
-    """Between the unknowns and [centred scores, other parameters, levels]."""
+class _Model:
+    """The damped quadratic model, over steps in [centred scores, other parameters, levels]."""
 
+    here: Expansion
+    scores: Floats
     partition: Partition
-    size: int
+    bound: float
+    has_level: bool
+    curvature: Floats  # the diagonal, with its damping
 
-    @property
-    def n_items(self) -> int:
-        return len(self.partition.labels)
-
-    def joined(self, split: Floats) -> Floats:
-        unknowns = split[: self.size].copy()
-        unknowns[: self.n_items] += self.partition.spread(split[self.size :])
+    def joined(self, step: Floats) -> Floats:
+        """A step in the unknowns."""
+        size = len(self.curvature)
+        unknowns = step[:size].copy()
+        unknowns[: len(self.scores)] += self.partition.spread(step[size:])
         return unknowns
 
-    def slopes(self, gradient: Floats) -> Floats:
-        return np.concatenate([gradient, self.partition.sums(gradient[: self.n_items])])
+    def _split(self, slopes: Floats) -> Floats:
+        return np.concatenate([slopes, self.partition.sums(slopes[: len(self.scores)])])
 
+    def product(self, step: Floats) -> Floats:
+        moved = self.joined(step)
+        return self._split(self.here.product(moved) + (self.curvature - self.here.diagonal) * moved)
 
-def _newton_step(
-    here: Expansion, split: _Split, free: Bools, curvature: Floats, first: Floats, has_level: bool
-) -> tuple[Floats, bool]:
-    """Newton's step from the end of `first`, with the scores that are not free held there."""
-    partition, n_items = split.partition, split.n_items
-    damping = curvature - here.diagonal
+    def gain(self, step: Floats) -> float:
+        return inner(step, self._split(self.here.gradient) - self.product(step) / 2)
 
-    def product(vector: Floats) -> Floats:
-        moved = split.joined(vector)
-        return split.slopes(here.product(moved) + damping * moved)
+    def along_gradient(self) -> Floats:
+        n_items, step = len(self.scores), np.zeros(len(self.curvature) + len(self.partition))
+        give = 1 / self.curvature[:n_items]
+        wanted = self.scores + self.here.gradient[:n_items] * give
+        step[:n_items] = _projected(wanted, give, self.partition, self.bound)[0] - self.scores
+        slope, bend = inner(step, self._split(self.here.gradient)), inner(step, self.product(step))
+        return step * np.clip(slope / bend, 0, 1) if bend > 0 else step
 
-    inverse = np.concatenate([1 / curvature, np.zeros(len(partition))])
-    inverse[:n_items] *= free
-    if has_level:
-        levels = np.concatenate([np.zeros(split.size), np.ones(len(partition))])
-        inverse[split.size :] = 1 / np.maximum(product(levels)[split.size :], LEAST_CURVATURE)
-    totals = np.maximum(partition.sums(inverse[:n_items]), LEAST_CURVATURE)
+    def on_face(self, start: Floats, free: Bools) -> tuple[Floats, bool]:
+        """The model's maximum when only the free scores may leave where `start` puts them."""
+        partition, n_items, size = self.partition, len(self.scores), len(self.curvature)
+        inverse = np.concatenate([1 / self.curvature, np.zeros(len(partition))])
+        inverse[:n_items] *= free
+        if self.has_level:
+            levels = self.product(1.0 * (np.arange(len(start)) >= size))[size:]
+            inverse[size:] = 1 / np.maximum(levels, LEAST_CURVATURE)
+        totals = np.maximum(partition.sums(inverse[:n_items]), LEAST_CURVATURE)
+        movable = free & (partition.spread(partition.sums(1.0 * free)) > 1)
 
-    def project(residual: Floats) -> Floats:
-        price = partition.sums(residual[:n_items] * inverse[:n_items]) / totals
-        return np.concatenate(
-            [(residual[:n_items] - partition.spread(price)) * free, residual[n_items:]]
+        def project(residual: Floats) -> Floats:
+            own = residual[:n_items]
+            for _ in range(2):  # The second round removes what the first one's rounding left.
+                own = own - partition.spread(partition.sums(own * inverse[:n_items]) / totals)
+            return np.concatenate([own * movable, residual[n_items:]])
+
+        right = self._split(self.here.gradient) - self.product(start)
+        change, solved = conjugate_gradients(
+            self.product, right, lambda r: r * inverse, project, tolerance=1e-5, most=100 + 4 * size
         )
+        return start + change, solved
 
-    right = project(split.slopes(here.gradient) - product(first))
-    step, solved = conjugate_gradients(
-        product, right, lambda r: r * inverse, project, tolerance=1e-4, most=100 + 4 * split.size
-    )
-    return first + step, solved
+    def best_step(self) -> tuple[Floats, bool]:
+        """A step within the constraints, and whether it is the maximum on its face."""
+        n_items, step = len(self.scores), self.along_gradient()
+        for _ in range(_MOST_FACES):
+            now = self.scores + step[:n_items]
+            free = np.abs(now) < self.bound * _AT_BOUND
+            target, solved = self.on_face(step, free)
+            wanted = self.scores + target[:n_items]
+            over = free & (np.abs(wanted) > self.bound)
+            if not over.any():
+                return target, solved
+            fractions = (np.sign(wanted) * self.bound - now)[over] / (wanted - now)[over]
+            stopped, clipped = step + fractions.min() * (target - step), target.copy()
+            give = free / self.curvature[:n_items]
+            clipped[:n_items] = (
+                _projected(wanted, give, self.partition, self.bound)[0] - self.scores
+            )
+            step = max(stopped, clipped, key=self.gain)
+        return step, False
+
+
+def _model_at(objective: Objective, point: Floats, here: Expansion, bound: float) -> _Model:
+    partition = objective.penalty.partition
+    n_items, pull = len(partition.labels), here.gradient.copy()
+    scores, curvature = partition.centred(point[:n_items]), np.maximum(here.diagonal, 1e-150)
+    give = 1 / curvature[:n_items]
+    price = _projected(scores + pull[:n_items] * give, give, partition, bound)[1]
+    pull[:n_items] -= partition.spread(price)
+    pull[:n_items] *= (np.abs(scores) < bound * _AT_BOUND) | (pull[:n_items] * scores < 0)
+    curvature = np.maximum(curvature, np.abs(pull) / LONGEST_OWN_STEP)
+    return _Model(here, scores, partition, bound, objective.gauge is None, curvature)
 
 
 def bounded_newton(
@@ -109,36 +155,20 @@ def bounded_newton(
     negligible_gain: float | None = None,
 ) -> Solution:
     """Maximise from a start that is within the bound."""
-    partition = objective.penalty.partition
-    split, n_items = _Split(partition, len(start)), len(partition.labels)
     point, here, previous = start, objective.expand(start), np.inf
-    watch = RunawayWatch(negligible_gain)
+    watch, n_items = RunawayWatch(negligible_gain), objective.likelihood.n_items
     with progress("Fitting") as advance:
         for iteration in range(1, max_iterations + 1):
-            scores, gradient = partition.centred(point[:n_items]), here.gradient
-            curvature = np.maximum(here.diagonal, LEAST_CURVATURE)
-            curvature[n_items:] += np.abs(gradient[n_items:]) / _LONGEST_OWN_STEP
-            own = curvature[:n_items]
-            np.maximum(own, np.abs(gradient[:n_items]) / _LONGEST_OWN_STEP, out=own)
-            near, price = _projected(scores + gradient[:n_items] / own, own, partition, bound)
-            first = np.zeros(len(point) + len(partition))
-            first[:n_items] = near - scores
-            free = np.abs(near) < bound
-            step, solved = _newton_step(
-                here, split, free, curvature, first, objective.gauge is None
-            )
-            step[:n_items] = _projected(scores + step[:n_items], own, partition, bound)[0] - scores
-            step = split.joined(step)
-            length = max(float(np.abs(step).max()), float(np.abs(first).max()))
-            gain = inner(gradient, step)
+            model = _model_at(objective, point, here, bound)
+            split, solved = model.best_step()
+            step = model.joined(split)
+            length, gain = float(np.abs(step).max()), inner(here.gradient, step)
             if solved and has_settled(length, previous, TOLERANCE):
                 return Solution(point + step, here.value + gain, True, iteration)
-            if watch.sees(float(np.abs(step[n_items:]).max(initial=0)), gain):
+            # Only the other parameters can run away, and only once the scores have stopped.
+            scores_rest = np.abs(split[:n_items]).max() < 0.01
+            if watch.sees(float(np.abs(step[n_items:]).max(initial=0)) * scores_rest, gain):
                 return Solution(point, here.value, False, iteration, step / length)
-            pressure = gradient[:n_items] - partition.spread(price)
-            assured = inner(pressure, first[:n_items])
-            if gain < 0.01 * assured and assured > 1e-12 * abs(here.value):
-                step = split.joined(first)
             found = line_search(objective.expand, point, here, step)
             if found is None:
                 break

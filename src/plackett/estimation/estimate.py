@@ -99,7 +99,8 @@ def estimate(evidence: Evidence, settings: Settings) -> Estimate:
     if settings.bound is not None and result.at_bound.any():
         message = (
             f"Held at the bound of ±{settings.bound:g}: {names(evidence.labels, result.at_bound)}. "
-            "The data would put them further out; errors and intervals take no account of the bound."
+            "The data would put them further out; errors and intervals take no account of the "
+            "bound."
         )
         notes.append(Note("at-bound", message, warning=True))
     return replace(result, notes=tuple(notes))

@@ -38,6 +38,7 @@ class Evidence:
     covariate_names: tuple[str, ...] = ()
     features: FeatureMap | None = None
     feature_names: tuple[str, ...] = ()
+    unbounded_ties: Bools | None = None  # as `Davidson.unbounded_ties` gives them
 
 
 def evidence_of(
@@ -67,4 +68,5 @@ def evidence_of(
         effects.covariate_names,
         features,
         effects.feature_names,
+        problem.unbounded_ties(),
     )

@@ -11,6 +11,7 @@ from plackett.estimation.objective import Objective
 from plackett.models.protocol import Expansion
 from plackett.models.sums import inner
 from plackett.rankings.graphs import Partition
+from plackett.support.errors import PlackettError
 from plackett.support.types import Floats
 
 Operator = Callable[[Floats], Floats]
@@ -89,7 +90,10 @@ class Cholesky:
                 return cls(cho_factor(matrix, check_finite=False), scale)
             except LinAlgError:
                 continue
-        raise LinAlgError("the information matrix is not positive semi-definite")
+        raise PlackettError(
+            "the likelihood is too flat here for its curvature to be computed; "
+            "use a prior such as --prior normal:2, or a smaller --bound"
+        )
 
     def solve(self, right: Floats) -> Floats:
         scale = self.scale if right.ndim == 1 else self.scale[:, None]

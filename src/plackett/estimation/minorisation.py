@@ -1,9 +1,10 @@
 """Hunter's MM for `luce` and Henderson's EM for the geometric models.
 
-Both replace the log-likelihood by Σ c_i x_i − ρ_i f(x_i), a lower bound that separates by item, with
-f = exp or softplus. The gradient is c − ρ f′, so one pass gives ρ. Normal priors are bounded by a
-quadratic in the same way. Pairs of updates are extrapolated (Varadhan and Roland's SQUAREM) where that
-is no worse. Small updates do not show that the maximum is near, so Newton's step is the judge of that.
+Both replace the log-likelihood by Σ c_i x_i − ρ_i f(x_i), a lower bound that separates by item,
+with f = exp or softplus. The gradient is c − ρ f′, so one pass gives ρ. Normal priors are bounded
+by a quadratic in the same way. Pairs of updates are extrapolated (Varadhan and Roland's SQUAREM)
+where that is no worse. Small updates do not show that the maximum is near, so Newton's step is the
+judge of that.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from plackett.estimation.newton import TOLERANCE, Solution
 from plackett.estimation.objective import Objective
 from plackett.models.protocol import Expansion
 from plackett.models.sums import inner
-from plackett.rankings.arrays import FIRST, OPENS, TAIL, RankingArrays
+from plackett.rankings.arrays import BELOW, FIRST, OPENS, TAIL, RankingArrays
 from plackett.support.progress import progress
 from plackett.support.types import Floats
 
@@ -24,7 +25,7 @@ MAX_ITERATIONS = 10_000
 def wins_of(arrays: RankingArrays) -> Floats:
     """The weighted number of stages that choose each item."""
     weights = np.repeat(arrays.weights, arrays.sizes) * (arrays.marks != TAIL)
-    last = arrays.offsets[1:][arrays.full_sizes() == arrays.sizes] - 1
+    last = arrays.offsets[1:][arrays.unlisted != BELOW] - 1
     weights[last[arrays.marks[last] == OPENS]] = 0
     has_first = arrays.unlisted == FIRST
     weights -= np.repeat(arrays.weights * has_first, arrays.sizes)

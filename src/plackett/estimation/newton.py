@@ -14,7 +14,7 @@ from plackett.support.types import Floats
 
 TOLERANCE = 1e-8  # on the largest entry of a Newton step, which is then taken as well
 MAX_ITERATIONS = 200
-_LONGEST_OWN_STEP = 4.0
+LONGEST_OWN_STEP = 4.0
 _ROUNDING_FLOOR = 1e-6
 _RUNAWAY_STEP, _RUNAWAY_ITERATIONS = 0.25, 3
 
@@ -86,7 +86,7 @@ def newton(
     with progress("Fitting") as advance:
         for iteration in range(1, max_iterations + 1):
             # An item stranded where the likelihood is flat must not be flung far past its place.
-            damping = np.maximum(np.abs(here.gradient) / _LONGEST_OWN_STEP - here.diagonal, 0)
+            damping = np.maximum(np.abs(here.gradient) / LONGEST_OWN_STEP - here.diagonal, 0)
             solve = solver.at(point, here, damping if damping.any() else None)
             step, solved = solve(here.gradient, _accuracy(previous, tolerance))
             length, gain = float(np.abs(step).max()), inner(here.gradient, step)

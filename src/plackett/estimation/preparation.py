@@ -1,4 +1,4 @@
-"""From the user's rankings to a `Problem`: drop, merge, split and renumber, with a note for each."""
+"""From the user's rankings to a `Problem`: drop, merge, split and renumber, with notes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

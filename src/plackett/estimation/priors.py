@@ -32,8 +32,8 @@ class Prior:
         sensible = all(_LEAST_VALUE <= value <= _MOST_VALUE for value in values)
         if _N_VALUES.get(family) != len(values) or not sensible:
             raise PlackettError(
-                f"--prior is {quoted(text)}; expected auto, none, normal:SD, gamma:A,B or beta:A,B, "
-                f"with numbers from {_LEAST_VALUE:g} to {_MOST_VALUE:g}, such as normal:2"
+                f"--prior is {quoted(text)}; expected auto, none, normal:SD, gamma:A,B or "
+                f"beta:A,B, with numbers from {_LEAST_VALUE:g} to {_MOST_VALUE:g}, such as normal:2"
             )
         return cls(family, values)
 

@@ -12,7 +12,7 @@ from plackett.models.covariates import Guises, WithCovariates
 from plackett.models.protocol import Likelihood
 from plackett.models.registry import Model
 from plackett.rankings.arrays import RankingArrays
-from plackett.support.types import Floats
+from plackett.support.types import Bools, Floats
 
 _ALWAYS_DENSE = 40
 _MOST_LINKS = 30_000_000
@@ -46,11 +46,22 @@ class Problem:
             from plackett.models.full_breaking import FullBreaking
 
             return FullBreaking(self.arrays)
+        if self.guises is not None and self._has_only_margins:
+            from plackett.models.covariate_pairs import CovariatePairs
+
+            return CovariatePairs(self.arrays, self.guises, self.n_items)
         return self.model.likelihood(self.arrays, self.given_tie_sizes)
 
     @property
+    def _has_only_margins(self) -> bool:
+        """Whether these are pairs whose chances depend on one difference each."""
+        pairs = self.arrays.longest == 2 and not self.breaks_fully
+        usual_ties = self.given_tie_sizes in (None, (2,) if self.arrays.has_ties else ())
+        return pairs and usual_ties and self.model.name in ("luce", "davidson")
+
+    @property
     def likelihood(self) -> Likelihood:
-        if self.guises is None:
+        if self.guises is None or self._has_only_margins:
             return self._inner
         return WithCovariates(self._inner, self.guises, self.n_items)
 
@@ -61,6 +72,9 @@ class Problem:
     @property
     def tie_centres(self) -> Floats:
         return getattr(self._inner, "tie_centres", np.empty(0))
+
+    def unbounded_ties(self) -> Bools | None:
+        return getattr(self._inner, "unbounded_ties", lambda: None)()
 
     def hints(self) -> SolveHints:
         size, entries = self.likelihood.n_parameters, len(self.arrays.entries)

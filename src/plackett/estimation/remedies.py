@@ -38,30 +38,17 @@ def first_penalty(evidence: Evidence, settings: Settings, notes: list[Note]) -> 
         notes.append(
             Note("prior", f"The scores are the mode under the prior {prior}.", warning=True)
         )
+    if evidence.unbounded_ties is not None and evidence.unbounded_ties.any():
+        penalty = _with_weak_ties(evidence, settings, penalty, evidence.unbounded_ties, notes)
     if prior.family == "gamma" or (prior.family == "beta" and min(prior.values) > 1):
         return penalty
-    scores_are_held = (
-        prior.family == "normal" or settings.bound is not None or evidence.features is not None
-    )
     reasons: list[str] = []
+    has_wins = np.ones(len(evidence.labels), bool)
     if evidence.model.has_level:
-        tied, decided = (evidence.partition.sums(1.0 * seen) > 0 for seen in evidence.outcomes())
-        if prior.family == "beta":
-            tied, decided = tied | (prior.values[0] > 1), decided | (prior.values[1] > 1)
-        for seen, what in ((tied, "no ties"), (decided, "only ties")):
-            if not seen.all():
-                among = names(evidence.labels, ~seen[evidence.partition.labels], most=4)
-                reasons.append(f"there are {what}" + (f" among {among}" if seen.any() else ""))
-        penalty = replace(penalty, weak_levels=~(tied & decided))
-        if reasons:
-            if prior.family in ("none", "beta"):
-                raise _no_maximum(reasons, settings)
-            message = (
-                f"The level of θ has no finite maximum, as {' and '.join(reasons)}, so its log-odds "
-                f"were given a normal prior of standard deviation {WEAK_SD:g}."
-            )
-            notes.append(Note("level-prior", message, warning=True))
-    if scores_are_held:
+        unbounded, has_wins, reasons = _unbounded_levels(evidence, settings, notes)
+        penalty = replace(penalty, weak_levels=unbounded)
+    scores_are_held = settings.bound is not None or evidence.features is not None
+    if scores_are_held or penalty.prior.family == "normal":
         return penalty
     reach = evidence.reach()
     if prior.family == "beta":
@@ -72,17 +59,52 @@ def first_penalty(evidence: Evidence, settings: Settings, notes: list[Note]) -> 
     faults = faults_of(reach, evidence.partition, reverse=evidence.model.reverse)
     if not faults.lacking.any():
         return penalty
-    if evidence.model.has_level:  # Where all tie, "never lost" would be true and beside the point.
-        faults = replace(
-            faults,
-            **{
-                end: getattr(faults, end) & decided[evidence.partition.labels]
-                for end in ("never_lost", "never_won")
-            },
-        )
-    return _shrunk(
-        penalty, faults.lacking, faults.describe(evidence.labels) or reasons, settings, notes
+    # Where all tie, "never lost" would be true and beside the point.
+    faults = replace(
+        faults, never_lost=faults.never_lost & has_wins, never_won=faults.never_won & has_wins
     )
+    reasons = faults.describe(evidence.labels) or reasons
+    return _shrunk(penalty, faults.lacking, reasons, settings, notes)
+
+
+def _unbounded_levels(
+    evidence: Evidence, settings: Settings, notes: list[Note]
+) -> tuple[Bools, Bools, list[str]]:
+    """The components with no ties or only ties; the items of those with a win; and the reasons."""
+    prior, partition, reasons = settings.prior, evidence.partition, []
+    tied, decided = (partition.sums(1.0 * seen) > 0 for seen in evidence.outcomes())
+    if prior.family == "beta":
+        tied, decided = tied | (prior.values[0] > 1), decided | (prior.values[1] > 1)
+    for seen, what in ((tied, "no ties"), (decided, "only ties")):
+        if not seen.all():
+            among = names(evidence.labels, ~seen[partition.labels], most=4)
+            reasons.append(f"there are {what}" + (f" among {among}" if seen.any() else ""))
+    if reasons and prior.family in ("none", "beta"):
+        raise _no_maximum(reasons, settings)
+    if reasons:
+        message = (
+            f"The level of θ has no finite maximum, as {' and '.join(reasons)}, so its "
+            f"log-odds were given a normal prior of standard deviation {WEAK_SD:g}."
+        )
+        notes.append(Note("level-prior", message, warning=True))
+    return ~(tied & decided), decided[partition.labels], reasons
+
+
+def _with_weak_ties(
+    evidence: Evidence, settings: Settings, penalty: Penalty, ties: Bools, notes: list[Note]
+) -> Penalty:
+    sizes = listing([size for size, runs in zip(evidence.tie_sizes, ties, strict=True) if runs])
+    reason = f"the weight of ties of {sizes} is unbounded (they happen always or never)"
+    if settings.prior.family == "none" or not (ties & ~penalty.weak_ties).any():
+        raise _no_maximum([reason if sizes else "the solver's steps do not end"], settings)
+    message = f"As {reason}, its log was given a normal prior of standard deviation {WEAK_SD:g}."
+    notes.append(Note("tie-prior", message, warning=True))
+    penalty = replace(penalty, weak_ties=penalty.weak_ties | ties)
+    is_free = settings.prior.family == "auto" and settings.bound is None and not evidence.features
+    if is_free and not penalty.shrunk.all() and not evidence.outcomes()[1].any():
+        everywhere = np.ones(len(evidence.partition), bool)
+        return _shrunk(penalty, everywhere, ["there are only ties"], settings, notes)
+    return penalty
 
 
 def _no_maximum(reasons: list[str], settings: Settings) -> PlackettError:
@@ -133,15 +155,4 @@ def next_penalty(
             f"the coefficient of {culprits} has no finite estimate, because it separates the "
             f"outcomes: no result goes against it; {cure}"
         )
-    sizes = listing([size for size, runs in zip(evidence.tie_sizes, ties, strict=True) if runs])
-    reason = f"the weight of ties of {sizes} is unbounded (they happen always or never)"
-    if settings.prior.family == "none" or not (ties & ~penalty.weak_ties).any():
-        raise _no_maximum([reason if sizes else "the solver's steps do not end"], settings)
-    message = f"As {reason}, its log was given a normal prior of standard deviation {WEAK_SD:g}."
-    notes.append(Note("tie-prior", message, warning=True))
-    penalty = replace(penalty, weak_ties=penalty.weak_ties | ties)
-    if settings.prior.family == "auto" and may_shrink and not evidence.outcomes()[1].any():
-        return _shrunk(
-            penalty, np.ones(len(partition), bool), ["there are only ties"], settings, notes
-        )
-    return penalty
+    return _with_weak_ties(evidence, settings, penalty, ties, notes)

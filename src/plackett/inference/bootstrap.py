@@ -1,8 +1,8 @@
 """The bootstrap, by random weights on independent units.
 
-Counts drawn with replacement can lose an item, or all of an item's defeats, and such a replicate has
-no finite maximum. Gamma weights have the same mean and variance and are never zero (Rubin's Bayesian
-bootstrap), so every replicate keeps the graph of the data.
+Counts drawn with replacement can lose an item, or all of an item's defeats, and such a replicate
+has no finite maximum. Gamma weights have the same mean and variance and are never zero (Rubin's
+Bayesian bootstrap), so every replicate keeps the graph of the data.
 """
 
 from collections.abc import Callable

@@ -129,8 +129,8 @@ class Curvature:
         errors = np.max([diagonal.errors for diagonal in diagonals], axis=0)
         message = (
             f"With this many items the standard errors are estimated by random probes, to within "
-            f"{np.sqrt((errors**2).mean()):.1%} typically and {errors.max():.1%} for the least sure. "
-            f"Those of the top {_EXACT_LEADERS}, and all contrasts, are exact."
+            f"{np.sqrt((errors**2).mean()):.1%} typically and {errors.max():.1%} for the least "
+            f"sure. Those of the top {_EXACT_LEADERS}, and all contrasts, are exact."
         )
         variances = np.max([diagonal.values for diagonal in diagonals], axis=0)
         return (

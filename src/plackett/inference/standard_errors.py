@@ -155,7 +155,8 @@ def _bootstrapped(
     if extra.any():
         message = (
             "Resampling cannot show the error of an item that is seldom seen, or is held by the "
-            f"prior or the bound. These got the model's: {names(estimate.evidence.labels, extra > 0)}."
+            "prior or the bound. These got the model's: "
+            f"{names(estimate.evidence.labels, extra > 0)}."
         )
         notes.append(Note("model-errors-kept", message))
     return from_factors((draws.T,), extra), notes

@@ -103,7 +103,21 @@ def _plain_edges(arrays: RankingArrays) -> list[Edges]:
     if arrays.has_unlisted_below:
         rankings, junctions, into_tails = _tail_junctions(arrays, arrays.n_items)
         edges += [(entries[arrays.offsets[rankings + 1] - 1], junctions), *into_tails]
+    if arrays.has_unlisted_first:
+        edges += _first_bucket_edges(arrays.take(np.flatnonzero(arrays.unlisted == FIRST)))
     return edges
+
+
+def _first_bucket_edges(arrays: RankingArrays) -> Iterator[Edges]:
+    """An unlisted first bucket is a tie: one member links to the rest, and to the next bucket."""
+    step = max(1, _MOST_BLOCK // arrays.n_items)
+    for start in range(0, len(arrays), step):
+        part = arrays.span(start, min(start + step, len(arrays)))
+        unlisted = np.ones((len(part), arrays.n_items), bool)
+        unlisted[part.owners(), part.entries] = False
+        hubs, (rankings, items) = unlisted.argmax(axis=1), np.nonzero(unlisted)
+        links = np.divmod(np.unique(hubs[rankings] * arrays.n_items + items), arrays.n_items)
+        yield from (links, links[::-1], (hubs, part.entries[part.offsets[:-1]]))
 
 
 def _grounded_edges(arrays: RankingArrays) -> list[Edges]:

@@ -1,4 +1,4 @@
-"""Full rank breaking: every pair in a ranking of k is a Bradley-Terry comparison of weight 1/(k − 1).
+"""Full rank breaking: each pair in a ranking of k is a comparison of weight 1/(k − 1).
 
 The pairs are visited and never stored.
 """

@@ -6,8 +6,8 @@ Item j of a ranking fires with θ_j and otherwise stays, with s_j = 1 − θ_j. 
     N_j = s_j N_{j+1}           nobody from j on fires
     p_j = θ_j / G_j,  r_j = G_{j+1} / G_j
 
-`luce` is the limit of small θ: put θ = exp(score) and s = N = 1. Going down again, the stages so far
-are carried in units of the current G, with w the weight where a bucket opens and 0 elsewhere:
+`luce` is the limit of small θ: put θ = exp(score) and s = N = 1. Going down again, the stages so
+far are carried in units of the current G, with w the weight where a bucket opens and 0 elsewhere:
 
     A ← (A + w) r       B ← (B + w N_j) r²       C ← (C + w N_j μ_j) r
 

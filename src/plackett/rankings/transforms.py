@@ -72,7 +72,8 @@ def split_by_group(arrays: RankingArrays, groups: Ints) -> tuple[RankingArrays, 
     pieces = pieces.take(kept)
     if _cuts_a_middle(pieces):
         raise PlackettError(
-            "--by-component cannot split best-worst answers; use --prior normal:2 or --bound instead"
+            "--by-component cannot split best-worst answers; use --prior normal:2 or --bound "
+            "instead"
         )
     return pieces, owners[starts[kept]]
 

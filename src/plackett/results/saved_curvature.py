@@ -1,4 +1,4 @@
-"""What a fit too large for a dense covariance saves instead: the rankings that give its curvature."""
+"""What a fit too large for a dense covariance saves: the rankings that give its curvature."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

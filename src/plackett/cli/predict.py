@@ -1,0 +1,81 @@
+"""`plackett predict`."""
+
+import csv
+from typing import Any
+
+import click
+
+from plackett.cli.output import check_output, emit_frame, output_options, print_notes
+from plackett.support.errors import PlackettError
+from plackett.support.files import check_destinations
+from plackett.support.notes import as_documents
+
+
+@click.command("predict")
+@click.argument("saved")
+@click.option("--items", metavar="A,B", help='The items, with commas. Quote a name as "Oak, red".')
+@click.option(
+    "--field",
+    metavar="FILE",
+    help="A list of the items, or a table of them with any of the fit's covariates.",
+)
+@click.option("--features", metavar="FILE", help="The features of items that the fit has not seen.")
+@click.option(
+    "--order-effect", is_flag=True, help="Give the first item the first slot's advantage."
+)
+@output_options
+def command(
+    saved: str,
+    items: str | None,
+    field: str | None,
+    features: str | None,
+    order_effect: bool,
+    output: str | None,
+    output_format: str | None,
+) -> None:
+    """Predict a ranking of some items from a SAVED fit or posterior.
+
+    win settles a tie for first by replaying it; share_first is the chance of being in the first
+    bucket.
+
+    \b
+    Example:
+      plackett fit races.csv --save races.plackett
+      plackett predict races.plackett --items Ash,Birch,Cedar
+    """
+    if (items is None) == (field is None):
+        raise PlackettError("name the items with either --items A,B or --field FILE")
+    import plackett
+
+    check_output(output, output_format)
+    check_destinations([output], inputs=[saved, field, features])
+    result = plackett.load(saved)
+    is_fit = isinstance(result, plackett.Fit)
+    options: dict[str, Any] = {"features": features, "order_effect": order_effect}
+    if field is None:
+        labels = _split(items or "")
+    else:
+        from plackett.io.fields import read_field
+
+        known = set(map(str, result.items))
+        covariates = result._predictor.covariates if isinstance(result, plackett.Fit) else ()
+        found = read_field(field, known.__contains__, covariates)
+        labels, options["covariates"] = found.items, found.covariates
+    options = {name: value for name, value in options.items() if value}
+    if options and not is_fit:
+        raise PlackettError("a posterior has no features or order effect; leave those options out")
+    table = result.predict(labels, **options)
+    cautions = [note for note in result.notes if note.warning]
+    document = {"model": result.model, "notes": as_documents(cautions), "items": table.to_dicts()}
+    headline = f"{result.model} prediction for {len(labels):,} items"
+    if len(labels) == 2:
+        pair = result.head_to_head(*labels, **options)
+        document["head_to_head"] = vars(pair)
+        headline += f"; the chance of a tie is {pair.tie:.3f}" * (pair.tie > 0)
+    print_notes(cautions)
+    emit_frame(table, output, output_format, document=document, headline=headline)
+
+
+def _split(text: str) -> list[str]:
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [cell.strip() for row in rows for cell in row if cell.strip()]
