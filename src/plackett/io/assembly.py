@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from plackett.io.coding import how_many, lookup
 from plackett.io.options import Options
 from plackett.io.places import IN_TAIL, LEFT_OUT
+from plackett.io.sorting import best_first, has_repeats, pair_keys, spans_of
 from plackett.rankings.arrays import (
     ABSENT,
     BELOW,
@@ -60,14 +62,22 @@ class Assembled:
 def assemble(found: Entries, options: Options) -> Assembled:
     limits.refuse_above(limits.MAX_ENTRIES, len(found.codes), "entries", where=found.source)
     notes: list[Note] = []
-    order = _without_repeats(found, _sorted(found.owners, found.levels), options, notes)
-    owners, levels = found.owners[order], found.levels[order]
+    spans = spans_of(found.owners)
+    order = best_first(found.owners, found.levels, spans)
+    # Several spans mean that the rankings were in order already.
+    owners = found.owners if len(spans) > 1 else lookup(found.owners, order)
+    codes = lookup(found.codes, order)
+    if has_repeats(owners, codes, len(found.items), spans if len(spans) > 1 else spans_of(owners)):
+        order = _without_repeats(found, order, options, notes)
+        owners = lookup(found.owners, order)
+    levels = lookup(found.levels, order)
     left_out = order[levels >= LEFT_OUT]
-    placed = np.zeros(found.n_rankings, bool)
-    placed[owners[levels < IN_TAIL]] = True
+    bounds = _bounds(owners, found.n_rankings)
+    placed = np.diff(bounds) > 0
+    placed[placed] = levels[bounds[:-1][placed]] < IN_TAIL
     if not placed.any():
         raise PlackettError(f"{found.source} holds no ranking in which an item has a place")
-    if empty := np.count_nonzero(~placed) - found.expected_empty:
+    if empty := how_many(~placed) - found.expected_empty:
         message = (
             f"Left out {counted(empty, 'empty ' + found.empty_noun)}, in which no item has a place."
         )
@@ -75,8 +85,9 @@ def assemble(found: Entries, options: Options) -> Assembled:
     if len(left_out) or not placed.all():
         kept = (levels < LEFT_OUT) & placed[owners]
         order, owners, levels = order[kept], owners[kept], levels[kept]
+        bounds = _bounds(owners, found.n_rankings)
 
-    sizes = np.bincount(owners, minlength=found.n_rankings)
+    sizes = np.diff(bounds)
     where = found.source
     limits.refuse_above(limits.MAX_RANKING_SIZE, sizes.max(), "items in one ranking", where=where)
     weights = np.ones(found.n_rankings) if found.weights is None else found.weights
@@ -85,7 +96,7 @@ def assemble(found: Entries, options: Options) -> Assembled:
         _check_below(found, below, left_out)
         kept = (levels != IN_TAIL) | ~below[owners]
         order, owners, levels = order[kept], owners[kept], levels[kept]
-        sizes = np.bincount(owners, minlength=found.n_rankings)
+        sizes = np.diff(_bounds(owners, found.n_rankings))
 
     marks = np.full(len(order), OPENS, np.uint8)
     marks[1:][(levels[1:] == levels[:-1]) & (owners[1:] == owners[:-1])] = TIED
@@ -98,7 +109,7 @@ def assemble(found: Entries, options: Options) -> Assembled:
     arrays = RankingArrays(
         len(found.items),
         offsets_of(sizes[rankings]),
-        found.codes[order],
+        codes if len(codes) == len(order) else lookup(found.codes, order),
         marks,
         unlisted[rankings],
         weights[rankings],
@@ -106,49 +117,27 @@ def assemble(found: Entries, options: Options) -> Assembled:
     return Assembled(arrays, order, rankings, notes)
 
 
-def _sorted(owners: Ints, levels: Ints) -> Ints:
-    """The entries by ranking, then level, then their own order."""
-    count = len(owners)
-    rises = owners[1:] > owners[:-1]
-    if (rises | ((owners[1:] == owners[:-1]) & (levels[1:] >= levels[:-1]))).all():
-        return np.arange(count, dtype=np.int32)
-    top = int(levels.max(where=levels < IN_TAIL, initial=0)) + 1
-    keys = owners.astype(np.int64)
-    keys *= top + 3
-    keys += np.where(levels < IN_TAIL, levels, levels - (IN_TAIL - top))
-    bits = count.bit_length()
-    if int(keys.max()).bit_length() + bits > 63:
-        return np.argsort(keys, kind="stable").astype(np.int32)
-    # Sorting values is vectorised and sorting indices is not, so the index rides in the low bits.
-    keys <<= bits
-    keys |= np.arange(count, dtype=np.int32)
-    keys.sort()
-    keys &= (1 << bits) - 1
-    return keys.astype(np.int32)
+def _bounds(owners: Ints, count: int) -> Ints:
+    """Where each ranking starts among sorted entries, and where the last ends."""
+    starts = np.append(0, np.flatnonzero(owners[1:] != owners[:-1]) + 1)[: len(owners)]
+    sizes = np.zeros(count, np.int64)
+    sizes[owners[starts]] = np.diff(starts, append=len(owners))
+    return offsets_of(sizes)
 
 
 def _without_repeats(found: Entries, order: Ints, options: Options, notes: list[Note]) -> Ints:
-    def pairs(entries: Ints | slice) -> Ints:
-        keys = found.owners[entries].astype(np.int64)
-        keys *= len(found.items)
-        keys += found.codes[entries]
-        return keys
-
-    keys = pairs(slice(None))
-    keys.sort()
-    if not (keys[1:] == keys[:-1]).any():
-        return order
+    keys = pl.Series(pair_keys(found.owners, found.codes, len(found.items)))
     if (options.duplicates or found.duplicates) == "error":
-        entry = int(pl.Series(pairs(slice(None))).is_first_distinct().arg_min() or 0)
+        entry = int(keys.is_first_distinct().arg_min() or 0)
         ranking, advice = found.explain_repeat(entry) if found.explain_repeat else ("", "")
         raise PlackettError(
             f"{found.locate(entry)}: {quoted(found.items[int(found.codes[entry])])} appears twice "
             f"in {ranking or 'one ranking'}; {advice or 'mend the file'}, or keep its best place "
             "with --duplicates best"
         )
-    first = pl.Series(pairs(order)).is_first_distinct().to_numpy()
+    first = keys.gather(order).is_first_distinct().to_numpy()
     rankings = counted(len(np.unique(found.owners[order[~first]])), found.empty_noun)
-    repeats = counted(np.count_nonzero(~first), "repeat")
+    repeats = counted(how_many(~first), "repeat")
     message = f"Passed over {repeats} of an item in {rankings}; each item keeps its best place."
     notes.append(Note("duplicates", message))
     return order[first]

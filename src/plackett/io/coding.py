@@ -1,50 +1,63 @@
 """A column as its distinct values and a code for each row, so that each value is parsed once."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from plackett.support.threads import in_threads
 from plackett.support.types import Bools, Ints
+
+_BLOCK = 2**15
+_TASK = 2**18
 
 
 @dataclass(frozen=True, eq=False)
 class Coded:
     codes: Ints  # for each row, an index into `values`
-    values: pl.Series  # each occurs in some row; null stands for a missing cell
+    values: pl.Series  # in any order, each in some row; null stands for a missing cell
 
     def first_row(self, chosen: Bools) -> int:
         """The first row whose value is among those chosen."""
         return int(chosen[self.codes].argmax())
 
-    def count(self, chosen: Bools) -> int:
-        return int(np.count_nonzero(chosen[self.codes])) if chosen.any() else 0
+    def spread(self, by_value: NDArray[Any]) -> NDArray[Any]:
+        """Something known of each distinct value, for each row."""
+        return lookup(by_value, self.codes)
 
-    def at(self, row: int) -> object:
-        return self.values[int(self.codes[row])]
+    def count(self, chosen: Bools) -> int:
+        return how_many(self.spread(chosen)) if chosen.any() else 0
 
 
 def mask(truths: pl.Series) -> Bools:
     return truths.fill_null(False).to_numpy()
 
 
+def how_many(truths: Bools) -> int:
+    return int(np.count_nonzero(truths))
+
+
 def coded(column: pl.Series) -> Coded:
-    """Values are sorted, with null last."""
-    if column.dtype.is_float():
-        column = column.fill_nan(None)
-    elif not column.dtype.is_integer():
-        column = column.cast(pl.String)
-    values = column.unique().drop_nulls().sort()
-    if column.dtype == pl.String:
-        codes = column.cast(pl.Enum(values)).to_physical().cast(pl.Int32)
-    elif len(values):
-        numbers = pl.int_range(len(values), dtype=pl.Int32, eager=True)
-        codes = column.replace_strict(values, numbers, default=None, return_dtype=pl.Int32)
+    if column.dtype.is_float() or column.dtype.is_integer():
+        column = column.fill_nan(None) if column.dtype.is_float() else column
+        values = column.unique().drop_nulls()
+        known = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
+        codes = column.replace_strict(values, known, default=len(values), return_dtype=pl.UInt32)
     else:
-        codes = column.cast(pl.Int32)
-    if codes.has_nulls():
-        codes, values = codes.fill_null(len(values)), values.extend_constant(None, 1)
-    return Coded(codes.to_numpy(), values)
+        # Categories of its own hash each cell once, on every core.
+        categories = pl.Categories.random()
+        cells = _on_all_cores(column.cast(pl.String), pl.first().cast(pl.Categorical(categories)))
+        values = categories.to_series()
+        codes = cells.to_physical().fill_null(len(values))
+    values = values.extend_constant(None, 1) if column.has_nulls() else values
+    return Coded(codes.to_numpy().view(np.int32), values)
+
+
+def _on_all_cores(column: pl.Series, expression: pl.Expr) -> pl.Series:
+    engine: Any = "streaming" if len(column) > _TASK else "in-memory"
+    return column.to_frame().lazy().select(expression).collect(engine=engine).to_series()
 
 
 def as_text(values: pl.Series) -> pl.Series:
@@ -55,24 +68,72 @@ def as_text(values: pl.Series) -> pl.Series:
     return text.zip_with(text != "", pl.Series([None], dtype=pl.String))
 
 
+def blank_rows(column: pl.Series) -> Ints:
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    if column.dtype != pl.String:
+        return column.is_null().arg_true().to_numpy()
+    # Text below "!" is empty or starts with a space: a test that reads only its first byte.
+    rows = _on_all_cores(column, (pl.first() < "!").fill_null(True)).arg_true().to_numpy()
+    return rows[as_text(column.gather(rows)).is_null().to_numpy()] if len(rows) else rows
+
+
 def folded(values: pl.Series) -> pl.Series:
     """Text in the form in which it is compared with known words."""
     return as_text(values).str.normalize("NFKC").str.to_lowercase()
 
 
+def lookup(table: NDArray[Any], codes: Ints) -> NDArray[Any]:
+    """`table[codes]`, in blocks: NumPy first widens all the indices, which then leave the cache."""
+    found = np.empty(len(codes), table.dtype)
+
+    def fill(first: int) -> None:
+        for start in range(first, min(first + _TASK, len(codes)), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            table.take(codes[block], out=found[block], mode="clip")
+
+    in_threads(fill, range(0, len(codes), _TASK))
+    return found
+
+
 def group_numbers(keys: list[pl.Series]) -> Ints:
     """Number the distinct rows of these columns from 0, in order of first appearance."""
     frame = pl.DataFrame({str(index): key for index, key in enumerate(keys)})
-    # Rows of one group usually lie together, so only the head of each run is hashed.
+    # Rows of one group usually lie together, and then only the head of each run is looked up.
     differs = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
     opens = frame.select(differs).to_series().scatter(0, True)
-    runs = np.cumsum(opens.to_numpy(), dtype=np.int32) - 1
-    heads = pl.DataFrame(
-        [as_text(key) if key.dtype == pl.String else key for key in frame.filter(opens)]
-    )
-    if heads.n_unique() == heads.height:
-        return runs
-    earliest = pl.col("run").first().over(heads.columns)
-    firsts = heads.with_row_index("run").select(earliest).to_series().to_numpy()
-    numbers = np.cumsum(firsts == np.arange(len(firsts)), dtype=np.int32) - 1
-    return numbers[firsts][runs]
+    in_runs = 2 * opens.sum() < len(opens)
+    first, *others = map(_small_integers, frame.filter(opens) if in_runs else frame)
+    for other in others:
+        first = _small_integers(pl.Series(first.astype(np.int64) * (int(other.max()) + 1) + other))
+    earliest = np.full(int(first.max()) + 1, len(first), np.int32)
+    np.minimum.at(earliest, first, np.arange(len(first), dtype=np.int32))
+    debuts = np.sort(earliest[earliest < len(first)])
+    numbers = np.empty(len(earliest), np.int32)
+    numbers[first[debuts]] = np.arange(len(debuts))
+    groups = lookup(numbers, first)
+    if not in_runs:
+        return groups
+    return np.repeat(groups, np.diff(opens.arg_true().to_numpy(), append=len(opens)))
+
+
+def _small_integers(key: pl.Series) -> Ints:
+    """Integers from 0 to a few times the length that are equal where the trimmed values are."""
+    if key.dtype == pl.String and key.head(1).str.contains("^[0-9]+$").all():
+        # Digits are quicker to parse than to hash, but `007` and `7` must stay apart.
+        canonical = (pl.first() >= "1") | (pl.first() == "0")
+        numbers = _on_all_cores(
+            key, pl.when(canonical).then(pl.first().cast(pl.Int64, strict=False))
+        )
+        if not numbers.has_nulls():
+            key = numbers
+    if key.dtype.is_integer() and key.dtype != pl.Int128 and not key.has_nulls():
+        values = key.to_numpy()
+        if values.min() >= 0 and int(values.max()) - int(values.min()) < 4 * len(values):
+            return values - values.min()
+    column = coded(key)
+    if column.values.dtype == pl.String:
+        trimmed = as_text(column.values)
+        if trimmed.ne_missing(column.values).any():
+            return lookup(coded(trimmed).codes, column.codes)
+    return column.codes

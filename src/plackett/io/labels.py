@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from plackett.io.coding import as_text, coded, mask
+from plackett.io.coding import as_text, mask
 from plackett.support import limits
 from plackett.support.notes import Note
 from plackett.support.text import counted, listing, quoted
@@ -31,10 +31,10 @@ def labels_of(parts: Sequence[pl.Series], source: str, *, as_integers: bool) -> 
         values = pl.concat([part.cast(pl.Int64, strict=False).alias("") for part in parts])
     else:
         values = _texts(parts, source, notes)
-    found = coded(values)
-    items = found.values.drop_nulls()
+    items = values.drop_nulls().unique()
     limits.refuse_above(limits.MAX_ITEMS, len(items), "items", where=source)
-    codes = np.where(found.codes < len(items), found.codes, NO_ITEM).astype(np.int32)
+    items = items.sort()
+    codes = (values.rank("dense").cast(pl.Int32) - 1).fill_null(NO_ITEM).to_numpy()
     if items.dtype == pl.String:
         notes += _lookalikes(items)
     return Labels(items, np.split(codes, np.cumsum([len(part) for part in parts])[:-1]), notes)

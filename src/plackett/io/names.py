@@ -94,6 +94,7 @@ def is_beside_items(header: str) -> bool:
 
 def matching(table: "Table", tiers: Tiers, taken: Collection[str] = ()) -> list[str]:
     """The columns whose names are in the first tier that has any."""
+    taken = set(taken)
     keys = {name: key(table.header(name)) for name in table.names if name not in taken}
     present = set(keys.values())
     tier = next((tier for tier in tiers if present.intersection(tier)), ())

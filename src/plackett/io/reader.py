@@ -3,7 +3,16 @@
 from typing import Any
 
 from plackett.io.formats.frames import is_frame
-from plackett.io.layouts import best_worst, long, orderings, pairs, preflib, ranks, scores
+from plackett.io.layouts import (
+    best_worst,
+    long,
+    ordering_columns,
+    orderings,
+    pairs,
+    preflib,
+    ranks,
+    scores,
+)
 from plackett.io.options import Options
 from plackett.io.reading import finish
 from plackett.io.recognition import layout_of
@@ -37,6 +46,6 @@ def read_rankings(source: Any, options: Options) -> Rankings:
     layout = options.layout or layout_of(well_formed(table), options)
     options.check_for(layout)
     if layout == "orderings" and table.headers:
-        table = orderings.without_false_header(table)
+        table = ordering_columns.without_false_header(table)
     reading = _READERS[layout](well_formed(table), options)
     return finish(reading, table.source, table.form, table)

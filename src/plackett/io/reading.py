@@ -37,7 +37,7 @@ def finish(reading: Reading, source: str, form: str, table: Table | None = None)
     if len(arrays.entries) == len(arrays) and not arrays.unlisted.any():
         raise PlackettError(
             f"{source}: every ranking holds one item, so nothing is compared; it was read as "
-            f"{reading.how}. Check those columns, or add --unlisted below if these are first choices"
+            f"{reading.how}. Check those columns, or add --unlisted below for first choices"
         )
     total = float(arrays.weights.sum())
     if total == 0:

@@ -1,4 +1,6 @@
-"""Telling a table's layout from its options and its names; or else showing each possible reading."""
+"""A table's layout, from the options and its names; or else each possible reading."""
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -93,7 +95,7 @@ def _undecided(table: Table, options: Options) -> PlackettError:
         f"{names.columns_listing(table.names)}; add the options that fit:",
         *others,
         "  --layout orderings --columns COLS     a row is a ranking, and cells are items",
-        "  --layout ranks --columns COLS         a column is an item, and cells are places (or scores)",
+        "  --layout ranks --columns COLS         a column is an item, and cells are places",
     ]
     return PlackettError("\n".join(lines))
 
@@ -112,7 +114,7 @@ def _readings(table: Table, columns: list[str]) -> list[str] | None:
 
     def chain(positions: list[int], words: list[str], *, ties: bool = True) -> str:
         shown = shortened(words[positions[0]])
-        for before, at in zip(positions, positions[1:_MOST_SHOWN], strict=False):
+        for before, at in pairwise(positions[:_MOST_SHOWN]):
             shown += (" = " if ties and values[before] == values[at] else " > ") + shortened(
                 words[at]
             )

@@ -93,7 +93,7 @@ def _gunzipped(data: bytes, name: str) -> bytes:
 
 
 def as_utf8(source: Source, encoding: str | None) -> tuple[bytes, str]:
-    """The text as UTF-8 with no byte-order mark, and the name of its encoding if that was another."""
+    """The text as UTF-8 with no byte-order mark, and its encoding if that was another."""
     data = source.data
     if encoding is not None:
         data = _decoded(source, encoding)

@@ -44,8 +44,8 @@ class Table:
     notes: tuple[Note, ...] = ()
     is_file: bool = True
     semicolons: bool = False  # where these separate cells, a comma in a number is its point
-    # For a text file or a sheet: the same cells with the header and all above it as data.
-    headless: Callable[[], "Table"] | None = None
+    # For a text file or a sheet: the same cells with no header, less so many rows at the top.
+    headless: Callable[[int], "Table"] | None = None
     # Set if a row is longer than the header. Only a file with no header may be ragged.
     ragged: str = ""
     _coded: dict[str, Coded] = field(default_factory=dict, init=False, repr=False)

@@ -98,7 +98,7 @@ def _of_text(text: pl.Series, fault: Fault, semicolons: bool, blanks: tuple[str,
 
 
 def _with_points(text: pl.Series, fault: Fault, semicolons: bool) -> pl.Series:
-    """The numbers with a decimal point and no grouping. The whole column settles what `1,234` is."""
+    """The numbers with a decimal point and no grouping. The column settles what `1,234` is."""
     either = text.str.contains(_EITHER)
     comma_groups = text.str.contains(_COMMA_GROUPS) & ~either
     point_groups = text.str.contains(_POINT_GROUPS) & ~either

@@ -2,8 +2,8 @@
 
 import io
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from plackett.io.table import FrameCells, Table
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
 
-_PROBE_ROWS = 20_000
+_MANY_ROWS = 100_000
 
 
 def is_frame(source: Any) -> bool:
@@ -60,54 +60,42 @@ class _PandasCells:
         if column.dtype == "category" or getattr(column.dtype, "storage", "") == "python":
             return _of_objects(column.to_numpy(object))
         try:
-            return pl.from_pandas(column.rename("cells"))
+            return pl.Series(column.rename("cells"))
         except (TypeError, ValueError, NotImplementedError, pl.exceptions.PolarsError):
             return _of_objects(column.to_numpy(object))
 
     def coded(self, position: int) -> Coded:
         column = self.frame.iloc[:, position]
-        if column.dtype == object or getattr(column.dtype, "storage", "") == "python":
-            found = _by_identity(np.asarray(column.array))
-            if found is not None:
-                return found
+        if column.dtype == "category":
+            column = column.cat.remove_unused_categories()
+            values, codes = _of_objects(column.cat.categories.to_numpy(object)), column.cat.codes
+            if column.hasnans:
+                values = values.extend_constant(None, 1)
+                codes = codes.astype(np.int32) % len(values)
+            return Coded(codes.to_numpy(), values)
+        holds_objects = column.dtype == object or getattr(column.dtype, "storage", "") == "python"
+        if holds_objects and len(column) >= _MANY_ROWS:
+            from plackett.io.formats.addresses import by_address
+
+            objects = np.asarray(column.array)
+            found = by_address(objects)
+            if found and (values := _of_objects(objects[found[1]])).dtype == pl.String:
+                return Coded(found[0], values)
         return coded(self.column(position))
-
-
-def _by_identity(objects: Any) -> Coded | None:
-    """Number a column by the addresses of its objects, where a few objects fill many rows.
-
-    pandas shares one string among the cells that hold it, and an address is several times quicker
-    to hash than text. Equal strings at two addresses get two codes, which `Coded` allows.
-    """
-    import pandas as pd
-
-    interface = {**objects.__array_interface__, "typestr": np.dtype(np.intp).str}
-    del interface["descr"]
-    addresses = np.asarray(SimpleNamespace(__array_interface__=interface))
-    if len(objects) < _PROBE_ROWS or 2 * len(pd.unique(addresses[:_PROBE_ROWS])) > _PROBE_ROWS:
-        return None
-    codes, distinct = pd.factorize(addresses, size_hint=4096)
-    # Codes rise in order of first appearance, so every object is met by the last one's first row.
-    reach = _PROBE_ROWS if codes[:_PROBE_ROWS].max() == len(distinct) - 1 else len(codes)
-    rows = np.empty(len(distinct), np.intp)
-    rows[codes[:reach]] = np.arange(reach)
-    values = _of_objects(objects[rows])
-    return Coded(codes, values) if values.dtype == pl.String else None
 
 
 def _of_objects(objects: Any) -> pl.Series:
     import pandas as pd
 
-    kind = pd.api.types.infer_dtype(objects, skipna=False)
-    try:
-        if kind == "string":
+    with suppress(TypeError, UnicodeError):
+        if pd.api.types.infer_dtype(objects, skipna=False) == "string":
             return pl.Series(objects, dtype=pl.String)
-        cells = np.where(pd.isna(objects), None, objects).tolist()
-        kind = pd.api.types.infer_dtype(cells, skipna=True)
-        if kind in ("string", "integer", "floating", "boolean"):
+    present = objects.copy()
+    present[pd.isna(objects)] = None
+    cells = present.tolist()
+    with suppress(TypeError, OverflowError, UnicodeError):
+        if pd.api.types.infer_dtype(cells) in ("string", "integer", "floating", "boolean"):
             return pl.Series(cells)
-    except (TypeError, OverflowError, UnicodeError):
-        cells = np.where(pd.isna(objects), None, objects).tolist()
     if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells):
         return _of_lists(cells)
     return pl.Series([None if cell is None else _text(cell) for cell in cells], dtype=pl.String)

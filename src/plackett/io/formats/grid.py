@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
+from plackett.io.coding import blank_rows, mask
 from plackett.io.names import is_known
 from plackett.io.table import FrameCells, Table
 from plackett.support.notes import Note
@@ -33,16 +34,14 @@ class Grid:
 
     @cached_property
     def blank_rows(self) -> Ints:
-        # Text below "!" is empty or starts with a space: a test that reads only its first byte.
-        rows = self.frame.with_row_index("row")
-        for name in self.frame.columns:
-            rows = rows.filter((pl.col(name) < "!").fill_null(True))
-            if rows.is_empty():
+        if not self.frame.width:
+            return np.arange(0)
+        rows = blank_rows(self.frame.to_series()).astype(np.int64)
+        for position in range(1, self.frame.width):
+            if not len(rows):
                 break
-        else:
-            empty = pl.exclude("row").str.strip_chars().fill_null("") == ""
-            rows = rows.filter(pl.all_horizontal(empty)) if self.frame.width else rows
-        return rows["row"].to_numpy().astype(np.int64)
+            rows = rows[blank_rows(self.frame.to_series(position).gather(rows))]
+        return rows
 
     @cached_property
     def sample(self) -> dict[int, list[str]]:
@@ -104,13 +103,21 @@ def table_of(grid: Grid) -> Table:
     return _table(grid, headers, start, notes)
 
 
-def _headless(grid: Grid) -> Table:
-    return _table(grid, [""] * grid.frame.width, 0, list(grid.notes))
+def _headless(grid: Grid, titles: int) -> Table:
+    return _table(grid, [""] * grid.frame.width, [*grid.sample, 0][titles], list(grid.notes))
 
 
 def _table(grid: Grid, headers: list[str], start: int, notes: list[Note]) -> Table:
     body = grid.frame.slice(start)
     blanks = grid.blank_rows[grid.blank_rows >= start] - start
+    repeats = _repeated_headers(body, headers)
+    if len(repeats):
+        notes.append(
+            Note(
+                "repeated-headers", f"Passed over {counted(len(repeats), 'repeat')} of the header."
+            )
+        )
+        blanks = np.union1d(blanks, repeats)
     # Blank rows at the end are cut off without a copy, and are not worth a note.
     inner = blanks[blanks != np.arange(body.height - len(blanks), body.height)]
     body = body.head(body.height - len(blanks) + len(inner))
@@ -118,7 +125,8 @@ def _table(grid: Grid, headers: list[str], start: int, notes: list[Note]) -> Tab
         kept = np.ones(body.height, bool)
         kept[inner] = False
         body = body.filter(kept)
-        notes.append(Note("empty-rows", f"Passed over {counted(len(inner), 'empty row')}."))
+    if empty := len(np.setdiff1d(inner, repeats)):
+        notes.append(Note("empty-rows", f"Passed over {counted(empty, 'empty row')}."))
     place = partial(_place, grid.place, start, inner)
     if summary := _summary_label(body):
         message = (
@@ -140,6 +148,19 @@ def _table(grid: Grid, headers: list[str], start: int, notes: list[Note]) -> Tab
         semicolons=grid.semicolons,
         headless=partial(_headless, grid),
     )
+
+
+def _repeated_headers(body: pl.DataFrame, headers: list[str]) -> Ints:
+    """Joining files end to end leaves their headers among the rows."""
+    known = [at for at, header in enumerate(headers) if is_known(header)]
+    if len(known) < 2:
+        return np.arange(0)
+    # The last known name, since a joined file's first cell may carry a byte-order mark.
+    rows = (body.to_series(known[-1]) == headers[known[-1]]).arg_true().to_numpy()
+    for at in known[:-1] if len(rows) else ():
+        cells = body.to_series(at).gather(rows).str.strip_chars(" \ufeff")
+        rows = rows[mask(cells == headers[at])]
+    return rows.astype(np.int64)
 
 
 def _place(place: Callable[[int], str], start: int, removed: Ints, row: int) -> str:

@@ -31,6 +31,8 @@ def read(source: Source, sheet: str | int | None) -> Table:
         book = fastexcel.read_excel(source.data)
         name = _only_sheet(book, source) if sheet is None else _named_sheet(book, source, sheet)
         frame = _cells(book, name)
+    except PlackettError:
+        raise
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -38,6 +40,8 @@ def read(source: Source, sheet: str | int | None) -> Table:
         pl.exceptions.PolarsError,
         EOFError,
         RuntimeError,
+        OSError,
+        ValueError,
     ) as error:
         raise PlackettError(
             f"{source.name} is not a workbook that can be read; "

@@ -19,7 +19,6 @@ from plackett.io.reading import Reading
 from plackett.io.table import Table
 from plackett.io.values import to_flags
 from plackett.io.weights import weight_column
-from plackett.rankings.arrays import offsets_of
 from plackett.support.errors import PlackettError
 from plackett.support.text import quoted
 from plackett.support.types import Ints
@@ -99,11 +98,7 @@ def _read_entries(table: Table, options: Options, flags: list[str]) -> Reading:
         expected_empty=unanswered,
     )
     done = assemble(found, options)
-    order = np.argsort(keys.owners, kind="stable")
-    slots = np.empty(table.height, np.int32)
-    slots[order] = (
-        np.arange(table.height) - offsets_of(np.bincount(keys.owners))[keys.owners[order]]
-    )
+    slots = keys.row_slots()
     how = (
         f"best-worst, with a set for each {names.columns_listing(keys.columns)}, items from "
         f"{quoted(item)}, answers from {names.columns_listing(answers)}"

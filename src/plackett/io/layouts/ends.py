@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from plackett.io import names
+from plackett.io.coding import how_many
 from plackett.io.options import Options
 from plackett.io.places import IN_TAIL
 from plackett.io.table import Table
@@ -46,9 +47,9 @@ def levels_of(owners: Ints, ends: Ints, count: int) -> tuple[Ints, Bools, list[N
     levels = np.where(implied[owners] & (ends == BETWEEN), BEST, ends).astype(np.int32)
     levels[~answered[owners] | (~has_worst[owners] & (levels == BETWEEN))] = IN_TAIL
     notes = []
-    if partial := np.count_nonzero(has_best & ~has_worst):
+    if partial := how_many(has_best & ~has_worst):
         message = f"Took only the best item from {counted(partial, 'set')} with no worst."
         notes.append(Note("no-worst", message))
-    if unanswered := int(np.count_nonzero(~answered)):
+    if unanswered := how_many(~answered):
         notes.append(Note("no-best", f"Left out {counted(unanswered, 'set')} with no best item."))
     return levels, levels == BETWEEN, notes, unanswered

@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 
 from plackett.io import names
-from plackett.io.coding import as_text, group_numbers, mask
+from plackett.io.coding import as_text, blank_rows, group_numbers, lookup
 from plackett.io.labels import NO_ITEM, Labels, labels_of
+from plackett.io.sorting import stable_order
 from plackett.io.table import Table
 from plackett.io.weights import row_weights
+from plackett.rankings.arrays import offsets_of
 from plackett.support.errors import PlackettError
 from plackett.support.text import quoted, shortened
 from plackett.support.types import Floats, Ints
@@ -54,6 +56,18 @@ class Keys:
                 return self.name(row), advice
         return self.name(row), "mend the file, give --ranking more columns"
 
+    def row_slots(self) -> Ints:
+        """Each row's place among the rows of its ranking."""
+        owners, rows = self.owners, np.arange(len(self.owners), dtype=np.int32)
+        if (owners[1:] >= owners[:-1]).all():
+            rows -= lookup(self.firsts.astype(np.int32), owners)
+            return rows
+        order = stable_order(owners.astype(np.int64))
+        starts = offsets_of(np.bincount(owners)).astype(np.int32)
+        slots = np.empty_like(rows)
+        slots[order] = rows - np.repeat(starts[:-1], np.diff(starts))
+        return slots
+
     def constant(self, values: Floats | Ints, name: str, advice: str) -> Floats:
         """A column's value for each ranking, within which it must not change."""
         chosen = values[self.firsts]
@@ -76,13 +90,13 @@ class Keys:
 
 def keyed(table: Table, columns: list[str]) -> Keys:
     owners = group_numbers([table.plain(name) for name in columns])
-    highest = np.maximum.accumulate(owners)
+    highest = np.maximum.accumulate(owners) if (owners[1:] < owners[:-1]).any() else owners
     firsts = np.concatenate([[0], np.flatnonzero(highest[1:] > highest[:-1]) + 1])
     for name in columns:
-        blank = mask(as_text(table.column(name).gather(firsts)).is_null())
-        if blank.any():
+        blanks = blank_rows(table.column(name))
+        if len(blanks):
             raise table.fault(
-                firsts[blank.argmax()], name, "every row needs the name of its ranking; fill it in"
+                blanks[0], name, "every row needs the name of its ranking; fill it in"
             )
     return Keys(table, columns, owners, firsts)
 
@@ -112,4 +126,4 @@ def item_codes(table: Table, name: str) -> tuple[Labels, Ints]:
     blank = labels.codes[0] == NO_ITEM
     if blank.any():
         raise table.fault(column.first_row(blank), name, "name the item, or remove the row")
-    return labels, labels.codes[0][column.codes]
+    return labels, column.spread(labels.codes[0])

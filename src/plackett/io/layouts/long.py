@@ -7,14 +7,14 @@ import polars as pl
 
 from plackett.io import names, places
 from plackett.io.assembly import Entries, assemble
-from plackett.io.coding import Coded, as_text, folded, mask
+from plackett.io.coding import Coded, as_text, folded, how_many, lookup, mask
 from plackett.io.layouts.keys import Keys, item_codes, keyed, recognised_keys
 from plackett.io.options import Options
 from plackett.io.places import BLANK, IN_TAIL, LEFT_OUT
 from plackett.io.reading import Reading
 from plackett.io.table import Table
 from plackett.io.weights import weight_column
-from plackett.rankings.arrays import FIRST, MIDDLE, OPENS, TAIL, TIED, RankingArrays, offsets_of
+from plackett.rankings.arrays import FIRST, MIDDLE, OPENS, TAIL, TIED, RankingArrays
 from plackett.rankings.frames import STANDINGS, UNLISTED
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
@@ -56,7 +56,7 @@ def read(table: Table, options: Options) -> Reading:
         found.middle = standings == STANDINGS.index("middle")
         # A written file gathers the items that nobody ranked in one ranking of its own.
         present = np.bincount(keys.owners, standings != STANDINGS.index("absent"))
-        found.expected_empty = int(np.count_nonzero(present == 0))
+        found.expected_empty = how_many(present == 0)
     if unlisted is not None and meanings is not None:
         advice = "give each ranking one value"
         found.unlisted = keys.constant(meanings, unlisted, advice).astype(np.uint8)
@@ -75,7 +75,15 @@ def read(table: Table, options: Options) -> Reading:
     )
     notes = [*labels.notes, *notes, *done.notes]
     return Reading(
-        how, labels.items, done.arrays, notes, done.entries, True, used, slots[done.entries], weight
+        how,
+        labels.items,
+        done.arrays,
+        notes,
+        done.entries,
+        True,
+        used,
+        lookup(slots, done.entries),
+        weight,
     )
 
 
@@ -123,7 +131,7 @@ def _levels(
         parsed = places.of_ranks(column, fault)
         notes = places.check_zeros(column, parsed, keys.owners, fault)
     by_value, more = places.settle_non_finishers(column, parsed, options.non_finishers)
-    levels = by_value[column.codes]
+    levels = column.spread(by_value)
     if standings is not None:
         tail = LEFT_OUT if options.non_finishers == "absent" else IN_TAIL
         levels[standings == STANDINGS.index("tail")] = tail
@@ -141,7 +149,7 @@ def _levels(
             )
         levels[blank] = IN_TAIL if meaning == "below" else LEFT_OUT
         effect = "below all who have one" if meaning == "below" else "taking no part"
-        rows = counted(np.count_nonzero(blank), "row")
+        rows = counted(how_many(blank), "row")
         more.append(Note("blank-places", f"Counted {rows} with no place as {effect}."))
     return levels, notes + more
 
@@ -169,13 +177,7 @@ def _slots(table: Table, keys: Keys, used: list[str | None]) -> tuple[str | None
         )
         if ((numbers >= 0) & (numbers < 2**31) & (numbers == np.floor(numbers))).all():
             return name, (numbers - min(numbers.min(), 1)).astype(np.int32)[column.codes]
-    owners, rows = keys.owners, np.arange(table.height, dtype=np.int32)
-    if (owners[1:] >= owners[:-1]).all():
-        return None, rows - keys.firsts.astype(np.int32)[owners]
-    order = np.sort(owners.astype(np.int64) << 32 | rows) & 0xFFFFFFFF
-    slots = np.empty_like(rows)
-    slots[order] = rows - offsets_of(np.bincount(owners))[owners[order]]
-    return None, slots
+    return None, keys.row_slots()
 
 
 def _marked(
@@ -214,7 +216,7 @@ def _check_marks(table: Table, arrays: RankingArrays, rows: Ints) -> None:
 def _check_merged(keys: Keys, arrays: RankingArrays, levels: Ints, used: list[str | None]) -> None:
     """Two classes in one race look like ties for every place, and no item repeats to show it."""
     seconds = arrays.offsets[:-1][arrays.sizes > 1] + 1
-    if 2 * np.count_nonzero(arrays.marks[seconds] == TIED) <= len(arrays):
+    if 2 * how_many(arrays.marks[seconds] == TIED) <= len(arrays):
         return
     for name in keys.others(used):
         owners = keys.split_by(name)

@@ -1,6 +1,7 @@
 """Which columns hold an ordering."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from plackett.io.layouts import wide
 from plackett.io.options import Options
 from plackett.io.table import Table
 from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
 from plackett.support.text import quoted
 
 _WORD = "(?:rank|ranking|choice|preference|pref|place|position|pick)"
@@ -34,18 +36,18 @@ def numbered(table: Table) -> list[list[str]]:
     return [[name for _, name in sorted(run)] for run in runs.values() if len(run) > 1]
 
 
-def list_columns(table: Table, *, certain: bool) -> list[str]:
-    """Columns whose cells are lists. A form writes ticked boxes alike, so `certain` asks for more."""
+def list_columns(table: Table) -> list[str]:
+    """Columns of ordered lists. A form writes ticked boxes alike, so a mark is not enough."""
     found = []
     for name in table.names:
         column, says_order = table.column(name), _SAYS_ORDER.search(name.casefold())
         if isinstance(column.dtype, pl.List | pl.Array):
-            found += [name] if says_order or not certain or len(table.names) == 1 else []
+            found += [name] if says_order or len(table.names) == 1 else []
         elif column.dtype == pl.String:
             text = as_text(column.drop_nulls().head(_SAMPLE_ROWS)).drop_nulls()
-            lists = text.str.contains(r"[^;>][;>]\s*[^;>]" if certain else "[;>,|]")
+            lists = text.str.contains(r"[^;>][;>]\s*[^;>]|^\[.+,.+\]$")
             is_list = len(text) and (lists.any() if says_order else 2 * lists.sum() >= len(text))
-            if is_list and (says_order or not certain or _are_permutations(text)):
+            if is_list and (says_order or _are_permutations(text)):
                 found.append(name)
     return found
 
@@ -55,10 +57,53 @@ def _are_permutations(text: pl.Series) -> bool:
     return lists.list.sort().n_unique() == 1 < lists.n_unique()
 
 
+def _items_at_the_top(whole: Table, top: int) -> list[bool]:
+    """For each of the first rows, whether it names an item that a later row names."""
+
+    def words(rows: slice) -> pl.Series:
+        cells = pl.concat([whole.column(name)[rows].alias("") for name in whole.names]).unique()
+        return as_text(cells.str.extract_all("[^;>=|]+").explode()).drop_nulls()
+
+    later = words(slice(top, None)).implode()
+    return [words(slice(row, row + 1)).is_in(later).any() for row in range(top)]
+
+
+def without_false_header(table: Table) -> Table:
+    """The table with its first row as data, if that row names items as the others do."""
+    if table.headless is None or not table.height or numbered(table):
+        return table
+    whole = table.headless(0)
+    top = whole.height - table.height
+    familiar = _items_at_the_top(whole, top)
+    if not any(familiar) or sum(map(names.is_known, table.headers)) > 1:
+        return table
+    counting = [[str(at + base) for at in range(len(table.headers))] for base in (0, 1)]
+    if list(table.headers) in counting:
+        raise PlackettError(
+            f"{whole.locate(top - 1)}: these numbers could be a header or a ranking; start the "
+            "file with a header such as rank1,rank2,…, in their place or above them"
+        )
+    titles = familiar.index(True)
+    whole = table.headless(titles)
+    message = f"The file has no header: its rankings start at {whole.place(0)}."
+    return replace(whole, form=table.form, notes=(*whole.notes, Note("no-header", message)))
+
+
+def _is_one_column(table: Table) -> bool:
+    """A lone column of `A;B;C` looks like a title above a file with semicolons and no header."""
+    if not table.semicolons or table.headless is None or any(map(str.isdecimal, table.headers)):
+        return False
+    whole = table.headless(0)
+    title = whole.column(whole.names[0])[0] or ""
+    if whole.height < table.height + 2 or not _SAYS_ORDER.search(title.casefold()):
+        return False
+    return any(_items_at_the_top(whole, 2)) and wide.numeric_share(table, table.names[-1]) != 1
+
+
 def is_plain(table: Table) -> bool:
     runs = numbered(table)
     if not runs:
-        return bool(list_columns(table, certain=True))
+        return bool(list_columns(table)) or _is_one_column(table)
     # Under `rank1`, `rank2`, … small numbers could as well be the ranks of items 1, 2, ….
     values = wide.block_of(table, runs[0]).cells.values
     numbers = places.place_numbers(values)[~places.is_missing(values)]
@@ -68,7 +113,7 @@ def is_plain(table: Table) -> bool:
 def chosen(table: Table, options: Options) -> list[str]:
     if options.columns is not None:
         return names.several(table, options.columns, "--columns")
-    runs = numbered(table) or [[name] for name in list_columns(table, certain=True)]
+    runs = numbered(table) or [[name] for name in list_columns(table)]
     if len(runs) > 1:
         starts = names.columns_listing([run[0] for run in runs], "or")
         raise PlackettError(
@@ -87,7 +132,9 @@ def chosen(table: Table, options: Options) -> list[str]:
         taken = [names.named(table, options.weight, "--weight")]
     named = any(table.headers)
     free = [n for n in table.names if n not in taken]
-    free = [n for n in free if not (named and names.is_beside_items(table.header(n)))] or free
+    free = [n for n in free if not (named and names.is_beside_items(table.header(n)))] or [
+        n for n in free if _SAYS_ORDER.search(n.casefold()) or len(free) == 1
+    ]
     if not free:
         raise names.missing(table, "items", "name them with --columns")
     if len(free) > 1:

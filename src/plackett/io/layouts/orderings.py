@@ -1,14 +1,14 @@
 """`orderings`: a row is a ranking, and its cells are items, best first; or one cell is `A;B;C`."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from plackett.io import names
 from plackett.io.assembly import Entries, assemble
-from plackett.io.coding import Coded, as_text, coded, folded, mask
+from plackett.io.coding import Coded, as_text, coded, folded, how_many, mask
 from plackett.io.labels import NO_ITEM, labels_of
 from plackett.io.layouts import ordering_columns, wide
 from plackett.io.options import Options
@@ -72,30 +72,6 @@ def read(table: Table, options: Options) -> Reading:
     )
 
 
-def without_false_header(table: Table) -> Table:
-    """The table with its first row as data, if that row names items as the others do."""
-    if table.headless is None or ordering_columns.numbered(table):
-        return table
-    whole = table.headless()
-    cells = wide.block_of(whole, list(whole.names)).cells
-    words = as_text(cells.values).str.split(">").list.first().str.strip_chars()
-    merged = coded(words)
-    codes = merged.codes[cells.codes].reshape(whole.height, -1)
-    filled = mask(merged.values.is_not_null())
-    top = whole.height - table.height
-    below = np.bincount(codes[top:].ravel(), minlength=len(filled)) > 0
-    familiar = (below & filled)[codes[:top]].any(axis=1)
-    if table.height and not familiar[-1:].any():
-        return table
-    if table.height and not familiar.all():
-        raise PlackettError(
-            f"{whole.locate(int(familiar.argmin()))}: this could be a title or a ranking; remove "
-            "it, or put a header such as rank1,rank2,… above the rankings"
-        )
-    note = Note("no-header", "The first row names items, so it was read as a ranking.")
-    return replace(whole, form=table.form, notes=(*whole.notes, note))
-
-
 def _of_one_column(table: Table, name: str) -> _Cells:
     column = table.column(name)
     if is_plain(column):
@@ -144,8 +120,8 @@ def _without_marks(cells: _Cells, height: int, notes: list[Note]) -> tuple[Bools
         np.minimum.at(ends, cells.rows[over[items.codes]], cells.levels[over[items.codes]])
         cut = kept & (cells.levels > ends[cells.rows])
         kept &= ~cut
-        ballots = counted(np.count_nonzero(ends < np.iinfo(np.int32).max), "ballot")
-        later = counted(np.count_nonzero(cut), "later choice")
+        ballots = counted(how_many(ends < np.iinfo(np.int32).max), "ballot")
+        later = counted(how_many(cut), "later choice")
         notes.append(Note("overvotes", f"Ended {ballots} at an overvote, leaving out {later}."))
     return is_item, kept
 
@@ -165,7 +141,7 @@ def _padding(
         leads = (here & (cells.levels == 0) & (last[cells.rows] > 0)).any()
         if repeats and not leads:
             padding |= chosen
-            count = counted(np.count_nonzero(here), "cell")
+            count = counted(how_many(here), "cell")
             notes.append(Note("padding", f"Passed over {count} of {shown} as empty."))
         elif (cells.levels[here] > last[cells.rows[here]]).all():
             message = (

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from plackett.io import names, places
-from plackett.io.coding import as_text, coded
+from plackett.io.coding import as_text, coded, how_many
 from plackett.io.labels import NO_ITEM, labels_of
 from plackett.io.layouts.winners import LEFT_WINS, NO_RESULT, RIGHT_WINS, TIE, outcomes
 from plackett.io.options import Options, flag
@@ -36,12 +36,16 @@ class _Roles:
 
 def is_plain(table: Table) -> bool:
     both = names.matching(table, names.WINNER[:5]) and names.matching(table, names.LOSER)
-    return bool(both or _usual_sides(table))
+    return bool(both or (_usual_sides(table) and not names.matching(table, (("worst",),))))
 
 
 def _usual_sides(table: Table) -> list[tuple[str, str]]:
     keys = {names.key(table.header(name)) for name in table.names}
-    return [pair for pair in dict.fromkeys(names.SIDES) if keys.issuperset(pair)]
+    found = (pair for pair in dict.fromkeys(names.SIDES) if keys.issuperset(pair))
+    # With an `item3` or a `model_c`, a row is a larger set.
+    return [
+        (left, right) for left, right in found if not {right[:-1] + "3", right[:-1] + "c"} & keys
+    ]
 
 
 def read(table: Table, options: Options) -> Reading:
@@ -57,7 +61,7 @@ def read(table: Table, options: Options) -> Reading:
         if (codes == NO_ITEM).any():
             row = column.first_row(codes == NO_ITEM)
             raise table.fault(row, side, "name the item, or remove the row")
-    pair = [codes.take(c.codes) for codes, c in zip(labels.codes, columns, strict=True)]
+    pair = [c.spread(codes) for codes, c in zip(labels.codes, columns, strict=True)]
     results, how = _results(table, roles, options, labels.items, pair)
     notes = list(labels.notes)
     weights = np.ones(table.height) if weight is None else row_weights(table, weight)
@@ -197,7 +201,7 @@ def _results(
     if roles.by_order:
         tied = flags[0] if flags else np.zeros(table.height, bool)
         if roles.scores:
-            tied = _by_scores(table, roles.scores, options) == TIE
+            tied = _by_scores(table, roles.scores, Options(non_finishers="absent")) == TIE
         return np.where(tied, TIE, LEFT_WINS), how + (evidence and f", ties from {evidence}")
     if roles.scores:
         direction = "lower" if options.lower_is_better else "higher"
@@ -249,7 +253,7 @@ def _dropped(
         if roles.winner and options.non_finishers != "absent":
             advice = "fill it in, or leave rows with no result out with --non-finishers absent"
             raise table.fault(int(dropped.argmax()), roles.winner, advice)
-        rows = counted(np.count_nonzero(dropped), "row")
+        rows = counted(how_many(dropped), "row")
         notes.append(Note("no-result", f"Left out {rows} with no result."))
     same = pair[0] == pair[1]
     if same.any():
@@ -258,7 +262,7 @@ def _dropped(
                 "it is on both sides; mend the row, or leave such rows out with --duplicates best"
             )
             raise table.fault(int(same.argmax()), roles.sides[1], advice)
-        rows = counted(np.count_nonzero(same), "row")
+        rows = counted(how_many(same), "row")
         notes.append(Note("duplicates", f"Left out {rows} in which an item meets itself."))
         dropped = same if dropped is None else dropped | same
     return dropped

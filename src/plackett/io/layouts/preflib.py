@@ -25,9 +25,9 @@ from plackett.support.text import counted, quoted
 from plackett.support.types import Ints
 
 SUFFIXES = ("soc", "soi", "toc", "toi", "cat")
-_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:\d+\s*[\r\n][01],\D|(?:#[^\r\n]*\s+){0,40}?#\s*NUMBER ALTERNATIVES\s*:)"
-)
+_OLD_START = rb"\d+\s*[\r\n][01],\D"
+_NEW_START = rb"(?:#[^\r\n]*+\s++){0,40}?#\s*NUMBER ALTERNATIVES\s*:"
+_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:%s|%s)" % (_OLD_START, _NEW_START))
 _ID = r"[0-9]{1,18}"
 _BUCKET = rf"\s*(?:{_ID}|\{{\s*(?:{_ID}\s*(?:,\s*{_ID}\s*)*)?\}})\s*"
 _ORDER = rf"^(?:{_BUCKET}(?:,{_BUCKET})*)?$"
@@ -125,8 +125,8 @@ def _new_header(lines: pl.DataFrame, source: str) -> tuple[_Header, pl.DataFrame
     if not header.names or claimed not in (None, len(header.names)):
         claim = "" if claimed is None else f" but claims {claimed:,}"
         raise PlackettError(
-            f"{where}: the header names {counted(len(header.names), 'alternative')}{claim}; expected "
-            "a line such as # ALTERNATIVE NAME 1: Ash for each"
+            f"{where}: the header names {counted(len(header.names), 'alternative')}{claim}; "
+            "expected a line such as # ALTERNATIVE NAME 1: Ash for each"
         )
     return header, lines.filter(~is_comment)
 
@@ -221,8 +221,9 @@ def _apply_settings(settings: dict[str, str], found: Entries, notes: list[Note])
     found.locate = lambda entry: lines(int(where[entry]))
     found.unlisted = np.full(found.n_rankings, BELOW, np.uint8)
     if appended.any():
+        orders = counted(int(appended.sum()), "order")
         message = (
-            f"The file is marked imbued, so the last bucket of {counted(int(appended.sum()), 'order')} "
+            f"The file is marked imbued, so the last bucket of {orders} "
             "was read as unranked items, not as a tie."
         )
         notes.append(Note("imbued", message))

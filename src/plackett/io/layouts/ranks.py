@@ -1,5 +1,7 @@
 """`ranks`: a row is a ranking, a column is an item, and a cell is the item's place."""
 
+from collections import Counter
+
 import numpy as np
 
 from plackett.io import names, places
@@ -13,6 +15,7 @@ from plackett.support.types import Floats
 
 _SAMPLE_ROWS = 2000
 _MOSTLY = 0.9
+_MOST_EXTRAS = 20
 
 
 def is_plain(table: Table) -> bool:
@@ -75,11 +78,11 @@ def _rank_columns(table: Table, candidates: list[str], most: int | None = None) 
 def _grids(table: Table, columns: list[str]) -> dict[str, list[str]]:
     """For each form question with two or more of these columns, all of its columns."""
     questions = {name: wide.question_and_item(table.header(name))[0] for name in table.names}
-    asked = [questions[name] for name in columns]
+    asked = Counter(questions[name] for name in columns)
     return {
         question: [name for name in table.names if questions[name] == question]
-        for question in dict.fromkeys(asked)
-        if question is not None and asked.count(question) > 1
+        for question in asked
+        if question is not None and asked[question] > 1
     }
 
 
@@ -111,7 +114,8 @@ def _default_columns(table: Table, options: Options) -> list[str]:
 def _best_fitting(table: Table, columns: list[str], every: list[str]) -> list[str]:
     """Let the places decide: an item may be called `Weight`, and a small number need be no item."""
     share = _strict_share(_sample(table, columns))
-    for wider in (every, *([n for n in every if n in columns or n == extra] for extra in every)):
+    extras = sorted(set(every).difference(columns))[:_MOST_EXTRAS]
+    for wider in (every, *(sorted([*columns, extra], key=every.index) for extra in extras)):
         if (
             share < 1
             and wider != columns
@@ -124,7 +128,7 @@ def _best_fitting(table: Table, columns: list[str], every: list[str]) -> list[st
     for position, name in enumerate(columns):
         if _strict_share(np.delete(sample, position, axis=1)) >= _MOSTLY:
             rest = [other for other in columns if other != name]
-            if position == 0 and table.height > len(columns) and wide.counts_rows(table, name):
+            if position == 0 and wide.counts_rows(table, name):
                 return rest
             if table.height > 2:
                 raise PlackettError(

@@ -7,7 +7,7 @@ import polars as pl
 
 from plackett.io import names
 from plackett.io.assembly import Entries, assemble
-from plackett.io.coding import as_text, folded, mask
+from plackett.io.coding import as_text, folded, how_many, mask
 from plackett.io.labels import NO_ITEM, labels_of
 from plackett.io.layouts import wide
 from plackett.io.layouts.ends import BEST, BETWEEN, WORST, levels_of
@@ -50,6 +50,8 @@ def read(table: Table, options: Options, best: str, worst: str) -> Reading:
     firsts, lasts = _chosen_slots(table, [best, worst], columns, labels.items, shown)
     if (same := (firsts == lasts) & (firsts >= 0)).any():
         raise table.fault(int(same.argmax()), worst, "that is also the best item; mend the row")
+    slots: Ints
+    owners: Ints
     rows, slots = np.nonzero(shown != NO_ITEM)
     ends = np.select([slots == firsts[rows], slots == lasts[rows]], [BEST, WORST], BETWEEN)
     levels, middle, notes, unanswered = levels_of(rows, ends, table.height)
@@ -81,8 +83,8 @@ def read(table: Table, options: Options, best: str, worst: str) -> Reading:
         used += verdicts
     elif verdicts:
         message = (
-            f"The columns {names.columns_listing(verdicts)} compare each item with another and were "
-            "not used; name that item with --versus."
+            f"The columns {names.columns_listing(verdicts)} compare each item with another and "
+            "were not used; name that item with --versus."
         )
         notes.append(Note("versus-unused", message))
     weight = weight_column(table, options, used)
@@ -151,7 +153,7 @@ def _chosen_slots(
     blank = (is_missing(values) | mask(folded(values) == "not observed"))[cells]
     for reading in (by_name, by_mark):
         reading[blank & (reading == _UNKNOWN)] = _NO_ANSWER
-    faults = [np.count_nonzero(reading == _UNKNOWN) for reading in (by_name, by_mark)]
+    faults = [how_many(reading == _UNKNOWN) for reading in (by_name, by_mark)]
     if faults == [0, 0] and (by_name != by_mark).any():
         raise block.fault(
             int((by_name != by_mark).argmax()),
@@ -179,7 +181,7 @@ def _verdicts(
     judged = (better | worse)[cells]
     if (judged & (shown == NO_ITEM)).any():
         raise block.fault(int((judged & (shown == NO_ITEM)).argmax()), "its slot holds no item")
-    if blanks := np.count_nonzero(~judged & (shown != NO_ITEM)):
+    if blanks := how_many(~judged & (shown != NO_ITEM)):
         notes.append(Note("no-result", f"Left out {counted(blanks, 'comparison')} with no answer."))
     slots, rows = np.nonzero(judged.T)
     return rows, slots, better[cells[rows, slots]].astype(np.int32)

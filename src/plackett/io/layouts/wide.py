@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from os.path import commonprefix
 
 import numpy as np
 import polars as pl
@@ -73,8 +72,9 @@ def column_labels(table: Table, columns: list[str]) -> list[str]:
     if None not in questions and len(set(questions)) == 1:
         return list(inner)
     # Qualtrics writes `Question - X`. A question is long, unlike the start that names may share.
-    question, dash, _ = commonprefix(headers).rpartition(" - ")
-    if len(question.split()) > 3 or question.endswith(("?", ":", ".")):
+    question, dash, _ = min(headers, key=lambda header: header.count(" - ")).rpartition(" - ")
+    is_question = len(question.split()) > 3 or question.endswith(("?", ":", "."))
+    if is_question and all(header.startswith(question + dash) for header in headers):
         return [header.removeprefix(question + dash) for header in headers]
     return headers
 
@@ -106,7 +106,8 @@ def item_column(table: Table, options: Options) -> str | None:
 
 
 def passed_over(table: Table, chosen: list[str], used: list[str | None]) -> list[Note]:
-    others = [n for n in table.names if n not in {*chosen, *used} and table.header(n)]
+    taken = {*chosen, *used}
+    others = [n for n in table.names if n not in taken and table.header(n)]
     message = (
         f"Passed over {counted(len(others), 'column')}: {names.columns_listing(others, most=8)}. "
         "--columns chooses others."

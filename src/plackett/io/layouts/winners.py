@@ -37,7 +37,7 @@ def outcomes(
         unknown = words == _UNKNOWN
         if unknown.any():
             raise _unknown(table, column.first_row(unknown), winner, sides)
-        return words.take(column.codes)
+        return column.spread(words)
 
     item, by_word = named[column.codes], words[column.codes]
     by_name = np.select([item == pair[0], item == pair[1]], [LEFT_WINS, RIGHT_WINS], _UNKNOWN)

@@ -1,0 +1,67 @@
+"""The paths that only large input takes, against plain twins."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import plackett as pk
+from plackett.io.formats.addresses import MOST_OBJECTS, by_address
+from plackett.io.sorting import stable_order
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("prefix", ["", "race "])
+def test_a_large_long_table(shuffled, prefix):
+    rng, count, size = np.random.default_rng(0), 60_000, 5
+    items = rng.integers(50_000, size=(count, 1)) + np.arange(size)
+    frame = pl.DataFrame(
+        {
+            "ranking": prefix + pl.Series(np.repeat(rng.permutation(count), size)).cast(pl.String),
+            "item": pl.Series(items.ravel()).cast(pl.String),
+            "rank": pl.Series(["1", "2", "3", "DNF"]).gather(rng.integers(4, size=count * size)),
+        }
+    ).with_columns(rank=pl.when(pl.row_index() % size == 2).then(pl.lit("2")).otherwise("rank"))
+    frame = frame[rng.permutation(len(frame))] if shuffled else frame
+    twin = (
+        frame.with_row_index()
+        .with_columns(
+            first=pl.col("index").min().over("ranking"), slot=pl.row_index().over("ranking") + 1
+        )
+        .sort("first", "rank", maintain_order=True)
+    )
+    found = pk.read(frame).to_frame()
+    assert found["item"].equals(twin["item"])
+    assert (found["slot"] == twin["slot"]).all()
+    assert (found["rank"].is_null() == (twin["rank"] == "DNF")).all()
+    with pytest.raises(pk.PlackettError, match=f"row {len(frame)} .* appears twice"):
+        pk.read(pl.concat([frame, frame.tail(1)]))
+
+
+def test_keys_too_wide_to_pack():
+    assert stable_order(np.array([2**62, 5, 2**62, 0])).tolist() == [3, 1, 0, 2]
+
+
+def test_addresses_are_numbered_in_order_of_first_appearance():
+    pool = np.array([f"model {number}" for number in range(5000)], object)
+    objects = pool[np.random.default_rng(0).integers(5000, size=40_000)][::2]
+    twin = {}
+    expected = [twin.setdefault(id(cell), len(twin)) for cell in objects]
+    codes, firsts = by_address(objects)
+    assert codes.tolist() == expected
+    assert firsts.tolist() == np.unique(expected, return_index=True)[1].tolist()
+    assert by_address(np.arange(MOST_OBJECTS + 1.0).astype(object)) is None
+
+
+def test_equal_strings_at_two_addresses_are_one_item():
+    rng = np.random.default_rng(0)
+    models = np.array([f"model {number % 3}" for number in range(6)], object)
+    left = rng.integers(6, size=100_000)
+    winner = np.array(["model_a", "model_b", "tie"], object)[rng.integers(3, size=len(left))]
+    frame = pd.DataFrame(
+        {"model_a": models[left], "model_b": models[(left + 1) % 6], "winner": winner}
+    )
+    assert pk.read(frame).to_frame().equals(pk.read(pl.from_pandas(frame)).to_frame())
+    frame.loc[77, "model_b"] = np.nan
+    with pytest.raises(pk.PlackettError, match=r"row 77 .*model_b is blank"):
+        pk.read(frame)
