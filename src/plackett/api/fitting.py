@@ -1,6 +1,6 @@
 """The steps from rankings and options to a `Fit`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -146,14 +146,17 @@ def _error_plan(
 def _unused_cluster_notes(data: Rankings, options: FitOptions) -> list[Note]:
     if options.cluster is not None or data._columns is None:
         return []
+    return possible_cluster_notes(data._columns.unused)
 
+
+def possible_cluster_notes(unused: Iterable[str]) -> list[Note]:
     def names_a_cluster(name: str) -> bool:
         letters = "".join(filter(str.isalpha, name.casefold()))
         return bool(
             {letters, letters.removesuffix("id"), letters.removesuffix("name")} & _CLUSTER_WORDS
         )
 
-    found = [name for name in data._columns.unused if names_a_cluster(name)]
+    found = [name for name in unused if names_a_cluster(name)]
     if not found:
         return []
     message = (

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.estimation.omissions import halved_note, omitted
 from plackett.estimation.problem import Problem, as_items
 from plackett.estimation.settings import Settings, chosen_model
 from plackett.estimation.units import Lineage
@@ -13,7 +14,7 @@ from plackett.models.covariates import Guises
 from plackett.models.existence import reach_of
 from plackett.models.registry import Model
 from plackett.rankings import transforms
-from plackett.rankings.arrays import MAX_LISTED_ENTRIES, TIED, RankingArrays
+from plackett.rankings.arrays import MAX_LISTED_ENTRIES, RankingArrays
 from plackett.rankings.graphs import Partition, components, largest_first
 from plackett.rankings.merging import merged
 from plackett.support.errors import PlackettError
@@ -94,35 +95,8 @@ def idle_note(labels: Sequence[Label]) -> Note:
 
 def _informative_rows(arrays: RankingArrays, settings: Settings, notes: list[Note]) -> Ints | None:
     """The rankings that say something; None if all do."""
-    sizes = arrays.full_sizes() if arrays.unlisted.any() else arrays.sizes
-    dropped = arrays.weights == 0
-    if dropped.any():
-        notes.append(
-            Note("zero-weight", f"Left out {counted(dropped.sum(), 'ranking')} of weight 0.")
-        )
-    alone = (sizes < 2) & ~dropped
-    if alone.any():
-        count = counted(arrays.weights[alone].sum(), "ranking")
-        notes.append(Note("single-item", f"Left out {count} of a single item, which beats no one."))
-        dropped |= alone
-    if dropped.all():
-        raise PlackettError(
-            "no ranking compares two items, so there is nothing to fit; a ranking needs at least "
-            "two items and a weight above 0 (for ballots, use --unlisted below)"
-        )
-    if settings.ties != "model" and sizes[~dropped].max() > 2:
-        raise PlackettError(
-            f"--ties {settings.ties} is for pairs, and a ranking here has {sizes[~dropped].max()} "
-            "items; leave it out, and the ties are modelled"
-        )
-    if settings.ties == "drop":
-        tied = arrays.marked(TIED) & ~dropped
-        notes.append(
-            Note("ties-dropped", f"Left out {counted(arrays.weights[tied].sum(), 'tie')}.")
-        )
-        dropped |= tied
-        if dropped.all():
-            raise PlackettError("every pair is a tie, so --ties drop leaves nothing; leave it out")
+    dropped, omissions = omitted(arrays, settings)
+    notes += omissions.notes(settings)
     return np.flatnonzero(~dropped) if dropped.any() else None
 
 
@@ -135,8 +109,7 @@ def _halved(
 ) -> tuple[RankingArrays, Lineage]:
     pairs = arrays.with_everything_listed(purpose="--ties half")
     halves, sources, ties = transforms.with_ties_halved(pairs)
-    count = counted(pairs.weights[ties].sum(), "tie")
-    notes.append(Note("ties-halved", f"Counted {count} as half a win for each side."))
+    notes.append(halved_note(pairs.weights[ties].sum()))
     shares = halves.weights / pairs.weights[sources]
     return halves, _then(lineage, csr_array((shares, (sources, np.arange(len(halves))))))
 

@@ -1,5 +1,6 @@
 """Which covariance a fit gets, and what must be said about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.text import counted
-from plackett.support.types import Bools, Floats
+from plackett.support.types import Bools, Floats, Label
 
 KINDS = ("auto", "model", "robust", "bootstrap", "none")
 FEW_CLUSTERS = 30
@@ -101,14 +102,19 @@ def covariance_of(
     if plan.kind == "bootstrap":
         return _bootstrapped(estimate, curvature, plan, thin)
     covariance, notes = curvature.covariance(meats_of(curvature, plan))
-    if thin.any() and estimate.evidence.features is None:
-        message = (
-            f"The sandwich is too small for items in fewer than {FEW_UNITS} rankings or clusters: "
-            f"{names(estimate.evidence.labels, thin)}. Do not trust their intervals; --errors "
-            "bootstrap allows for this."
-        )
-        notes.append(Note("thin-items", message, warning=True))
+    if estimate.evidence.features is None:
+        notes += thin_notes(estimate.evidence.labels, thin)
     return covariance, notes
+
+
+def thin_notes(labels: Sequence[Label], thin: Bools) -> list[Note]:
+    if not thin.any():
+        return []
+    message = (
+        f"The sandwich is too small for items in fewer than {FEW_UNITS} rankings or clusters: "
+        f"{names(labels, thin)}. Do not trust their intervals; --errors bootstrap allows for this."
+    )
+    return [Note("thin-items", message, warning=True)]
 
 
 def replicate_count(given: int | None, size: int) -> int:
@@ -148,7 +154,12 @@ def _bootstrapped(
     draws -= draws.mean(axis=0)
     draws /= np.sqrt(len(draws) - 1)
     extra = np.zeros(readout.size)
-    unseen = np.flatnonzero(thin | estimate.at_bound | _held_by_prior(estimate, curvature))
+    evidence, held = estimate.evidence, _held_by_prior(estimate, curvature)
+    unseen = np.flatnonzero(thin | estimate.at_bound | held)
+    terms = [*evidence.labels, *evidence.tie_sizes, *evidence.covariate_names]
+    if held.any():  # What holds the scores also holds the coefficients of their features.
+        unseen = np.append(unseen, np.arange(len(terms), readout.size))
+    terms += evidence.feature_names
     if len(unseen):
         shortfall = curvature.covariance([None])[0].variances - np.einsum("ri,ri->i", draws, draws)
         extra[unseen] = shortfall[unseen].clip(min=0)
@@ -156,7 +167,7 @@ def _bootstrapped(
         message = (
             "Resampling cannot show the error of an item that is seldom seen, or is held by the "
             "prior or the bound. These got the model's: "
-            f"{names(estimate.evidence.labels, extra > 0)}."
+            f"{names(terms, extra > 0)}."
         )
         notes.append(Note("model-errors-kept", message))
     return from_factors((draws.T,), extra), notes

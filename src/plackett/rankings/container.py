@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -118,6 +118,8 @@ class Rankings:
 
 def require_rankings(data: object) -> Rankings:
     if not isinstance(data, Rankings):
+        if hasattr(type(data), "_refusal"):  # Shards, which lie in a higher layer.
+            raise cast(Any, data)._refusal()
         hint = "Rankings.from_orderings" if isinstance(data, list | np.ndarray) else "plackett.read"
         raise PlackettError(
             f"the data is a {type(data).__name__}; expected Rankings, which {hint} makes from it"

@@ -1,0 +1,68 @@
+"""The rankings that say nothing to a fit, counted so that parts of the data add up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from plackett.estimation.settings import Settings
+from plackett.rankings.arrays import TIED, RankingArrays
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import counted
+from plackett.support.types import Bools
+
+
+@dataclass(frozen=True)
+class Omissions:
+    weightless: int
+    alone: float  # the weight of the rankings of one item
+    ties: float  # and of those that `--ties drop` leaves out
+    comparing: int  # the rankings that compare two items, tied or not
+    kept: int
+
+    def __add__(self, other: "Omissions") -> "Omissions":
+        return Omissions(**{name: own + getattr(other, name) for name, own in vars(self).items()})
+
+    def notes(self, settings: Settings) -> list[Note]:
+        """What was left out; an error if that is everything."""
+        if not self.comparing:
+            raise PlackettError(
+                "no ranking compares two items, so there is nothing to fit; a ranking needs at "
+                "least two items and a weight above 0 (for ballots, use --unlisted below)"
+            )
+        if not self.kept:
+            raise PlackettError("every pair is a tie, so --ties drop leaves nothing; leave it out")
+        notes = []
+        if self.weightless:
+            count = counted(self.weightless, "ranking")
+            notes.append(Note("zero-weight", f"Left out {count} of weight 0."))
+        if self.alone:
+            count = counted(self.alone, "ranking")
+            message = f"Left out {count} of a single item, which beats no one."
+            notes.append(Note("single-item", message))
+        if settings.ties == "drop":
+            notes.append(Note("ties-dropped", f"Left out {counted(self.ties, 'tie')}."))
+        return notes
+
+
+def omitted(arrays: RankingArrays, settings: Settings) -> tuple[Bools, Omissions]:
+    """Which rankings a fit leaves out, and why."""
+    sizes = arrays.full_sizes() if arrays.unlisted.any() else arrays.sizes
+    weightless, single = arrays.weights == 0, sizes < 2
+    dropped = weightless | single
+    comparing, ties = len(arrays) - int(np.count_nonzero(dropped)), 0.0
+    if settings.ties != "model" and (longest := sizes.max(initial=0, where=~dropped)) > 2:
+        raise PlackettError(
+            f"--ties {settings.ties} is for pairs, and a ranking here has {longest} items; "
+            "leave it out, and the ties are modelled"
+        )
+    if settings.ties == "drop":
+        tied = arrays.marked(TIED) & ~dropped
+        ties = float(arrays.weights[tied].sum())
+        dropped |= tied
+    alone, kept = float(arrays.weights[single].sum()), len(arrays) - int(np.count_nonzero(dropped))
+    return dropped, Omissions(int(np.count_nonzero(weightless)), alone, ties, comparing, kept)
+
+
+def halved_note(weight: float) -> Note:
+    return Note("ties-halved", f"Counted {counted(weight, 'tie')} as half a win for each side.")
