@@ -1,0 +1,119 @@
+"""What a leaderboard shows, in plain words, and no more than it shows.
+
+An item *could be first* if the intervals that hold for all items at once put nothing above it.
+"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from plackett.reporting.wording import FEW_RANKINGS, clipped
+from plackett.support.text import counted, listing
+
+_MOST_COMPONENTS = 6
+_MOST_RIVALS = 12
+_LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    details: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = ()  # the best of the others that could be first
+    more_rivals: int = 0
+    parts: tuple["Verdict", ...] = ()  # one for each component, if there are several
+
+
+def answer(table: pl.DataFrame, *, converged: bool, sound_errors: bool) -> Verdict:
+    if not converged:
+        return Verdict(
+            "No answer: the fit did not converge",
+            ("The numbers below are where the solver stopped. Do not read a leader from them.",),
+        )
+    count = table["component"].drop_nulls().n_unique()
+    parts = tuple(
+        _verdict(table.filter(component=component), sound_errors)
+        for component in range(1, min(count, _MOST_COMPONENTS) + 1)
+    )
+    if count == 1:
+        return parts[0]
+    details = (
+        "A score or a rank compares only with others of its own component.",
+        f"Here are the largest {len(parts)}." * (count > len(parts)),
+    )
+    headline = f"No overall leader: the items fall into {count:,} components that do not compare"
+    return Verdict(headline, tuple(filter(None, details)), parts=parts)
+
+
+def _verdict(rows: pl.DataFrame, sound_errors: bool) -> Verdict:
+    leader, sharers = rows.row(0, named=True), _names(rows.filter(rank=1).head(4))
+    name, level = sharers[0], int(rows["rank"].eq(1).sum())
+    top = f"{name} has the highest score"
+    if level > 1:
+        top = (
+            f"{listing(sharers) if level <= 3 else counted(level, 'item')} share the highest score"
+        )
+    thin = leader["n"] < FEW_RANKINGS
+    evidence = _thin_evidence(rows) if thin else ()
+    if leader["rank_upper"] is None:
+        details = ("This fit has no errors, so it cannot say whether any gap is more than chance.",)
+        return Verdict(f"{top}, which may be chance", (*details, *evidence))
+    rivals = rows.slice(1).filter(rank_lower=1)
+    if leader["rank_upper"] == 1 and sound_errors and not thin:
+        return Verdict(f"{name} leads", (_lead(rows),))
+    if level > 1:
+        headline = f"No clear leader: {top}"
+    elif thin:
+        headline = f"No clear leader: {top}, from only {counted(leader['n'], 'ranking')}"
+    elif not sound_errors:
+        headline = f"{top}, but the intervals are in doubt"
+    elif len(rivals) == 1:
+        headline = f"{top}, but cannot be told apart from {_names(rivals)[0]}"
+    else:
+        headline = f"{top}, but {counted(len(rivals), 'other')} cannot be ruled out"
+    doubt = ("The warnings below say why the intervals may be too narrow.",) * (not sound_errors)
+    return Verdict(
+        headline,
+        (*evidence, *doubt, *_overlap(name, leader["rank_upper"] - 1, len(rivals), len(rows) - 1)),
+        tuple(_names(rivals.head(_MOST_RIVALS))),
+        max(len(rivals) - _MOST_RIVALS, 0),
+    )
+
+
+def _names(rows: pl.DataFrame) -> list[str]:
+    return [clipped(label, _LONGEST_NAME) for label in rows["item"]]
+
+
+def _lead(rows: pl.DataFrame) -> str:
+    name, second = _names(rows.head(2))
+    if len(rows) == 2:
+        return f"With 95% confidence, {name} is ahead of {second}."
+    return (
+        f"With 95% confidence, allowing for every comparison at once, it is ahead of all "
+        f"{len(rows) - 1:,} others. The next highest score belongs to {second}."
+    )
+
+
+def _thin_evidence(rows: pl.DataFrame) -> tuple[str, ...]:
+    seasoned = rows.filter(pl.col("n") >= FEW_RANKINGS).head(1)
+    if seasoned.is_empty():
+        return (f"No item took part in as many as {FEW_RANKINGS} rankings.",)
+    return (
+        f"Of the items in at least {FEW_RANKINGS} rankings, {_names(seasoned)[0]} scores highest, "
+        f"from {counted(seasoned['n'][0], 'ranking')}.",
+    )
+
+
+def _overlap(name: str, alike: int, rivals: int, others: int) -> tuple[str, ...]:
+    if not alike:
+        return ()
+    whom = f"{alike:,} of the {others:,} others"
+    if alike == others:
+        whom = "the other item" if others == 1 else f"any of the {others:,} others"
+    which = (
+        f"{rivals:,} of them" if rivals < alike else "That one" if alike == 1 else "Each of them"
+    )
+    return (
+        f"By 95% intervals that allow for every comparison at once, {name} cannot be told apart "
+        f"from {whom}." + f" {which} could be first:" * bool(rivals),
+    )

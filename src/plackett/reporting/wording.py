@@ -1,0 +1,38 @@
+"""Labels and numbers as pages and plots show them."""
+
+import math
+from collections.abc import Iterable
+
+import polars as pl
+
+from plackett.support.text import printable
+
+FEW_RANKINGS = 5  # An item seen less often is marked, and is never called the leader.
+MISSING = "–"
+
+_NOT_IN_XML = {code: ascii(chr(code))[1:-1] for code in (0xFFFE, 0xFFFF)}
+
+
+def clipped(label: object, most: int) -> str:
+    """At most this many characters. The end is kept, since versions and dates differ there."""
+    text = printable(label).translate(_NOT_IN_XML)
+    if len(text) <= most:
+        return text
+    end = most // 3
+    return f"{text[: most - end - 1].rstrip()}…{text[-end:].lstrip()}"
+
+
+def number(value: float | None, decimals: int) -> str:
+    if value is None or not math.isfinite(value):
+        return MISSING
+    text = f"{value:.3g}" if abs(value) >= 1e12 else f"{value:z,.{decimals}f}"
+    return text.replace("-", "−")
+
+
+def decimals_for(errors: Iterable[float | None], scores: Iterable[float | None]) -> int:
+    """Enough for two digits of a typical error, or without errors three of the scores' range."""
+    typical = pl.Series(list(errors), dtype=pl.Float64).median()
+    if not isinstance(typical, float) or not typical > 0:
+        known = [score for score in scores if score is not None and math.isfinite(score)]
+        typical = (max(known, default=0) - min(known, default=0)) / 10 or 0.1
+    return min(max(1 - math.floor(math.log10(typical)), 0), 6)
