@@ -47,6 +47,7 @@ def test_a_batch_does_more_than_a_third_more_random_sets(either_way):
     assert len({frozenset(members) for members in ours}) == 70
 
 
+@pytest.mark.filterwarnings("error::plackett.PlackettWarning")
 def test_components_are_joined_first_and_new_items_taken(either_way):
     sets = [["a", "b"], ["b", "a"], ["c", "d"], ["d", "c"], ["e", "f"]] * 5
     design = pk.design(["a", "new"], size=2, n_rankings=8, given=pk.Rankings.from_orderings(sets))

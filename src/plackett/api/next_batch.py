@@ -1,5 +1,6 @@
 """The part of `plackett.design` that follows given rankings."""
 
+import warnings
 from collections.abc import Iterable
 from numbers import Integral
 
@@ -15,7 +16,7 @@ from plackett.planning.study import PRIOR_SD, Study
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
 from plackett.results.design import Design
-from plackett.support.errors import PlackettError
+from plackett.support.errors import PlackettError, PlackettWarning
 from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.options import whole_number
@@ -81,7 +82,9 @@ def _scores(given: Rankings) -> Floats:
     """Under a prior, since a plan should not chase the wild estimates of items seen little."""
     from plackett.api.fit import fit
 
-    return np.nan_to_num(fit(given, prior=f"normal:{PRIOR_SD:g}").scores)
+    with warnings.catch_warnings():  # They would be about scores that the user never sees.
+        warnings.simplefilter("ignore", PlackettWarning)
+        return np.nan_to_num(fit(given, prior=f"normal:{PRIOR_SD:g}").scores)
 
 
 def _chosen(
