@@ -67,7 +67,7 @@ def test_a_chain_converges_however_far_its_scores_span(length):
 def test_a_long_chain_of_triples_and_a_chain_on_a_clump_converge():
     rng = np.random.default_rng(0)
     windows = np.repeat(np.arange(3000)[:, None] + np.arange(3), 12, axis=0)
-    triples = rng.permuted(windows, axis=1).tolist() + [[0, 1], [1, 0], [3000, 3001], [3001, 3000]]
+    triples = [*rng.permuted(windows, axis=1).tolist(), [0, 1], [1, 0], [3000, 3001], [3001, 3000]]
     clump = drawn_orderings(np.zeros(8000), 2, 160_000, rng)
     links = np.column_stack([np.arange(7999, 10_000), np.arange(8000, 10_001)])
     for rows in (triples, np.concatenate([clump, links, links, links[:, ::-1]])):

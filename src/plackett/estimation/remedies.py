@@ -133,7 +133,7 @@ def _shrunk(
 def next_penalty(
     evidence: Evidence, settings: Settings, penalty: Penalty, runaway: Floats, notes: list[Note]
 ) -> Penalty:
-    """A penalty that also stops this runaway of the unknowns, or an error that says why none may."""
+    """A penalty that also stops this runaway of the unknowns, or an error that says why not."""
     features, partition = evidence.features, evidence.partition
     n_items, n_ties = len(partition.labels), len(evidence.tie_sizes)
     parameters = runaway if features is None else features.forward(runaway)

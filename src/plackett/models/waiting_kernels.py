@@ -22,14 +22,36 @@ empty if no ranking has one. Indices are unsigned, which spares each a test for 
 """
 
 import math
+from typing import Any
 
-from numpy import uint64
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy import float64, uint64
 
-from plackett.support.compiled import inlined, kernel
+from plackett.support.compiled import fused_kernel, inlined
 from plackett.support.types import Floats, Ints
 
 _OPENS, _TIED = 0, 1  # as in rankings.arrays; a cached kernel would not see a change there
 _SMALL_PRODUCT = 1e-150
+_PREFETCH_ABOVE = 50_000  # items, whose rows then outgrow a core's own cache
+_PREFETCH_AHEAD = 24  # entries
+
+
+@intrinsic
+def _prefetch(_context: Any, array: Any, row: Any) -> Any:
+    """Ask for a row of an array to be brought into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(signature.args[0])(context, builder, arguments[0])
+        offset = builder.mul(arguments[1], builder.extract_value(view.strides, 0))
+        address = builder.gep(builder.bitcast(view.data, cgutils.voidptr_t), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+
+    return types.void(array, types.uint64), generate
 
 
 @inlined
@@ -46,7 +68,7 @@ def _step(
     return math.exp(fires - total), math.exp(below - total), total
 
 
-@kernel
+@fused_kernel
 def expand(
     offsets: Ints,
     entries: Ints,
@@ -68,6 +90,7 @@ def expand(
     each ranking's log-probability, and `out` has a row for each entry, not for each item.
     """
     value, product, product_weight = 0.0, 1.0, 0.0
+    far, last = each is None and len(table) > _PREFETCH_ABOVE, uint64(len(entries) - 1)
     for ranking in range(uint64(len(weights))):
         first, weight = uint64(offsets[ranking]), weights[ranking]
         size = uint64(offsets[ranking + uint64(1)]) - first
@@ -88,7 +111,8 @@ def expand(
                 nobody *= stays
                 scratch[place, 2] = nobody
             if wide is None:
-                product *= share if marks[first + place] == _OPENS else 1.0
+                # By arithmetic, here and below: a branch on ties could not be predicted.
+                product *= max(share, float64(marks[first + place] != _OPENS))
                 if product < _SMALL_PRODUCT:
                     logs += math.log(product)
                     product = 1.0
@@ -98,20 +122,25 @@ def expand(
         for place in range(size):
             item, mark = uint64(entries[first + place]), marks[first + place]
             share, ratio = scratch[place, 0], scratch[place, 1]
-            opens = weight if mark == _OPENS else 0.0
+            if far:
+                coming = uint64(entries[min(first + place + uint64(_PREFETCH_AHEAD), last)])
+                _prefetch(table, coming)
+                _prefetch(out, coming)
+            opens = weight * float64(mark == _OPENS)
             stays, nobody, joins = 1.0, 1.0, 0.0
             if ties is not None:
                 stays, nobody = table[item, 1], scratch[place, 2]
-                tied = 1.0 if mark == _TIED else 0.0
+                tied = float64(mark == _TIED)
                 logs += tied * table[item, 3] - (stages - tied) * table[item, 2]
-                stages += 1.0 if mark == _OPENS else 0.0
+                stages += float64(mark == _OPENS)
                 joins = tied * weight
             own = opens * stays * ratio
             row = item if each is None else first + place
             out[row, 0] += (own - share * a) if ties is None else (own + joins - share * a)
             out[row, 1] += share * (own + stays * a - share * b)
-            a = (a + opens) * ratio
-            b = (b + opens * nobody) * (ratio * ratio)
+            passed = opens * ratio
+            a = a * ratio + passed
+            b = b * (ratio * ratio) + passed * ratio * nobody
         if len(rest):
             if ties is not None:
                 logs -= stages * rest[ranking, 2]  # here the tail's −log N, in place of μ
@@ -123,7 +152,7 @@ def expand(
     return value + product_weight * math.log(product)
 
 
-@kernel
+@fused_kernel
 def multiply(
     offsets: Ints,
     entries: Ints,
@@ -137,9 +166,19 @@ def multiply(
     out: Floats,
 ) -> None:
     """out_j += p (w s r (v_j − N_{j+1} μ_{j+1}) + s A v_j − C): the information times v."""
+    far, last = len(table) > _PREFETCH_ABOVE, uint64(len(entries) - 1)
     for ranking in range(uint64(len(weights))):
         first, weight = uint64(offsets[ranking]), weights[ranking]
         size = uint64(offsets[ranking + uint64(1)]) - first
+        if ties is None and wide is None and size == 2 and not (far or len(rest)):
+            # The same for a Bradley-Terry pair, without the loops that would cost more than it.
+            winner, loser = uint64(entries[first]), uint64(entries[first + uint64(1)])
+            inverse = 1.0 / (table[winner, 0] + table[loser, 0])
+            pull = weight * (table[winner, 0] * inverse) * (table[loser, 0] * inverse)
+            pull *= table[winner, 1] - table[loser, 1]
+            out[winner] += pull
+            out[loser] -= pull
+            continue
         total, nobody, mean = 0.0 if wide is None else -math.inf, 1.0, 0.0
         if len(rest):
             total, nobody, mean = rest[ranking, 0], rest[ranking, 1], rest[ranking, 2]
@@ -148,26 +187,30 @@ def multiply(
             item = uint64(entries[first + place])
             stays = 1.0 if ties is None else table[item, 1]
             direction = table[item, 1] if ties is None else table[item, 2]
-            opens = weight if marks[first + place] == _OPENS else 0.0
             share, ratio, total = _step(table[item, 0], stays, total, wide)
+            passed = weight * float64(marks[first + place] == _OPENS) * ratio
             scratch[place, 0], scratch[place, 1] = share, ratio
-            scratch[place, 2] = opens * stays * ratio * (direction - nobody * mean)
-            mean = share * direction + ratio * mean
+            scratch[place, 2] = passed * stays * (direction - nobody * mean)
+            mean = ratio * mean + share * direction
             if ties is not None:
                 nobody *= stays
-            scratch[place, 3], scratch[place, 4] = opens, opens * nobody * mean
+            scratch[place, 3], scratch[place, 4] = passed, passed * nobody * mean
             scratch[place, 5] = stays * direction
         a, c = 0.0, 0.0
         for place in range(size):
+            if far:
+                coming = uint64(entries[min(first + place + uint64(_PREFETCH_AHEAD), last)])
+                _prefetch(table, coming)
+                _prefetch(out, coming)
+            ratio, own_a, own_c = scratch[place, 1], scratch[place, 3], scratch[place, 4]
             item = uint64(entries[first + place])
             out[item] += scratch[place, 0] * (scratch[place, 2] + a * scratch[place, 5] - c)
-            a = (a + scratch[place, 3]) * scratch[place, 1]
-            c = (c + scratch[place, 4]) * scratch[place, 1]
+            a, c = a * ratio + own_a, c * ratio + own_c
         if len(rest):
             rest[ranking, 0], rest[ranking, 1] = a, c
 
 
-@kernel
+@fused_kernel
 def couple(
     offsets: Ints,
     entries: Ints,

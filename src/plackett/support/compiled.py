@@ -46,6 +46,11 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
+def fused_kernel(function: Function) -> Function:
+    """Compile with leave to fuse a product and a sum, which halves a recurrence's latency."""
+    return _compile(function, fastmath={"contract"})
+
+
 def vector_kernel(function: Function) -> Function:
     """Compile with leave to reorder sums and fuse products, so that inner loops vectorise."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
