@@ -24,6 +24,7 @@ _HOMES = {
     "PlackettWarning": "support.errors",
     "Posterior": "results.posterior",
     "Rankings": "rankings.container",
+    "Shards": "distributed.shards",
     "WeakOrder": "rankings.weak_orders",
     "bounds": "api.bounds",
     "budget": "api.budget",

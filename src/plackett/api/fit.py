@@ -6,13 +6,15 @@ from typing import Any
 
 from plackett.api.fit_options import FitOptions
 from plackett.api.fitting import fitted
+from plackett.distributed.shards import Shards
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.results.fit import Fit
+from plackett.support.errors import PlackettError
 from plackett.support.notes import warn
 
 
 def fit(
-    data: Rankings,
+    data: Rankings | Shards,
     *,
     model: str = "auto",
     method: str = "ml",
@@ -32,12 +34,15 @@ def fit(
     max_iterations: int | None = None,
     seed: int = 0,
     threads: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
 ) -> Fit:
     """Fit scores to rankings.
 
     Parameters
     ----------
-    data : Rankings
+    data : Rankings or Shards
+        Shards are streamed one at a time, unless `workers` or `scheduler` is given.
     model : {"auto", "luce", "geometric", "geometric-reverse", "davidson"}
         "auto" is luce without ties, davidson for pairs with ties, and else geometric.
     method : {"ml", "mm", "em", "full-breaking", "independent-breaking", "spectral"}
@@ -74,9 +79,25 @@ def fit(
         For the bootstrap and independent breaking; nothing else depends on it.
     threads : int, optional
         By default one for each core. The result is the same for any number.
+    workers : int, optional
+        For shards: start a Dask cluster of this many processes, on this machine and for this fit.
+    scheduler : str or distributed.Client, optional
+        For shards: the address of a running Dask scheduler, or a client of one.
     """
     given = locals()
     options = FitOptions(**{name: given[name] for name in inspect.get_annotations(FitOptions)})
-    result = fitted(require_rankings(data), options)
+    if isinstance(data, Shards):
+        from plackett.api.sharded_fit import fitted_shards
+
+        result = fitted_shards(data, options, workers, scheduler)
+    elif workers is None and scheduler is None:
+        result = fitted(require_rankings(data), options)
+    else:
+        require_rankings(data)
+        raise PlackettError(
+            f"{'--scheduler' if workers is None else '--workers'} is for shards, which workers "
+            "read from a pattern such as 'shards/*.parquet'; leave it out, as a fit of one file or "
+            "frame already uses every core"
+        )
     warn(result.notes)
     return result

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from plackett.distributed.shards import is_pattern, shards_of
 from plackett.io.options import Column, ColumnList, Options
 from plackett.io.reader import read_rankings
 from plackett.rankings.container import Rankings
@@ -38,7 +39,7 @@ def read(
     duplicates: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
-) -> Rankings:
+) -> Rankings | Any:
     """Read rankings from a file or a frame.
 
     Usual column names are recognised. Where two readings are plausible, the error names the option
@@ -88,12 +89,16 @@ def read(
     -------
     Rankings
         Its first note says how the source was read; the others count what was assumed or left out.
+    Shards
+        For a pattern such as `"shards/*.parquet"`: files that only `plackett.fit` reads.
 
     Examples
     --------
     >>> data = plackett.read("golf.csv", ranking="event", item="player", rank="position")
     """
     options = Options(**{name: value for name, value in locals().items() if name != "source"})
+    if is_pattern(source):
+        return shards_of(source, options)
     with thread_pool(None):
         data = read_rankings(source, options)
     notes.warn(data.notes)

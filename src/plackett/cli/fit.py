@@ -10,6 +10,7 @@ from plackett.cli.output import check_output, emit, output_options, print_notes,
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
 from plackett.support.notes import Note
+from plackett.support.text import quoted
 
 if TYPE_CHECKING:
     from plackett.results.fit import Fit
@@ -18,10 +19,12 @@ if TYPE_CHECKING:
 NOT_CONVERGED = 3
 
 
-@click.command("fit")
+@click.command("fit", context_settings={"allow_extra_args": True})
 @click.argument("file")
 @fit_options()
 @click.option("--by", metavar="COL", help="A leaderboard for each value of this column.")
+@click.option("--workers", type=int, metavar="N", help="For shards: start N Dask workers here.")
+@click.option("--scheduler", metavar="ADDRESS", help="For shards: join this Dask cluster.")
 @click.option("--save", metavar="FILE", help="Save the fit, for `plackett predict`.")
 @click.option("--report", metavar="FILE.html", help="Write a page to share.")
 @output_options
@@ -29,6 +32,8 @@ NOT_CONVERGED = 3
 def command(
     file: str,
     by: str | None,
+    workers: int | None,
+    scheduler: str | None,
     save: str | None,
     report: str | None,
     output: str | None,
@@ -37,21 +42,36 @@ def command(
 ) -> None:
     """Fit scores to the rankings in FILE, and print the leaderboard.
 
-    FILE is a table, a PrefLib file, or - for standard input.
+    FILE is a table, a PrefLib file, - for standard input, or a pattern in quotes for many shards.
 
     \b
     Examples:
       plackett fit races.csv --report races.html
       plackett fit votes.csv --cluster worker --scale elo -o leaderboard.xlsx
+      plackett fit 'shards/*.parquet' --workers 4
     """
     import plackett
 
+    if more := click.get_current_context().args:
+        raise PlackettError(
+            f"expected one FILE, and {quoted(more[0])} is a second; for shards, put the pattern in "
+            "quotes, as 'shards/*.parquet'"
+        )
+    if by is not None and (workers is not None or scheduler is not None):
+        raise PlackettError("--by cannot run on --workers or --scheduler; leave out one of them")
     kind = check_output(output, output_format)
     check_destinations([output, save, report], inputs=[file, options["features"]])
     if by is not None and (save or report):
         raise PlackettError("--save and --report hold one leaderboard; leave them out with --by")
     data = read_input(file, options)
-    result = plackett.fit(data, **options) if by is None else plackett.fit_by(data, by, **options)
+    if isinstance(data, plackett.Shards):
+        check_destinations([output, save, report], inputs=data.paths)
+        if by is not None:
+            raise PlackettError("shards cannot take --by; leave it out, or join them into one file")
+    if by is None:
+        result = plackett.fit(data, workers=workers, scheduler=scheduler, **options)
+    else:
+        result = plackett.fit_by(data, by, **options)
     table = result.table()  # First, so that the notes about errors are there.
     if isinstance(result, plackett.Fit):
         if save is not None:

@@ -1,0 +1,206 @@
+"""What only all the shards together can say: the items, and what it means not to list one."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from plackett.distributed import tallies
+from plackett.distributed.parsing import BY_COLUMNS, Manner, Parsed, may_be_ballots
+from plackett.distributed.store import Store
+from plackett.io.assembly import Entries, _judged
+from plackett.io.labels import labels_of
+from plackett.io.options import Options
+from plackett.rankings.arrays import ABSENT, BELOW, TAIL, RankingArrays, offsets_of
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import counted, listing, quoted
+from plackett.support.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    spellings: pl.Series  # the shards' labels, sorted
+    by_size: Floats  # the weight of the rankings that list so many items
+    manner: Manner | None = None  # the first shard's
+    used: dict[str, str] = field(default_factory=dict)  # each column read, and a shard that read it
+    passed_over: dict[str, str] = field(default_factory=dict)
+    unused: frozenset[str] = frozenset()
+    notes: tallies.Tallies = field(default_factory=dict)
+    empty: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Numbering:
+    """What turns a shard's own rankings into rankings of all the items."""
+
+    spellings: pl.Series
+    codes: Ints  # the item of each spelling
+    n_items: int
+    below: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    labels: tuple[str, ...]
+    numbering: Numbering
+    notes: tuple[Note, ...]
+    unused_columns: tuple[str, ...]
+
+
+def contents_of(store: Store, pattern: str, n_shards: int, options: Options) -> Contents:
+    census = store.total(_census_of, _Joiner(options), options)
+    if census.manner is None:
+        raise PlackettError(f"no shard of {pattern} holds a ranking; check the files")
+    _check_columns(census, options)
+    labels = labels_of([census.spellings], pattern, as_integers=False)
+    n_items, total = len(labels.items), float(census.by_size.sum())
+    reading_notes = [tally.total() for tally in census.notes.values()]
+    _check_padding(reading_notes, labels.items, pattern)
+    below, unlisted_notes = _unlisted(census, labels.items, pattern, options)
+    manner = census.manner
+    how = manner.how + (f" (in {manner.name})" if options.layout in BY_COLUMNS else "")
+    how += f", weights from {quoted(manner.weight)}" if manner.weight else ""
+    size = f"{counted(total, 'ranking')} of {counted(n_items, 'item')}"
+    notes = [Note("read", f"Read {pattern} ({counted(n_shards, 'shard')}) as {how}: {size}.")]
+    if census.empty:
+        count = counted(len(census.empty), "shard")
+        message = f"Passed over {count} with no ranking: {listing(census.empty, most=4)}."
+        notes.append(Note("empty-shards", message))
+    return Contents(
+        tuple(labels.items.to_list()),
+        Numbering(census.spellings, labels.codes[0], n_items, below),
+        (*notes, *labels.notes, *reading_notes, *unlisted_notes),
+        tuple(sorted(census.unused)),
+    )
+
+
+def padded_sum(one: Floats, other: Floats) -> Floats:
+    total = np.zeros(max(len(one), len(other)))
+    total[: len(one)] += one
+    total[: len(other)] += other
+    return total
+
+
+def _census_of(shard: Parsed, options: Options) -> Census:
+    manner, arrays = shard.manner, shard.arrays
+    if manner is None or arrays is None or shard.labels is None:
+        return Census(pl.Series("", [], pl.String), np.zeros(0), empty=(shard.name,))
+    # A blank column only means that its item is unlisted, unless blanks are to be placed last.
+    passed_over = manner.unused - (set() if options.non_finishers == "below" else manner.blank)
+    return Census(
+        shard.labels.alias("").sort(),
+        np.bincount(arrays.sizes, arrays.weights).astype(np.float64),
+        manner,
+        dict.fromkeys(sorted(manner.used), shard.name),
+        dict.fromkeys(sorted(passed_over), shard.name),
+        manner.unused,
+        tallies.tallies_of(shard.notes, shard.name),
+    )
+
+
+@dataclass(frozen=True)
+class _Joiner:
+    options: Options
+
+    def __call__(self, one: Census, other: Census) -> Census:
+        if one.manner is not None and other.manner is not None:
+            self._check_alike(one.manner, other.manner)
+        return Census(
+            pl.concat([one.spellings, other.spellings]).unique().sort(),
+            padded_sum(one.by_size, other.by_size),
+            one.manner or other.manner,
+            other.used | one.used,
+            other.passed_over | one.passed_over,
+            one.unused | other.unused,
+            tallies.joined(one.notes, other.notes),
+            one.empty + other.empty,
+        )
+
+    def _check_alike(self, one: Manner, other: Manner) -> None:
+        if (one.weight or "").casefold() != (other.weight or "").casefold():
+            has, lacks = (one, other) if one.weight else (other, one)
+            raise PlackettError(
+                f"{has.name} has weights in {quoted(has.weight)}, and {lacks.name} does not; give "
+                "every shard that column, or add --weight none"
+            )
+        same_columns = self.options.layout not in (*BY_COLUMNS, "preflib")
+        if same_columns and one.how.casefold() != other.how.casefold():
+            raise PlackettError(
+                f"{one.name} reads as {one.how}, but {other.name} as {other.how}; name the columns "
+                "with options, so that every shard is read alike"
+            )
+
+
+def _check_columns(census: Census, options: Options) -> None:
+    if options.layout not in BY_COLUMNS:
+        return
+    for column in sorted(census.used.keys() & census.passed_over.keys()):
+        raise PlackettError(
+            f"the column {quoted(column)} is read in {census.used[column]} and passed over in "
+            f"{census.passed_over[column]}; name the columns with --columns"
+        )
+
+
+def _check_padding(notes: list[Note], items: pl.Series, pattern: str) -> None:
+    for note in notes:
+        if note.code == "padding" and (word := note.message.split('"')[1]) in items:
+            raise PlackettError(
+                f"{pattern}: {quoted(word)} pads the rows of one shard and is an item in another; "
+                "blank the cells in which it means no item"
+            )
+
+
+def _unlisted(
+    census: Census, items: pl.Series, pattern: str, options: Options
+) -> tuple[bool, list[Note]]:
+    sizes = np.arange(len(census.by_size))
+    incomplete = (sizes < len(items)) & (census.by_size > 0)
+    meaning, reason = options.unlisted, "as --unlisted says"
+    if not incomplete.any() or (meaning is None and not may_be_ballots(options)):
+        return False, []
+    if meaning is None and options.layout == "preflib":
+        raise PlackettError(
+            f"{pattern}: some orders list only some of the {len(items):,} items of all the shards; "
+            "add --unlisted below if the others lost, or --unlisted absent if they took no part"
+        )
+    if meaning is None:
+        none = np.empty(0, np.int32)
+        found = Entries(pattern, items, 0, none, none, none, str)
+        meaning, reason = _judged(found, sizes, census.by_size, incomplete)
+    effect = "below those listed" if meaning == "below" else "taking no part"
+    count = counted(float(census.by_size[incomplete].sum()), "incomplete ranking")
+    message = f"Counted the unlisted items of {count} as {effect}, {reason}."
+    return meaning == "below", [Note(f"unlisted-{meaning}", message)]
+
+
+def among_all_items(shard: Parsed, numbering: Numbering) -> RankingArrays | None:
+    if shard.arrays is None or shard.labels is None:
+        return None
+    places = numbering.spellings.search_sorted(shard.labels).clip(0, len(numbering.codes) - 1)
+    if (numbering.spellings.gather(places) != shard.labels).any():
+        raise PlackettError(f"{shard.name} changed during the fit; run it again")
+    entries = numbering.codes[places.to_numpy()][shard.arrays.entries]
+    arrays = replace(shard.arrays, n_items=numbering.n_items, entries=entries)
+    stated = numbering.below if shard.below is None else shard.below
+    below = stated & (arrays.sizes < arrays.n_items)
+    if not below.any():
+        return arrays
+    if arrays.has_middles or (
+        numbering.below and any(note.code == "non-starters" for note in shard.notes)
+    ):
+        raise PlackettError(
+            f"{shard.name} has items that took no part, or best-worst answers, but with unlisted "
+            "items below, every item takes part in every ranking; use --unlisted absent"
+        )
+    # A listed tail joins the unlisted one.
+    owners = arrays.owners()
+    kept = (arrays.marks != TAIL) | ~below[owners]
+    return RankingArrays(
+        arrays.n_items,
+        offsets_of(np.bincount(owners[kept], minlength=len(arrays))),
+        arrays.entries[kept],
+        arrays.marks[kept],
+        np.where(below, BELOW, ABSENT),
+        arrays.weights,
+    )

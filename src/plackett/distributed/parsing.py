@@ -1,0 +1,172 @@
+"""One shard's file to its rankings, leaving open all that depends on the other shards."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from plackett.distributed.shards import ShardFile
+from plackett.io.coding import as_text, folded
+from plackett.io.layouts import long, orderings, preflib
+from plackett.io.layouts.keys import Keys, keyed
+from plackett.io.options import Options
+from plackett.io.reader import _READERS
+from plackett.io.reading import Reading
+from plackett.io.recognition import layout_of
+from plackett.io.sources import Source, as_utf8, load
+from plackett.io.table import Table
+from plackett.io.tables import open_table, well_formed
+from plackett.rankings.arrays import ABSENT, BELOW, RankingArrays
+from plackett.rankings.frames import UNLISTED
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import printable, quoted
+from plackett.support.types import Bools
+
+BY_COLUMNS = ("ranks", "scores", "orderings")  # the layouts whose shards may differ in columns
+_NOTHING = re.compile("is empty|has no rows of data|holds no ranking|holds no comparison")
+
+
+@dataclass(frozen=True, eq=False)
+class Manner:
+    """How a shard was read."""
+
+    name: str
+    how: str
+    weight: str | None
+    used: frozenset[str]
+    unused: frozenset[str]
+    blank: frozenset[str]  # the unused columns that hold nothing, where columns may differ
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    name: str
+    keys: pl.DataFrame | None = None  # the names of its rankings, where rows share them
+    manner: Manner | None = None  # None, with all below, if it holds no ranking
+    labels: pl.Series | None = None
+    arrays: RankingArrays | None = None
+    below: Bools | None = None  # where the file itself says that unlisted items lost
+    notes: tuple[Note, ...] = ()
+
+
+def settled(files: Sequence[ShardFile], options: Options) -> Options:
+    """The options with the layout that the first shard with any rows shows."""
+    if options.layout is not None:
+        options.check_for(options.layout)
+        return options
+    for file in files:
+        try:
+            source = _loaded(file)
+            if preflib.is_preflib(source):
+                layout = "preflib"
+            else:
+                table = open_table(source, sheet=options.sheet, encoding=options.encoding)
+                layout = layout_of(well_formed(table), options)
+        except PlackettError as error:
+            if _holds_nothing(file, error):
+                continue
+            raise _naming(file, error) from error
+        options.check_for(layout)
+        return replace(options, layout=layout)
+    return options
+
+
+def may_be_ballots(options: Options) -> bool:
+    return options.layout in ("orderings", "preflib") or (
+        options.layout == "ranks" and options.non_finishers is None
+    )
+
+
+def parse(file: ShardFile, options: Options) -> Parsed:
+    name, table = printable(file.name), None
+    # One shard cannot show what unlisted items mean; `census` judges that from all of them.
+    if options.unlisted is None and may_be_ballots(options):
+        options = replace(options, unlisted="absent")
+    try:
+        if options.layout == "preflib":
+            reading = preflib.read(as_utf8(_loaded(file), options.encoding)[0], name, options)
+        else:
+            table = open_table(_loaded(file), sheet=options.sheet, encoding=options.encoding)
+            if options.layout == "orderings" and table.headers:
+                table = orderings.without_false_header(table)
+            table = well_formed(table)
+            reading = _READERS[str(options.layout)](table, options)
+        return _parsed(name, reading, table, options)
+    except PlackettError as error:
+        if not _holds_nothing(file, error):
+            raise _naming(file, error) from error
+    # Rows with no place may be the end of a ranking that another shard began.
+    if table is not None and table.height and options.layout == "long":
+        return Parsed(name, _names_of(long._roles(table, options)[0]))
+    return Parsed(name)
+
+
+def _loaded(file: ShardFile) -> Source:
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix[1:]
+    return replace(load(file.path), name=printable(file.name), suffix=suffix)
+
+
+def _holds_nothing(file: ShardFile, error: PlackettError) -> bool:
+    message = str(error).removeprefix(printable(file.name) + " ")
+    # Even with no rows, a file of these kinds has bytes; one without was cut short.
+    cut_short = message.startswith("is empty;") and file.name.endswith((".parquet", ".xlsx"))
+    return bool(_NOTHING.match(message)) and not cut_short
+
+
+def _naming(file: ShardFile, error: PlackettError) -> PlackettError:
+    name, message = printable(file.name), str(error)
+    return PlackettError(message if name in message else f"{name}: {message}")
+
+
+def _parsed(name: str, reading: Reading, table: Table | None, options: Options) -> Parsed:
+    used = frozenset(filter(None, [*reading.used, reading.weight]))
+    unused, blank, keys, below = frozenset[str](), frozenset[str](), None, None
+    if table is not None:
+        unused = frozenset(name for name in table.names if name not in used and table.header(name))
+        if options.layout in BY_COLUMNS:
+            plain = table.plain_names(list(unused))
+            blank = frozenset(n for n in plain if as_text(table.coded(n).values).is_null().all())
+        keys = _keys(reading, table, options)
+        below = _stated_below(reading, table, options)
+    arrays = replace(reading.arrays, unlisted=np.full(len(reading.arrays), ABSENT))
+    manner = Manner(name, reading.how, reading.weight, used, unused, blank)
+    notes = (*(table.notes if table else ()), *reading.notes)
+    return Parsed(name, keys, manner, reading.items, arrays, below, notes)
+
+
+def _keys(reading: Reading, table: Table, options: Options) -> pl.DataFrame | None:
+    if not reading.per_entry:
+        return None
+    if options.layout == "best-worst":
+        start = reading.how.split(", items from")[0]
+        return _names_of(keyed(table, [n for n in reading.used if n and quoted(n) in start]))
+    keys = long._roles(table, options)[0]
+    if standing := _marking_column(reading, "standing"):
+        # Every written file may gather the items that nobody ranked in a ranking 0 of its own.
+        present = (folded(table.column(standing)) != "absent").to_numpy()
+        keys = replace(keys, firsts=keys.firsts[np.bincount(keys.owners, present) > 0])
+    return _names_of(keys)
+
+
+def _names_of(keys: Keys) -> pl.DataFrame:
+    columns = sorted(keys.columns, key=str.casefold)
+    return pl.DataFrame([as_text(keys.table.column(name).gather(keys.firsts)) for name in columns])
+
+
+def _marking_column(reading: Reading, wanted: str) -> str | None:
+    return next((name for name in reading.used if name and name.casefold() == wanted), None)
+
+
+def _stated_below(reading: Reading, table: Table, options: Options) -> Bools | None:
+    """From the column, since a ranking that is complete in its shard need not be so in all."""
+    column = _marking_column(reading, "unlisted")
+    if options.layout != "long" or options.unlisted or column is None or reading.rows is None:
+        return None
+    words = folded(table.column(column).gather(reading.rows[reading.arrays.offsets[:-1]]))
+    if (words == "first").any():
+        raise PlackettError("shards cannot have unlisted items first; join them into one file")
+    return (words == UNLISTED[BELOW]).to_numpy()

@@ -1,0 +1,85 @@
+"""`Shards`: files that together hold one set of rankings."""
+
+import glob
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from plackett.io.options import Options
+from plackett.support.errors import PlackettError
+from plackett.support.text import counted, printable
+
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
+
+
+@dataclass(frozen=True)
+class ShardFile:
+    name: str  # as the pattern spells it
+    path: str  # absolute, since a worker has its own working folder
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shards:
+    """Files that together hold one set of rankings, for `plackett.fit` to read one at a time.
+
+    `plackett.read` makes them from a pattern such as `"shards/*.parquet"`; the constructor is
+    private. No file is opened before the fit, whose notes say how they were read.
+    """
+
+    _pattern: str
+    _files: tuple[ShardFile, ...]
+    _options: Options
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The files that the pattern matched, sorted."""
+        return tuple(file.name for file in self._files)
+
+    def __repr__(self) -> str:
+        return f"<Shards: {counted(len(self._files), 'file')} of {self._pattern}>"
+
+    def __iter__(self) -> NoReturn:
+        # The verbs that take lists of items come this way.
+        raise self._refusal()
+
+    def _refusal(self) -> PlackettError:
+        return PlackettError(
+            f"{self._pattern} names shards, which only a plain fit can take; name one file, or "
+            "join the shards into one"
+        )
+
+
+def is_pattern(source: object) -> bool:
+    """A file whose own name holds `*`, `?` or `[…]` stays a file."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    text = os.fsdecode(source)
+    has_wildcard = _WILDCARD.search(text) and "://" not in text and "\0" not in text
+    return bool(has_wildcard) and not os.path.lexists(os.path.expanduser(text))  # noqa: PTH111
+
+
+def shards_of(source: str | os.PathLike[str], options: Options) -> Shards:
+    shown, pattern = printable(os.fspath(source)), Path(source).expanduser()
+    if options.transpose:
+        raise PlackettError(
+            f"--transpose makes each column a ranking, which the shards of {shown} would cut in "
+            "pieces; join them into one file"
+        )
+    # A folder that exists is taken as it is spelled, even with brackets in its name.
+    folder = next((parent for parent in pattern.parents if os.path.isdir(parent)), Path())  # noqa: PTH112
+    found = glob.glob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
+    files: dict[str, ShardFile] = {}
+    for path in (folder / name for name in sorted(set(found))):
+        if path.is_dir():
+            continue
+        file = ShardFile(str(path), os.path.realpath(path))
+        if (twin := files.setdefault(file.path, file)) is not file:
+            raise PlackettError(
+                f"{printable(twin.name)} and {printable(file.name)} are one file, which would "
+                f"count twice; narrow the pattern {shown}"
+            )
+    if not files:
+        raise PlackettError(f"no file matches {shown}; check the pattern and the folder")
+    return Shards(shown, tuple(files.values()), options)
