@@ -1,0 +1,105 @@
+"""Minibatches of cells, and the scratch file from which training draws them in any order."""
+
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from plackett.cells.levels import levels_of
+from plackett.rankings.arrays import offsets_of
+from plackett.support.errors import PlackettError
+from plackett.support.types import Ints
+
+_ENTRY = np.dtype([("gene", np.int32), ("level", np.int32), ("value", np.float32)])
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some cells' non-zero entries, cell after cell."""
+
+    n_genes: int
+    sizes: Ints
+    entries: NDArray[np.void]
+    conditions: Ints
+
+    @classmethod
+    def of(cls, chunk: csr_array, conditions: Ints) -> "Batch":
+        entries = np.empty(chunk.nnz, _ENTRY)
+        entries["gene"], entries["level"] = chunk.indices, levels_of(chunk)
+        entries["value"] = chunk.data
+        return cls(chunk.shape[1], np.diff(chunk.indptr), entries, conditions)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def levels(self) -> Ints:
+        return self.entries["level"]
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        return self.entries["value"]
+
+    def dense(self, values: NDArray[Any], device: torch.device | str = "cpu") -> Tensor:
+        """A (cells, genes) matrix from a value for each entry."""
+        matrix = np.zeros((len(self), self.n_genes), np.float32)
+        starts = np.repeat(np.arange(len(self)) * self.n_genes, self.sizes)
+        matrix.ravel()[starts + self.entries["gene"]] = values
+        return torch.from_numpy(matrix).to(device)
+
+
+@dataclass(frozen=True, eq=False)
+class Store:
+    """Cells ranked once and kept on disk. Only the offsets and conditions are in memory."""
+
+    n_genes: int
+    file: IO[bytes]
+    offsets: Ints
+    conditions: Ints
+
+    def __len__(self) -> int:
+        return len(self.conditions)
+
+    def take(self, cells: Ints) -> Batch:
+        starts = self.offsets[cells]
+        sizes = self.offsets[cells + 1] - starts
+        pieces = []
+        for start, size in zip(starts.tolist(), sizes.tolist(), strict=True):
+            self.file.seek(start * _ENTRY.itemsize)
+            pieces.append(self.file.read(size * _ENTRY.itemsize))
+        entries = np.frombuffer(b"".join(pieces), _ENTRY)
+        return Batch(self.n_genes, sizes, entries, self.conditions[cells])
+
+
+def batches_of(chunks: Iterator[csr_array], conditions: Ints) -> Generator[Batch]:
+    start = 0
+    for chunk in chunks:
+        yield Batch.of(chunk, conditions[start : start + chunk.shape[0]])
+        start += chunk.shape[0]
+
+
+@contextmanager
+def stored(batches: Iterator[Batch]) -> Iterator[Store]:
+    """Random rows of a compressed .h5ad are slow to read, so the file is read once, in order."""
+    with tempfile.TemporaryFile() as file:
+        sizes, conditions = [], []
+        try:
+            for batch in batches:
+                file.write(batch.entries.tobytes())
+                sizes.append(batch.sizes)
+                conditions.append(batch.conditions)
+            file.flush()
+        except OSError as error:
+            raise PlackettError(
+                f"cannot write training's scratch file: {error.strerror}; "
+                "set TMPDIR to a folder with 12 bytes free for each non-zero count"
+            ) from error
+        offsets = offsets_of(np.concatenate(sizes))
+        yield Store(batch.n_genes, file, offsets, np.concatenate(conditions))

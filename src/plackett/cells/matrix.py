@@ -1,0 +1,189 @@
+"""A matrix of cells by genes, in memory or in an .h5ad file, read in checked sparse chunks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import anndata
+import h5py
+import numpy as np
+import pandas as pd
+from anndata.io import read_elem, sparse_dataset
+from scipy.sparse import csr_array
+
+from plackett.support.errors import PlackettError
+from plackett.support.files import FilePath
+from plackett.support.notes import Note
+from plackett.support.progress import progress
+from plackett.support.text import listing, printable, quoted
+from plackett.support.types import Ints
+
+CellSource: TypeAlias = anndata.AnnData | FilePath
+
+# Cells times genes in one chunk.
+_CHUNK_AREA = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class CellMatrix:
+    name: str  # for messages
+    values: Any  # whatever gives a matrix for a slice of rows
+    genes: list[str]
+    obs: Any  # a pandas frame, or its group in the file
+    notes: tuple[Note, ...] = ()
+
+    def __len__(self) -> int:
+        return int(self.values.shape[0])
+
+    def chunks(self, columns: Ints | None = None, rows: Ints | None = None) -> Iterator[csr_array]:
+        """The cells in order, with no stored zero. A column of −1 is all zeros; `rows` ascend."""
+        step = max(1, _CHUNK_AREA // len(self.genes))
+        starts = range(0, len(self), step)
+        rows = np.arange(len(self)) if rows is None else rows
+        with progress("Reading cells", len(starts)) as advance:
+            for start in starts:
+                wanted = rows[slice(*np.searchsorted(rows, [start, start + step]))]
+                if len(wanted):
+                    yield self._chunk(wanted, columns)
+                advance()
+
+    def frame(self) -> Any:
+        """All of `obs`, as a new pandas frame."""
+        with _reading(self.name):
+            return read_elem(self.obs) if isinstance(self.obs, h5py.Group) else self.obs.copy()
+
+    def column(self, name: str) -> tuple[list[str], Ints]:
+        """The sorted values of a column of `obs`, as text, and the place of each cell's."""
+        on_disk = isinstance(self.obs, h5py.Group)
+        names = list(self.obs.attrs["column-order"] if on_disk else self.obs.columns)
+        if name not in names:
+            raise PlackettError(
+                f"{self.name}: obs has no column {quoted(name)} to give each cell's condition; "
+                + (f"it has {listing(names, most=20)}" if names else "it has no columns")
+            )
+        with _reading(self.name):
+            codes, values = pd.factorize(read_elem(self.obs[name]) if on_disk else self.obs[name])
+        if (codes < 0).any():
+            raise PlackettError(
+                f"{self.name}: {quoted(name)} is empty for cell {self._cell(codes.argmin())}; "
+                "give every cell a condition, or remove those that have none"
+            )
+        labels, places = np.unique([str(value) for value in values], return_inverse=True)
+        return labels.tolist(), places[codes]
+
+    def _chunk(self, rows: Ints, columns: Ints | None) -> csr_array:
+        first, last = int(rows[0]), int(rows[-1])
+        with _reading(self.name):
+            chunk = csr_array(self.values[first : last + 1], dtype=np.float64, copy=True)
+        if len(rows) < chunk.shape[0]:
+            chunk = chunk[rows - first]
+        if columns is not None:
+            chunk.resize((len(rows), len(self.genes) + 1))
+            chunk = chunk[:, columns]
+        chunk.sum_duplicates()
+        chunk.eliminate_zeros()
+        self._refuse_undefined(chunk, rows, columns)
+        return chunk
+
+    def _cell(self, row: int) -> str:
+        return quoted(self.frame().index[row])
+
+    def _refuse_undefined(self, chunk: csr_array, rows: Ints, columns: Ints | None) -> None:
+        wrong = np.flatnonzero(~np.isfinite(chunk.data) | (chunk.data < 0))
+        if len(wrong):
+            row = rows[np.searchsorted(chunk.indptr, wrong[0], "right") - 1]
+            place, value = chunk.indices[wrong[0]], chunk.data[wrong[0]]
+            gene = self.genes[place if columns is None else columns[place]]
+            advice = "scaling genes destroys the order within a cell, so name the counts with"
+            if not np.isfinite(value):
+                advice = "remove that gene or cell, or name the counts with"
+            raise PlackettError(
+                f"{self.name}: gene {quoted(gene)} of cell {self._cell(row)} is {value:g}; "
+                f"expected a finite number of 0 or more; {advice} --layer"
+            )
+
+
+@contextmanager
+def open_cells(source: CellSource, layer: str | None) -> Iterator[CellMatrix]:
+    """Open an AnnData or a file. The layers `X` and `raw` are the main matrix and `.raw`."""
+    if isinstance(source, anndata.AnnData):
+        yield _checked(_in_memory(source, layer))
+    elif isinstance(source, str | os.PathLike):
+        name, path = printable(source), Path(source).expanduser()
+        if not path.is_file():
+            raise PlackettError(f"cannot read {name}: there is no such file")
+        with _reading(name):
+            file = h5py.File(path, "r")
+        with file:
+            with _reading(name):
+                matrix = _on_disk(name, file, layer)
+            yield _checked(matrix)
+    else:
+        raise PlackettError(
+            f"the cells are a {type(source).__name__}; expected an AnnData or an .h5ad file's path"
+        )
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except PlackettError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError) as error:
+        raise PlackettError(
+            f"cannot read {name} as cells ({printable(error)}); "
+            "expected an .h5ad file as AnnData 0.8 or later writes it"
+        ) from error
+
+
+def _place(name: str, layer: str | None, layers: list[str], has_x: bool, has_raw: bool) -> str:
+    places = {"X": "X"} if has_x else {}
+    places |= {"raw": "raw/X"} if has_raw else {}
+    places |= {key: f"layers/{key}" for key in layers}
+    if not places:
+        raise PlackettError(f"{name} holds no matrix; expected AnnData with counts in X or a layer")
+    wanted = "X" if layer is None else layer
+    if wanted not in places:
+        raise PlackettError(
+            f"{name} has no layer {quoted(wanted)}; "
+            f"give --layer {listing(list(places), most=20, joiner='or')}"
+        )
+    return places[wanted]
+
+
+def _in_memory(adata: anndata.AnnData, layer: str | None) -> CellMatrix:
+    name = "the AnnData"
+    has_x = "X" in adata.file if adata.isbacked else adata.X is not None
+    place = _place(name, layer, list(adata.layers), has_x, adata.raw is not None)
+    holder = adata.raw if place == "raw/X" else adata
+    values = adata.layers[layer] if place.startswith("layers/") else holder.X
+    return CellMatrix(name, values, list(map(str, holder.var_names)), adata.obs)
+
+
+def _on_disk(name: str, file: h5py.File, layer: str | None) -> CellMatrix:
+    place = _place(name, layer, list(file.get("layers", [])), "X" in file, "raw/X" in file)
+    var, values = file["raw/var" if place == "raw/X" else "var"], file[place]
+    genes = list(map(str, read_elem(var[var.attrs["_index"]])))
+    if isinstance(values, h5py.Group):
+        values = sparse_dataset(values)
+    return CellMatrix(name, values, genes, file["obs"])
+
+
+def _checked(matrix: CellMatrix) -> CellMatrix:
+    if len(matrix) == 0 or len(matrix.genes) < 2:
+        raise PlackettError(
+            f"{matrix.name} has the shape {tuple(matrix.values.shape)}; "
+            "expected at least one cell and two genes"
+        )
+    values, notes = matrix.values, []
+    if hasattr(values, "to_memory") and values.format == "csc":
+        values = values.to_memory()
+        message = f"{matrix.name} is stored by gene (CSC), so it was read whole; CSR is streamed."
+        notes.append(Note("read-whole", message))
+    if hasattr(values, "tocsr"):
+        values = values.tocsr()
+    return CellMatrix(matrix.name, values, matrix.genes, matrix.obs, tuple(notes))

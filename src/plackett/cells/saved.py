@@ -1,0 +1,50 @@
+"""Saved cell models: a description in JSON and the network's weights as `.npy` arrays."""
+
+from dataclasses import asdict
+
+import torch
+
+from plackett.cells.description import Description
+from plackett.cells.network import LOSSES, Network, Shape
+from plackett.cells.training import Training
+from plackett.support.archive import open_archive, write_archive
+from plackett.support.files import FilePath
+from plackett.support.notes import Note
+
+KIND = "cell model"
+FORMAT_VERSION = 1
+
+
+def save_model(
+    path: FilePath, description: Description, training: Training, notes: tuple[Note, ...]
+) -> None:
+    document = asdict(description) | {
+        "history": training.history,
+        "stopped_early": training.stopped_early,
+        "notes": [asdict(note) for note in notes],
+    }
+    weights = {name: value.cpu().numpy() for name, value in training.network.state_dict().items()}
+    write_archive(path, KIND, FORMAT_VERSION, document, weights)
+
+
+def load_model(path: FilePath) -> tuple[Description, Training, tuple[Note, ...]]:
+    with open_archive(path, {KIND: FORMAT_VERSION}) as archive:
+        document = archive.document
+        genes, conditions = tuple(document["genes"]), tuple(document["conditions"])
+        shape = Shape(**document["shape"])
+        if (shape.genes, shape.conditions) != (len(genes), max(1, len(conditions))):
+            raise ValueError("its names do not match its network")
+        if shape.loss not in LOSSES:
+            raise ValueError(f"its loss is {shape.loss}")
+        weights = {name: torch.from_numpy(array).float() for name, array in archive.arrays.items()}
+        if not all(value.isfinite().all() for value in weights.values()):
+            raise ValueError("a weight is not finite")
+        with torch.device("meta"):  # No memory is spent, and no random number drawn.
+            network = Network(shape)
+        network.load_state_dict(weights, assign=True)
+        history = [(int(step), float(loss)) for step, loss in document["history"]]
+        return (
+            Description(genes, document["condition"], conditions, document["layer"], shape),
+            Training(network.eval().requires_grad_(False), history, document["stopped_early"]),
+            tuple(Note(**note) for note in document["notes"]),
+        )

@@ -1,0 +1,163 @@
+"""Training on minibatches, with early stopping on held-out cells."""
+
+import copy
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from plackett.cells.batches import Batch, Store
+from plackett.cells.network import Network, Shape
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.progress import progress
+from plackett.support.text import counted
+from plackett.support.types import Ints
+
+_LEARNING_RATE = 2e-3
+_CONDITION_LEARNING_RATE = 6e-3
+_WEIGHT_DECAY = 1.0
+# The weight of the latent values' divergence from their prior. A light one gives the finer
+# embedding, but only a full one keeps the condition out of it, as prediction needs.
+_DIVERGENCE_WEIGHT = 0.2
+_CONDITIONAL_DIVERGENCE_WEIGHT = 1.0
+_WARM_UP_STEPS = 200
+# The encoder sees each cell thinned to a share in this range, and the decoder must restore it.
+_THINNING = (0.1, 0.5)
+# The model that is checked and kept is an average of about this many steps' weights.
+_AVERAGED_STEPS = 100
+
+_HELD_OUT_SHARE = 0.1
+_MOST_HELD_OUT = 2048
+_STEPS_BETWEEN_CHECKS = 100
+_PATIENCE = 6
+_CELLS_AT_ONCE = 256
+_CELLS_FOR_SCALING = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    network: Network
+    history: list[tuple[int, float]]  # the step, and the held-out loss for each cell
+    stopped_early: bool
+
+
+def train(
+    store: Store, shape: Shape, *, steps: int, batch_size: int, seed: int, device: torch.device
+) -> Training:
+    random = np.random.default_rng(seed)
+    held_out, used = _split(store.conditions, random)
+    accelerators = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(accelerators, device_type=device.type), torch.enable_grad():
+        torch.manual_seed(int(random.integers(2**63)))
+        network = Network(shape).to(device, torch.float32)
+        network.start_from(store.take(used[:_CELLS_FOR_SCALING]))
+        average = copy.deepcopy(network).eval().requires_grad_(False)
+        optimiser = _optimiser(network)
+        best, least, waited, history = average, math.inf, 0, []
+        with progress("Training", steps) as advance:
+            for step in range(1, steps + 1):
+                batch = store.take(random.choice(used, min(batch_size, len(used)), replace=False))
+                optimiser.zero_grad()
+                weight = _divergence_weight(shape) * min(1, step / _WARM_UP_STEPS)
+                _losses(network, batch, _thinned(batch, random), weight).mean().backward()
+                optimiser.step()
+                _follow(average, network, step)
+                advance()
+                if step % _STEPS_BETWEEN_CHECKS and step < steps:
+                    continue
+                history.append((step, _held_out_loss(average, store, held_out)))
+                waited += 1
+                if history[-1][1] < least:
+                    best, least, waited = copy.deepcopy(average), history[-1][1], 0
+                if waited == _PATIENCE:
+                    break
+    return Training(best, history, waited == _PATIENCE)
+
+
+def notes_on(training: Training, n_cells: int) -> list[Note]:
+    step, loss = min(training.history, key=lambda check: check[1])
+    last = training.history[-1][0]
+    message = (
+        f"Trained on {counted(n_cells, 'cell')}, some of them held out, for "
+        f"{counted(last, 'step')}. Kept step {step:,}, with a held-out loss of {loss:,.1f} a cell."
+    )
+    notes = [Note("trained", message)]
+    if not training.stopped_early:
+        message = f"Training reached --steps {last} before the held-out loss had settled; raise it."
+        notes.append(Note("step-limit", message, warning=True))
+    return notes
+
+
+def _split(conditions: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Held-out and training cells. Every condition keeps a cell for training."""
+    order = random.permutation(len(conditions))
+    spare = np.ones(len(order), bool)
+    spare[np.unique(conditions[order], return_index=True)[1]] = False
+    count = min(math.ceil(_HELD_OUT_SHARE * len(order)), _MOST_HELD_OUT)
+    held_out = np.flatnonzero(spare)[:count]
+    return order[held_out], np.delete(order, held_out)
+
+
+def _optimiser(network: Network) -> torch.optim.Optimizer:
+    # Decay would push a condition's effect out of its own weights and into the latent values.
+    effects = [network.read_condition, network.expand_condition, network.write_condition]
+    rest = [value for name, value in network.named_parameters() if not name.endswith("condition")]
+    groups: list[dict[str, Any]] = [
+        {"params": [value for value in rest if value.ndim > 1]},
+        {"params": [value for value in rest if value.ndim == 1], "weight_decay": 0.0},
+        {"params": effects, "weight_decay": 0.0, "lr": _CONDITION_LEARNING_RATE},
+    ]
+    fused = network.device.type in ("cpu", "cuda")
+    return torch.optim.AdamW(groups, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=fused)
+
+
+def _divergence_weight(shape: Shape) -> float:
+    return _CONDITIONAL_DIVERGENCE_WEIGHT if shape.conditions > 1 else _DIVERGENCE_WEIGHT
+
+
+def _thinned(batch: Batch, random: np.random.Generator) -> Ints:
+    shares = random.uniform(*_THINNING, len(batch))
+    return random.binomial(batch.levels, np.repeat(shares, batch.sizes))
+
+
+def _losses(
+    network: Network,
+    batch: Batch,
+    seen: Ints,
+    weight: float,
+    generator: torch.Generator | None = None,
+) -> Tensor:
+    """Each cell's loss at one draw of its latent values, plus their divergence from the prior."""
+    conditions, targets = network.conditions(batch), network.targets(batch)
+    means, log_variances = network.encode(batch.dense(seen, network.device), conditions)
+    noise = torch.randn(means.shape, generator=generator).to(means)
+    latent = means + noise * torch.exp(log_variances / 2)
+    divergences = (means**2 + log_variances.exp() - 1 - log_variances).sum(1) / 2
+    return network.nll(network.decode(latent, conditions, targets), targets) + weight * divergences
+
+
+@torch.no_grad()
+def _follow(average: Network, network: Network, step: int) -> None:
+    # The window grows with the first steps, so that the random start is soon forgotten.
+    share = max(1 / _AVERAGED_STEPS, 10 / (step + 9))
+    for kept, current in zip(average.parameters(), network.parameters(), strict=True):
+        kept.lerp_(current, share)
+
+
+def _held_out_loss(network: Network, store: Store, cells: Ints) -> float:
+    # The same noise at every check, so that checks differ only by the weights.
+    generator, total = torch.Generator().manual_seed(0), 0.0
+    weight = _divergence_weight(network.shape)
+    for start in range(0, len(cells), _CELLS_AT_ONCE):
+        batch = store.take(cells[start : start + _CELLS_AT_ONCE])
+        total += _losses(network, batch, batch.levels, weight, generator).sum().item()
+    if not math.isfinite(total):
+        raise PlackettError(
+            f"training diverged: the held-out loss is {total}; check that the matrix holds counts, "
+            "or try a larger --batch-size"
+        )
+    return total / len(cells)
