@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from plackett.reporting.style import BLUE, GREEN, GREY, ORANGE, PINK, PLAIN
 from plackett.support.types import Floats
 
 _OUTCOMES = {"win": ("the stronger wins", BLUE, "o"), "tie": ("a tie", ORANGE, "s")}
-_DASHES = ("-", "--", ":", "-.")
+_DASHES: tuple[Any, ...] = ("-", "--", ":", "-.")
 _MOST_POINTS = 1000
 
 

@@ -40,11 +40,9 @@ def comparison_graph(graph: Graph, ax: Axes) -> Axes:
     points = positions(edges, components, sides)
     one, other = np.nonzero(np.triu(edges))
     weights = graph.weights[one, other]
-    widths = np.sqrt(weights / np.median(weights)).clip(0.5, 2.5) * (
-        1.2 if len(one) < 100 else 0.45
-    )
+    widths = np.sqrt(weights / np.median(weights)).clip(0.7, 2) * (1.2 if len(one) < 100 else 0.6)
     crossing, lines = sides[one] != sides[other], np.stack([points[one], points[other]], axis=1)
-    for part, colour, dash, alpha in ((~crossing, GREY, "-", 0.4), (crossing, ORANGE, "--", 0.8)):
+    for part, colour, dash, alpha in ((~crossing, GREY, "-", 0.45), (crossing, ORANGE, "--", 0.8)):
         drawn = LineCollection(list(lines[part]), colors=colour, linestyles=dash, alpha=alpha)
         drawn.set_linewidth(widths[part])
         ax.add_collection(drawn)

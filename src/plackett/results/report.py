@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -41,7 +42,11 @@ _MODELS = {
 }
 _METHODS = {"ml": "Newton's", "mm": "MM", "em": "EM"}
 _ERRORS = {"model": "from the model", "larger": "the larger of clustered and plain"}
-_SOURCE = re.compile(r'Read (.+?) \((?:[^()"]|"[^"]*")*\) as ')
+# Where notes name a file, by their codes. A loaded fit has no other record of its paths.
+_PATHS = {
+    "read": re.compile(r'^Read (.+) \((?:[^()"]|"[^"]*")*\) as '),
+    "features": re.compile(r"^The scores follow .*? from (.+), joined by "),
+}
 
 
 def write_fit_report(fit: "Fit", path: FilePath) -> None:
@@ -82,9 +87,10 @@ def _page(fit: "Fit") -> Page:
 def _without_folders(notes: Sequence[Note]) -> list[Note]:
     """A page is for sharing, so it does not tell where its maker keeps files."""
     messages = [note.message for note in notes]
-    for found in filter(None, map(_SOURCE.match, list(messages))):
-        name = re.split(r"[/\\]", found[1])[-1]
-        messages = [message.replace(found[1], name) for message in messages]
+    for note in notes:
+        if note.code in _PATHS and (found := _PATHS[note.code].match(note.message)):
+            name = PureWindowsPath(found[1]).name  # which splits at either kind of slash
+            messages = [message.replace(found[1], name) for message in messages]
     return [replace(note, message=text) for note, text in zip(notes, messages, strict=True)]
 
 

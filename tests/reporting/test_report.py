@@ -1,0 +1,112 @@
+import html
+import re
+import shlex
+
+import matplotlib
+import numpy as np
+import polars as pl
+import pytest
+
+import plackett as pk
+from tests.reporting.examples import ladder, report_of
+
+VOTES = "one,other,who won\n" + "a,b,a\n" * 6 + "a,b,b\n" * 2 + "a,b,tie\nb,c,b\nb,c,c\n"
+
+
+def text_of(page, name):
+    return html.unescape(re.search(rf'id="{name}"[^>]*>([^<]*)<', page)[1])
+
+
+def headline_of(page):
+    return html.unescape(re.search("<h1>(.*)</h1>", page)[1])
+
+
+@pytest.fixture
+def votes(tmp_path):
+    path = tmp_path / "private (old) as it was" / "Ann's votes (1).csv"
+    path.parent.mkdir()
+    path.write_text(VOTES)
+    return path
+
+
+def test_the_page_says_how_to_repeat_the_fit_but_not_where(cli, votes, tmp_path, monkeypatch):
+    options = [
+        "--left",
+        "one",
+        "--right",
+        "other",
+        "--winner",
+        "who won",
+        "--ties",
+        "half",
+        "--scale",
+        "elo",
+    ]
+    first = cli("fit", votes, *options, "--report", tmp_path / "r.html", "--format", "csv")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "private" not in page
+    assert "Read Ann's votes (1).csv (CSV) as pairs" in html.unescape(page)
+    monkeypatch.chdir(votes.parent)
+    program, *arguments = shlex.split(text_of(page, "command").replace("\\\n", ""))
+    assert program == "plackett"
+    assert cli(*arguments, "--format", "csv").stdout == first.stdout
+    names = {}
+    exec(text_of(page, "python"), names)
+    expected = pl.read_csv(first.stdout.encode())["score"]
+    np.testing.assert_allclose(names["fit"].table()["score"], expected)
+
+
+def test_the_folder_of_features_is_not_told_either(votes, tmp_path):
+    features = votes.with_name("features.csv")
+    features.write_text("item,size\na,3\nb,1\nc,2\nspare,5\n")
+    page = report_of(pk.fit(ladder("abc"), features=features), tmp_path)
+    assert "private" not in page
+    assert text_of(page, "command") == "plackett fit FILE --features features.csv"
+    assert "<bdi>size</bdi>" in page
+
+
+def test_a_loaded_fit_says_what_it_leaves_out(votes, tmp_path):
+    fit = pk.fit(pk.read(votes, left=1, right=2, winner=3))
+    whole = report_of(fit, tmp_path)
+    fit.save(tmp_path / "fit")
+    page = report_of(pk.load(tmp_path / "fit"), tmp_path)
+    assert (whole.count("<svg"), page.count("<svg")) == (5, 3)
+    assert "does not hold its rankings" in text_of(page, "left-out")
+    assert headline_of(page) == headline_of(whole)
+    assert "private" not in page
+
+
+def test_a_fit_that_did_not_converge_gets_no_leader_and_no_intervals(tmp_path):
+    page = report_of(pk.fit(ladder("abc", 300, 100), method="mm", max_iterations=1), tmp_path)
+    assert headline_of(page) == "No answer: the fit did not converge"
+    assert "95%" not in page
+    assert "could be first" not in page
+    assert page.index('id="answer"') < page.index('id="warnings"') < page.index('id="board"')
+
+
+def test_a_warning_about_the_errors_reaches_the_headline(tmp_path):
+    data = ladder("ab", 3000, 1000)
+    assert headline_of(report_of(pk.fit(data), tmp_path)) == "a leads"
+    assert "in doubt" in headline_of(report_of(pk.fit(data, bound=0.4), tmp_path))
+
+
+def test_a_long_table_is_cut_but_keeps_the_leaders_of_other_components(tmp_path):
+    star = np.column_stack([np.zeros(4500, int), np.arange(1, 4501)])
+    rows = np.vstack([star, star[:, ::-1], [[9001, 9002], [9002, 9001]]])
+    page = report_of(pk.fit(pk.Rankings.from_orderings(rows), errors="none"), tmp_path)
+    assert page.count("<bdi>") == 2000
+    assert "<bdi>9002</bdi>" in page
+    assert "2,000 of the 4,503 items" in text_of(page, "cut")
+
+
+def test_the_users_plot_settings_change_nothing_and_are_kept(tmp_path):
+    fit = pk.fit(ladder("ab"))
+    plain = report_of(fit, tmp_path)
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        assert report_of(fit, tmp_path) == plain
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(pk.PlackettError, match="does not exist"):
+        pk.fit(ladder("ab")).report(tmp_path / "nowhere" / "report.html")
