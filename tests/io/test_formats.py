@@ -55,7 +55,7 @@ def test_json_faults_name_their_line():
 def test_a_sheet_is_found_and_its_cells_keep_their_places_and_digits():
     rows = [[], [None, "Title"], [None, "game", "item", "score"]]
     rows += [[None, 1, "007", 1e-12], [None, 1, 7, 2e-12], [None, 1, "x", 0]]
-    content = workbook(hidden=[["a"], ["b"]], results=rows)
+    content = workbook(hidden=[["a", "b"]] * 2, about=[["Read me"], ["Notes"]], results=rows)
     assert spelled(typed(content)) == ["7 > 007 > x"]
     assert spelled(typed(content, item=3, sheet="Results")) == ["7 > 007 > x"]
     assert 'row 7: score is "?"' in refusal(workbook(results=[*rows, [None, 1, "y", "?"]]))

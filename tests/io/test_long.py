@@ -12,6 +12,12 @@ def test_rankings_keep_the_order_of_the_input_and_rows_give_slots():
     assert data._columns.rows.tolist() == [4, 0, 2, 1, 5, 3, 6]
 
 
+def test_a_slip_in_the_name_of_a_ranking_is_noticed():
+    data = typed(HEAD + "Open,a,1 / Open,b,2 / open,c,3")
+    assert '"Open" and "open"' in note(data, "similar-rankings")
+    assert "1 ranking" in note(data, "single-items")
+
+
 def test_non_finishers():
     text = HEAD + "1,a,1 / 1,b,MC / 1,c,ret / 1,d,DNS / 1,e,2 / 2,a,DNF / 2,b,DQ"
     data = typed(text)

@@ -42,6 +42,7 @@ VARIANTS = {
     "ordinals": CLEAN.replace("ë,1,", "ë,1st,").replace(",2,0", ",T2,0").replace(",3,", ",3=,"),
     "points": CLEAN.replace("ë,1,", "ë,1.0,").replace(",3,", ",3.,"),
     "joined files": CLEAN.replace("\n2,F", f"\n\ufeff{HEAD}\n2,F"),
+    "markdown fence": f"```csv\n{CLEAN}```\n",
     "total row": CLEAN + "Total,,9,5.5\n",
     "two accents": CLEAN.replace("Zoë,3", "Zoe\u0308,3"),
 }

@@ -91,7 +91,7 @@ def render(frame: "pl.DataFrame", *, headline: str = "", width: int | None = Non
         if not column.dtype.is_numeric():
             foldable.append(index)
     natural = [max(1, *map(_width, cells)) for cells in columns]
-    least = sum(min(w, _NARROWEST_TEXT) if i in foldable else w for i, w in enumerate(natural))
+    least = sum(min(w, 2 * _NARROWEST_TEXT) if i in foldable else w for i, w in enumerate(natural))
     gap = _GAP if least + len(_GAP) * (len(columns) - 1) <= width else " "
     widths = _fitted(natural, foldable, width - len(gap) * (len(columns) - 1))
 

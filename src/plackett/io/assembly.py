@@ -98,6 +98,10 @@ def assemble(found: Entries, options: Options) -> Assembled:
         order, owners, levels = order[kept], owners[kept], levels[kept]
         sizes = np.diff(_bounds(owners, found.n_rankings))
 
+    if lone := how_many((sizes == 1) & (unlisted == ABSENT)):
+        message = f"Nothing is compared in {counted(lone, found.empty_noun)} of a single item."
+        notes.append(Note("single-items", message))
+
     marks = np.full(len(order), OPENS, np.uint8)
     marks[1:][(levels[1:] == levels[:-1]) & (owners[1:] == owners[:-1])] = TIED
     marks[levels == IN_TAIL] = TAIL

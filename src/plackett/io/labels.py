@@ -35,8 +35,12 @@ def labels_of(parts: Sequence[pl.Series], source: str, *, as_integers: bool) -> 
     limits.refuse_above(limits.MAX_ITEMS, len(items), "items", where=source)
     items = items.sort()
     codes = (values.rank("dense").cast(pl.Int32) - 1).fill_null(NO_ITEM).to_numpy()
-    if items.dtype == pl.String:
-        notes += _lookalikes(items)
+    if items.dtype == pl.String and (alike := lookalikes(items)):
+        message = (
+            f"These labels differ only in case, spacing or the like, and are kept as separate "
+            f"items: {alike}. If they are the same, spell them alike."
+        )
+        notes.append(Note("similar-labels", message, warning=True))
     return Labels(items, np.split(codes, np.cumsum([len(part) for part in parts])[:-1]), notes)
 
 
@@ -72,18 +76,15 @@ def _texts(parts: Sequence[pl.Series], source: str, notes: list[Note]) -> pl.Ser
     return values
 
 
-def _lookalikes(items: pl.Series) -> list[Note]:
-    looks = items.str.normalize("NFKC").str.to_lowercase().str.replace_many(_LOOKALIKE_MARKS)
-    looks = looks.str.replace_all(r"[\s\p{Cc}\p{Cf}]+", "")
+def lookalikes(labels: pl.Series) -> str:
+    """The groups of labels that differ only in case, spacing or a final point."""
+    looks = labels.str.normalize("NFKC").str.to_lowercase().str.replace_many(_LOOKALIKE_MARKS)
+    looks = looks.str.replace_all(r"[\s\p{Cc}\p{Cf}]+|\.0?$", "")
     shared = mask(looks.is_duplicated())
     if not shared.any():
-        return []
-    frame = pl.DataFrame({"item": items, "look": looks}).filter(shared)
-    groups = frame.group_by("look", maintain_order=True).agg("item")["item"]
+        return ""
+    frame = pl.DataFrame({"label": labels, "look": looks}).filter(shared)
+    groups = frame.group_by("look", maintain_order=True).agg("label")["label"]
     examples = [listing(list(map(quoted, group))) for group in groups.head(_MOST_EXAMPLES)]
     more = f"; and {len(groups) - len(examples):,} more" if len(groups) > len(examples) else ""
-    message = (
-        f"These labels differ only in case or spacing, and are kept as separate items: "
-        f"{'; '.join(examples)}{more}. If they are the same, spell them alike."
-    )
-    return [Note("similar-labels", message, warning=True)]
+    return "; ".join(examples) + more

@@ -1,26 +1,20 @@
-"""A table's layout, from the options and its names; or else each possible reading."""
+"""A table's layout, from the options and from the table's names."""
 
-from itertools import pairwise
+from importlib import import_module
+from types import ModuleType
 
-import numpy as np
-
-from plackett.io import names, places
-from plackett.io.coding import as_text
-from plackett.io.layouts import best_worst, long, ordering_columns, pairs, ranks, wide
 from plackett.io.options import Options, flag
 from plackett.io.table import Table
 from plackett.support.errors import PlackettError
-from plackett.support.text import listing, shortened
+from plackett.support.text import listing
 
-# In order of how much their names say.
-_PLAIN = {
-    "pairs": pairs.is_plain,
-    "long": long.is_plain,
-    "best-worst": best_worst.is_plain,
-    "orderings": ordering_columns.is_plain,
-    "ranks": ranks.is_plain,
-}
-_MOST_SHOWN = 6
+# The layouts whose modules have an `is_plain`, in order of how much their names say.
+_RECOGNISED = ("pairs", "long", "best-worst", "orderings", "ranks")
+
+
+def layout_module(layout: str) -> ModuleType:
+    """Loaded when wanted, which keeps a small fit's start short."""
+    return import_module("plackett.io.layouts." + layout.replace("-", "_"))
 
 
 def layout_of(table: Table, options: Options) -> str:
@@ -32,101 +26,19 @@ def layout_of(table: Table, options: Options) -> str:
         )
     if len(possible) == 1:
         return possible[0]
-    if options.transpose:
-        return "scores" if options.lower_is_better else _unless_ranks(table, options)
-    if options.columns is None:
-        plain = (layout for layout in _PLAIN if layout in possible and _PLAIN[layout](table))
-        if layout := next(plain, None):
-            return layout
+    if not options.transpose:
+        for layout in _RECOGNISED if options.columns is None else ("best-worst",):
+            if layout in possible and layout_module(layout).is_plain(table):
+                return layout
         if any(value is not None for value in (options.ranking, options.item, options.score)):
             return "long"
-        if options.lower_is_better:
-            return "scores"
-    else:
-        columns = names.several(table, options.columns, "--columns")
-        if best_worst.is_plain(table):
-            return "best-worst"
-        if not any(wide.numeric_share(table, name) >= 0.5 for name in table.plain_names(columns)):
-            return "orderings"
-    raise _undecided(table, options)
 
+    from plackett.io import ambiguity
 
-def _unless_ranks(table: Table, options: Options) -> str:
-    """`--transpose` alone means scores, unless every column could as well be places."""
-    columns = [
-        name for name in _numeric(table, options) if name != wide.item_column(table, options)
-    ]
-    if columns:
-        numbers = places.place_numbers(wide.block_of(table, columns).cells.values)
-        numbers = numbers[~np.isnan(numbers)]
-        if len(numbers) and numbers.min() == 1 and numbers.max() <= table.height:
-            raise PlackettError(
-                f"{table.source}: the numbers could be places or scores; add --layout ranks if 1 "
-                "is best, or --layout scores if higher is better"
-            )
-    return "scores"
-
-
-def _numeric(table: Table, options: Options) -> list[str]:
-    if options.columns is None:
-        weights = names.matching(table, names.WEIGHT)
-        free = [
-            n for n in table.names if not (names.is_beside_items(table.header(n)) or n in weights)
-        ]
-    else:
-        free = names.several(table, options.columns, "--columns")
-    return [name for name in table.plain_names(free) if wide.numeric_share(table, name) >= 0.5]
-
-
-def _undecided(table: Table, options: Options) -> PlackettError:
-    columns = _numeric(table, options)
-    has_entries = names.matching(table, names.ITEM) or names.matching(table, names.RANK)
-    readings = _readings(table, columns) if len(columns) > 1 else None
-    others = [
-        "  --ranking COL --item COL --rank COL   a row is one item in one ranking (or --score COL)",
-        "  --left COL --right COL --winner COL   a row is one comparison",
-    ]
-    if readings and not (has_entries and len(table.names) <= 3):
-        return PlackettError(
-            "\n".join(readings + (others if len(columns) < len(table.names) else []))
-        )
-    lines = [
-        f"{table.source}: cannot tell the layout from the columns "
-        f"{names.columns_listing(table.names)}; add the options that fit:",
-        *others,
-        "  --layout orderings --columns COLS     a row is a ranking, and cells are items",
-        "  --layout ranks --columns COLS         a column is an item, and cells are places",
-    ]
-    return PlackettError("\n".join(lines))
-
-
-def _readings(table: Table, columns: list[str]) -> list[str] | None:
-    block = wide.block_of(table, columns)
-    cells = block.cells.codes.reshape(table.height, -1)
-    text = as_text(block.cells.values)
-    numbers = places.place_numbers(block.cells.values)[cells]
-    full = np.flatnonzero(np.count_nonzero(~np.isnan(numbers), axis=1) > 1)
-    if not len(full):
-        return None
-    row = int(full[0])
-    present = np.flatnonzero(~np.isnan(numbers[row]))
-    labels, values = wide.column_labels(table, columns), numbers[row]
-
-    def chain(positions: list[int], words: list[str], *, ties: bool = True) -> str:
-        shown = shortened(words[positions[0]])
-        for before, at in pairwise(positions[:_MOST_SHOWN]):
-            shown += (" = " if ties and values[before] == values[at] else " > ") + shortened(
-                words[at]
-            )
-        return shown + (" …" if len(positions) > _MOST_SHOWN else "")
-
-    rising = sorted(present.tolist(), key=lambda at: values[at])
-    falling = sorted(present.tolist(), key=lambda at: -values[at])
-    ids = text.gather(cells[row]).to_list()
-    return [
-        f"{table.locate(row)}: the numbers could be ranks, scores or item ids; add the option that "
-        "reads this row rightly (and --columns, if not all of these are meant):",
-        f"  --layout ranks      {chain(rising, labels)}",
-        f"  --layout scores     {chain(falling, labels)}",
-        f"  --layout orderings  {chain(present.tolist(), ids, ties=False)}",
-    ]
+    if options.lower_is_better:
+        return "scores"
+    if options.transpose:
+        return ambiguity.scores_unless_ranks(table, options)
+    if options.columns is not None and not ambiguity.numeric_columns(table, options):
+        return "orderings"
+    raise ambiguity.undecided(table, options)

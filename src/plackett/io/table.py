@@ -81,7 +81,7 @@ class Table:
     def plain(self, name: str) -> pl.Series:
         """A column that must hold one number or text in each cell."""
         column = self.column(name)
-        if not is_plain(column):
+        if not holds_scalars(column):
             raise self._not_plain(name)
         return column
 
@@ -94,7 +94,7 @@ class Table:
         return self._coded[name]
 
     def plain_names(self, names: Sequence[str]) -> list[str]:
-        return [name for name in names if is_plain(self.column(name))]
+        return [name for name in names if holds_scalars(self.column(name))]
 
     def locate(self, row: int) -> str:
         return f"{self.source}, {self.place(int(row))}"
@@ -112,5 +112,5 @@ class Table:
         )
 
 
-def is_plain(column: pl.Series) -> bool:
+def holds_scalars(column: pl.Series) -> bool:
     return not (column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from plackett.io.formats import delimited, frames, records, sheets
+from plackett.io.formats import delimited, frames
 from plackett.io.sources import Source, as_utf8, load
 from plackett.io.table import Table
 from plackett.support.errors import PlackettError
@@ -53,6 +53,8 @@ def _of_file(source: Source, sheet: str | int | None, encoding: str | None) -> T
                 "plain or gzipped"
             )
     if source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from plackett.io.formats import sheets
+
         table = sheets.read(source, sheet)
     else:
         _refuse_sheet(sheet, source.name)
@@ -61,7 +63,12 @@ def _of_file(source: Source, sheet: str | int | None, encoding: str | None) -> T
         else:
             text, used = as_utf8(source, encoding)
             is_json = source.suffix in ("json", "jsonl", "ndjson") or _JSON_START.match(text)
-            table = (records if is_json else delimited).read(text, source.name)
+            if is_json:
+                from plackett.io.formats import records
+
+                table = records.read(text, source.name)
+            else:
+                table = delimited.read(text, source.name)
             table = replace(table, form=f"{table.form} in {used}") if used else table
     return replace(table, form=f"gzipped {table.form}") if source.gzipped else table
 

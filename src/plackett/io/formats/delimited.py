@@ -32,6 +32,8 @@ _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 def read(text: bytes, name: str) -> Table:
+    if text[-8:].rstrip().endswith(b"\n```"):  # Copied with its Markdown fence.
+        text = text.rstrip().removesuffix(b"```")
     separator, sample = _separator(text)
     width = max(map(len, sample), default=1)
     refuse_above(_MAX_COLUMNS, width, "columns", where=name)

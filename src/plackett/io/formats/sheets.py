@@ -79,8 +79,9 @@ def _check_size(source: Source) -> None:
 
 def _only_sheet(book: "ExcelReader", source: Source) -> str:
     sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
-    heights = {s.name: s.height for s in sheets if s.visible == "visible" and s.width}
-    filled = [name for name, height in heights.items() if height > 1] or list(heights)
+    shapes = {s.name: (s.height, s.width) for s in sheets if s.visible == "visible" and s.width}
+    # A sheet of one row or one column is a title page or a read-me, if any other is a table.
+    filled = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
     if not filled:
         raise PlackettError(f"{source.name} is empty: no visible sheet holds data")
     if len(filled) > 1:

@@ -103,7 +103,7 @@ def _read_entries(table: Table, options: Options, flags: list[str]) -> Reading:
         f"best-worst, with a set for each {names.columns_listing(keys.columns)}, items from "
         f"{quoted(item)}, answers from {names.columns_listing(answers)}"
     )
-    notes = [*labels.notes, *notes, *done.notes]
+    notes = [*labels.notes, *keys.notes(), *notes, *done.notes]
     return Reading(
         how, labels.items, done.arrays, notes, done.entries, True, used, slots[done.entries], weight
     )

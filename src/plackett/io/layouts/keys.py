@@ -8,16 +8,19 @@ import polars as pl
 
 from plackett.io import names
 from plackett.io.coding import as_text, blank_rows, group_numbers, lookup
-from plackett.io.labels import NO_ITEM, Labels, labels_of
+from plackett.io.labels import NO_ITEM, Labels, labels_of, lookalikes
 from plackett.io.sorting import stable_order
 from plackett.io.table import Table
 from plackett.io.weights import row_weights
 from plackett.rankings.arrays import offsets_of
 from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
 from plackett.support.text import quoted, shortened
 from plackett.support.types import Floats, Ints
 
 _MOST_COLUMNS_TRIED = 30
+# More names than this were written by a program.
+_MOST_NAMES_COMPARED = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,19 @@ class Keys:
                 advice = f"if each {quoted(name)} has its own ranking, use {self.option(name)}"
                 return self.name(row), advice
         return self.name(row), "mend the file, give --ranking more columns"
+
+    def notes(self) -> list[Note]:
+        """A ranking whose name is spelled in two ways falls into two."""
+        notes = []
+        for name in self.columns if len(self.firsts) <= _MOST_NAMES_COMPARED else ():
+            values = as_text(self.table.column(name).gather(self.firsts))
+            if alike := lookalikes(values.unique(maintain_order=True)):
+                message = (
+                    f"These values of {quoted(name)} look alike, but name separate rankings: "
+                    f"{alike}. If they are the same, spell them alike."
+                )
+                notes.append(Note("similar-rankings", message, warning=True))
+        return notes
 
     def row_slots(self) -> Ints:
         """Each row's place among the rows of its ranking."""

@@ -73,7 +73,7 @@ def read(table: Table, options: Options) -> Reading:
         + (f"scores from {quoted(outcome)} ({direction} is better)" if by_score else "")
         + ("" if by_score else f"places from {quoted(outcome)}")
     )
-    notes = [*labels.notes, *notes, *done.notes]
+    notes = [*labels.notes, *keys.notes(), *notes, *done.notes]
     return Reading(
         how,
         labels.items,

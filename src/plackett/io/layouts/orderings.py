@@ -13,7 +13,7 @@ from plackett.io.labels import NO_ITEM, labels_of
 from plackett.io.layouts import ordering_columns, wide
 from plackett.io.options import Options
 from plackett.io.reading import Reading
-from plackett.io.table import Table, is_plain
+from plackett.io.table import Table, holds_scalars
 from plackett.io.values import MISSING_WORDS
 from plackett.io.weights import row_weights, weight_column
 from plackett.support.errors import PlackettError
@@ -32,6 +32,10 @@ class _Cells:
     rows: Ints
     levels: Ints
     items: Coded
+
+
+is_plain = ordering_columns.is_plain
+without_false_header = ordering_columns.without_false_header
 
 
 def read(table: Table, options: Options) -> Reading:
@@ -74,7 +78,7 @@ def read(table: Table, options: Options) -> Reading:
 
 def _of_one_column(table: Table, name: str) -> _Cells:
     column = table.column(name)
-    if is_plain(column):
+    if holds_scalars(column):
         column = _split(as_text(column))
     frame = pl.DataFrame({"item": column}).with_row_index("row")
     if isinstance(frame["item"].dtype, pl.List | pl.Array):
@@ -82,7 +86,7 @@ def _of_one_column(table: Table, name: str) -> _Cells:
     frame = frame.with_row_index("level")
     if isinstance(frame["item"].dtype, pl.List | pl.Array):
         frame = frame.explode("item")
-    if not is_plain(frame["item"]):
+    if not holds_scalars(frame["item"]):
         raise PlackettError(
             f"{table.source}: the column {quoted(name)} holds objects; expected lists of items"
         )
@@ -108,7 +112,8 @@ def _split(text: pl.Series) -> pl.Series:
 def _without_marks(cells: _Cells, height: int, notes: list[Note]) -> tuple[Bools, Bools]:
     """Which distinct values are items, and which cells count."""
     items, words = cells.items, folded(cells.items.values)
-    skip, over = mask(words.is_in(_SKIPS)), mask(words == "overvote")
+    marks = words.str.strip_chars_end(".").str.replace(" ", "")
+    skip, over = mask(marks.is_in(_SKIPS)), mask(marks == "overvote")
     is_item = ~(skip | over | mask(words.is_null()))
     is_item &= ~_padding(cells, words, is_item, height, notes)
     kept = is_item[items.codes]

@@ -16,7 +16,6 @@ from plackett.io.coding import mask
 from plackett.io.labels import labels_of
 from plackett.io.options import Options
 from plackett.io.reading import Reading
-from plackett.io.sources import Source
 from plackett.rankings.arrays import ABSENT, BELOW
 from plackett.support import limits
 from plackett.support.errors import PlackettError
@@ -24,10 +23,6 @@ from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
 from plackett.support.types import Ints
 
-SUFFIXES = ("soc", "soi", "toc", "toi", "cat")
-_OLD_START = rb"\d+\s*[\r\n][01],\D"
-_NEW_START = rb"(?:#[^\r\n]*+\s++){0,40}?#\s*NUMBER ALTERNATIVES\s*:"
-_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:%s|%s)" % (_OLD_START, _NEW_START))
 _ID = r"[0-9]{1,18}"
 _BUCKET = rf"\s*(?:{_ID}|\{{\s*(?:{_ID}\s*(?:,\s*{_ID}\s*)*)?\}})\s*"
 _ORDER = rf"^(?:{_BUCKET}(?:,{_BUCKET})*)?$"
@@ -38,11 +33,6 @@ class _Header:
     names: dict[int, str] = field(default_factory=dict)
     voters: int | None = None
     settings: dict[str, str] = field(default_factory=dict)
-
-
-def is_preflib(source: Source) -> bool:
-    tabular = source.suffix in ("csv", "tsv", "json", "jsonl", "xlsx", "parquet")
-    return source.suffix in SUFFIXES or (not tabular and bool(_START.match(source.data[:20_000])))
 
 
 def read(text: bytes, source: str, options: Options) -> Reading:
