@@ -13,6 +13,7 @@ from plackett.models.covariates import Guises
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.support.errors import PlackettError
+from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.text import listing, quoted
 from plackett.support.types import Floats, Ints, Label
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
     from plackett.estimation.feature_table import EncodedFeatures
 
 ORDER_EFFECT = "order_effect"
+MAX_COVARIATES = 1000
 _FEW_VALUES = 16
+_RANKINGS_SAMPLED = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +86,7 @@ def effects_of(
 ) -> Effects:
     if not covariates and not order_effect:
         return Effects()
-    from plackett.estimation.covariate_columns import covariate_values, first_slots
+    from plackett.estimation.covariate_columns import covariate_values, first_slots, slots_are_rows
 
     arrays = data._arrays
     if arrays.unlisted.any():
@@ -92,20 +95,31 @@ def effects_of(
             "absent, or list every item that took part"
         )
     for name in covariates:
-        if covariates.count(name) > 1 or name == ORDER_EFFECT:
+        if not name or covariates.count(name) > 1:
+            given = quoted(",".join(covariates))
+            raise PlackettError(f"--covariates is {given}; expected columns, each named once")
+        if name == ORDER_EFFECT:
             raise PlackettError(
-                f"--covariates: the name {quoted(name)} is taken; give each its own"
+                f"--covariates: the name {quoted(name)} is kept for --order-effect; rename the column"
             )
-    columns = {name: covariate_values(data, name) for name in covariates}
+    refuse_above(MAX_COVARIATES, len(covariates), "covariates", advice="name fewer")
+    columns = covariate_values(data, covariates)
     if order_effect:
         columns[ORDER_EFFECT] = first_slots(data, neutral)
-    standard = Standardised.of(columns, np.repeat(arrays.weights, arrays.sizes), (ORDER_EFFECT,))
+    sample = np.arange(0, len(arrays), max(1, len(arrays) // _RANKINGS_SAMPLED))
+    seconds = arrays.offsets[sample[arrays.sizes[sample] > 1]] + 1
+    weights = np.repeat(arrays.weights, arrays.sizes)
+    standard = Standardised.of(columns, weights, (ORDER_EFFECT,), seconds)
     entry_guises, examples = _guises(arrays, list(columns.values()))
     if examples is not None:
         standard = replace(standard, values=standard.values[:, examples])
     items = arrays.entries if examples is None else arrays.entries[examples]
-    note = Note("held-equal", f"The scores are with {listing(list(columns))} held equal.")
-    return Effects(standard, Guises(items, standard.values), entry_guises, notes=(note,))
+    held = ["the slot" if name == ORDER_EFFECT else name for name in columns]
+    notes = [Note("held-equal", f"The scores are with {listing(held)} held equal.")]
+    if order_effect and slots_are_rows(data):
+        message = "There is no slot column, so the first row of each ranking has the first slot."
+        notes.append(Note("slots-from-rows", message))
+    return Effects(standard, Guises(items, standard.values), entry_guises, notes=tuple(notes))
 
 
 def _guises(arrays: RankingArrays, columns: list[Floats]) -> tuple[Ints, Ints | None]:

@@ -1,10 +1,18 @@
-"""Covariates and features are fitted on a standard scale, so that their units change nothing."""
+"""Covariates and features are fitted on a standard scale, so that their units change nothing.
+
+The unit is a typical difference that is not zero. A standard deviation would be tiny for a rare
+category, whose runaway coefficient would then move too slowly to be noticed, and huge for a column
+with one wild value.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from plackett.support.types import Floats
+from plackett.support.types import Floats, Ints
+
+_SAMPLE = 10_000
+_LEAST_UNIT = 1e-5  # of the value furthest from the centre
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,21 +24,32 @@ class Standardised:
 
     @classmethod
     def of(
-        cls, columns: dict[str, Floats], weights: Floats, uncentred: tuple[str, ...] = ()
+        cls,
+        columns: dict[str, Floats],
+        weights: Floats,
+        uncentred: tuple[str, ...] = (),
+        followers: Ints | None = None,
     ) -> "Standardised":
-        values, (centres, scales) = (
-            np.empty((len(columns), len(weights))),
-            np.ones((2, len(columns))),
-        )
+        """`followers` are some cases that share a ranking with the case before them."""
+        values = np.empty((len(columns), len(weights)))
+        centres, scales = np.zeros((2, len(columns)))
         shares = weights / max(weights.sum(), np.finfo(float).tiny)
         for index, (name, column) in enumerate(columns.items()):
             low, high = column.min(), column.max()
-            centres[index] = 0 if name in uncentred else np.clip((column * shares).sum(), low, high)
+            if name not in uncentred:
+                centres[index] = np.clip(np.einsum("i,i", column, shares), low, high)
             row = np.subtract(column, centres[index], out=values[index])
-            # First by the extreme, so that the squares cannot overflow.
             extreme = max(high - centres[index], centres[index] - low) or 1.0
-            row /= extreme
-            spread = float(np.sqrt(np.einsum("i,i,i", row, row, shares))) or 1.0
-            row /= spread
-            scales[index] = extreme * spread
+            scales[index] = max(_typical_step(row, followers) or extreme, _LEAST_UNIT * extreme)
+            row /= scales[index]
         return cls(tuple(columns), values, centres, scales)
+
+
+def _typical_step(values: Floats, followers: Ints | None) -> float:
+    """Within a ranking if the values differ there, and else from the median; 0 if none is seen."""
+    sample = values[:: max(1, len(values) // _SAMPLE) | 1]
+    within = np.empty(0) if followers is None else values[followers] - values[followers - 1]
+    for steps in (within, sample - np.quantile(sample, 0.5, method="lower")):
+        if steps.any():
+            return float(np.quantile(np.abs(steps[steps != 0]), 0.5, method="lower"))
+    return 0.0

@@ -7,7 +7,7 @@ guise's parameter is its item's plus its covariates times the coefficients.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import block_array, csr_array
+from scipy.sparse import csr_array, vstack
 
 from plackett.models.protocol import Expansion, Likelihood, RankingTerms
 from plackett.models.sums import indicator
@@ -76,15 +76,23 @@ class WithCovariates:
         return Expansion(inner.value, gradient, np.append(diagonal, rough), product, information)
 
     def by_ranking(self, parameters: Floats) -> RankingTerms:
-        terms, guises = self.inner.by_ranking(self._forward(parameters)), self.guises
-        n_guises = self.inner.n_items
-        by_guise = terms.sparse[:, :n_guises] if self._n_own else terms.sparse
-        columns = [
-            by_guise @ indicator(guises.items, self.n_items),
-            *([terms.sparse[:, n_guises:]] if self._n_own else []),
-            csr_array(np.column_stack([by_guise @ covariate for covariate in guises.values])),
-        ]
-        return RankingTerms(terms.log_probabilities, block_array([columns], format="csr"))
+        terms = self.inner.by_ranking(self._forward(parameters))
+        assert terms.loadings is None, "rankings with covariates list every item"
+        return RankingTerms(terms.log_probabilities, terms.sparse @ self._matrix())
+
+    def _matrix(self) -> csr_array:
+        """`_forward` as a sparse matrix."""
+        n_covariates, n_guises = self.guises.values.shape
+        values = np.ones((n_guises, 1 + n_covariates))
+        columns = np.empty(values.shape, np.int32)
+        values[:, 1:], columns[:, 0] = self.guises.values.T, self.guises.items
+        columns[:, 1:] = np.arange(self.n_parameters - n_covariates, self.n_parameters)
+        offsets = np.arange(0, values.size + 1, 1 + n_covariates)
+        guises = csr_array(
+            (values.ravel(), columns.ravel(), offsets), (n_guises, self.n_parameters)
+        )
+        own = indicator(self.n_items + np.arange(self._n_own), self.n_parameters)
+        return vstack([guises, own], format="csr") if self._n_own else guises
 
     def reweighted(self, weights: Floats) -> "WithCovariates":
         return replace(self, inner=self.inner.reweighted(weights))

@@ -1,0 +1,142 @@
+"""`plackett.fit_by`."""
+
+import inspect
+from collections.abc import Hashable
+from dataclasses import replace
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from plackett.api.fit_options import FitOptions
+from plackett.api.fitting import fitted
+from plackett.api.group_comparison import Group, compared
+from plackett.estimation.effects import effects_of
+from plackett.estimation.feature_table import FeatureTable
+from plackett.estimation.preparation import prepare
+from plackett.io.table import is_plain
+from plackett.rankings.columns import codes_of
+from plackett.rankings.container import Rankings, require_rankings
+from plackett.results.groups import GroupFits
+from plackett.support.errors import PlackettError
+from plackett.support.limits import refuse_above
+from plackett.support.notes import Note, warn
+from plackett.support.text import counted, listing, quoted, shortened
+from plackett.support.threads import thread_pool
+from plackett.support.types import Ints
+
+MAX_GROUPS = 10_000
+_MOST_REASONS = 5
+
+
+def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
+    """Fit a leaderboard for each value of a column, and test whether they differ.
+
+    The test's hypothesis is equal scores. Each group keeps its own tie weights, level and
+    covariates' slopes, so groups that only tie at different rates do not differ.
+
+    Parameters
+    ----------
+    data : Rankings
+    by : str
+        A column with one value for each ranking.
+    **options
+        Those of `plackett.fit`. `model="auto"` is settled once, on all the rankings.
+    """
+    data = require_rankings(data)
+    if not isinstance(by, str):
+        raise PlackettError(f"by is {quoted(by)}; expected a column's name")
+    for name in options.keys() - inspect.get_annotations(FitOptions):
+        raise TypeError(f"fit_by() got an unexpected keyword argument {name!r}")
+    given = FitOptions(**options)
+    values, members = _groups_of(data, by)
+    with thread_pool(given.threads):
+        settled, model_notes = _settled(data, given)
+    groups: dict[Hashable, Group] = {}
+    failures: dict[Hashable, PlackettError] = {}
+    for value, rankings in zip(values, members, strict=True):
+        part, items = _part(data, rankings)
+        try:
+            fit = fitted(part, settled)
+        except PlackettError as error:
+            failures[value] = error
+        else:
+            departures = given.departures() | {"model": settled.model}
+            groups[value] = Group(replace(fit, _options=departures), rankings, items)
+    if not groups:
+        value, reason = next(iter(failures.items()))
+        where = f"where {shortened(by)} is {quoted(value)}"
+        raise PlackettError(f"--by: no group can be fitted; {where}, {reason}")
+    with thread_pool(given.threads):
+        test, test_notes = compared(data, groups, settled)
+    result = GroupFits(
+        by,
+        settled.model,
+        MappingProxyType({value: group.fit for value, group in groups.items()}),
+        test,
+        values.filter([value in groups for value in values]),
+        (*data.notes, *model_notes),
+        (*_failure_notes(by, failures), *test_notes),
+    )
+    warn(result.notes)
+    return result
+
+
+def _groups_of(data: Rankings, by: str) -> tuple[pl.Series, list[Ints]]:
+    """The column's values in order, numbers as numbers, and the rankings that have each."""
+    columns = data._columns_for("--by")
+    if not is_plain(columns.values(by, "--by")):
+        raise PlackettError(
+            f"--by: {quoted(by)} holds lists or other objects; expected plain values"
+        )
+    column = columns.ranking_values(by, "--by", data._arrays)
+    codes, values = codes_of(column)[0], column.unique().sort()
+    advice = "name a column with fewer values"
+    refuse_above(MAX_GROUPS, len(values), "groups", where=f"--by {shortened(by)}", advice=advice)
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    if values.dtype == pl.String:
+        numbers = values.cast(pl.Float64, strict=False)
+        if not numbers.has_nulls():
+            order = np.argsort(numbers.to_numpy(), kind="stable")
+            return values.gather(order), [members[index] for index in order]
+    return values, members
+
+
+def _settled(data: Rankings, options: FitOptions) -> tuple[FitOptions, list[Note]]:
+    """The options with the model named and the features read.
+
+    What is wrong with the input as a whole is raised here, so that it is not blamed on a group.
+    """
+    effects_of(data, options.covariate_names(), options.order_effect, options.neutral)
+    prepared = prepare(data._arrays, data.items, replace(options.settings(), by_component=False))
+    if options.cluster is not None:
+        data._columns_for("--cluster").ranking_values(options.cluster, "--cluster", data._arrays)
+    features = None if options.features is None else FeatureTable.read(options.features)
+    if features is not None:
+        features.for_fit([data.items[item] for item in prepared.active])
+    settled = replace(options, model=prepared.problem.model.name, features=features)
+    return settled, [note for note in prepared.notes if note.code == "model"]
+
+
+def _part(data: Rankings, rankings: Ints) -> tuple[Rankings, Ints]:
+    """These rankings with only the items that take part in them, and those items' old numbers."""
+    part = replace(data._take(rankings), notes=())
+    arrays = part._arrays
+    if arrays.unlisted.any():
+        return part, np.arange(data.n_items)
+    items, entries = np.unique(arrays.entries, return_inverse=True)
+    labels = tuple(data.items[item] for item in items)
+    arrays = replace(arrays, n_items=len(items), entries=entries)
+    return replace(part, items=labels, _arrays=arrays), items
+
+
+def _failure_notes(by: str, failures: dict[Hashable, PlackettError]) -> list[Note]:
+    values = list(failures)
+    messages = [
+        f"No leaderboard where {shortened(by)} is {quoted(value)}: {failures[value]}."
+        for value in values[:_MOST_REASONS]
+    ]
+    if rest := [quoted(value) for value in values[_MOST_REASONS:]]:
+        messages.append(f"Nor for {counted(len(rest), 'more group')}: {listing(rest, most=50)}.")
+    return [Note("group-not-fitted", message, warning=True) for message in messages]

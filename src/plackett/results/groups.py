@@ -1,0 +1,110 @@
+"""`GroupFits`: a leaderboard for each value of a column, and whether they differ."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from plackett.inference.group_tests import GroupTest
+from plackett.results.fit import Fit, number
+from plackett.results.tabular import Tabular
+from plackett.support.notes import Note, as_documents
+from plackett.support.text import counted, quoted, shortened
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_OF_A_KIND = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupFits(Tabular):
+    """Fitted scores for each group. `plackett.fit_by` makes one; the constructor is private.
+
+    Attributes
+    ----------
+    by : str
+        The column.
+    model : str
+        The model of every group, with `auto` resolved.
+    fits : mapping
+        Each value of the column to the `Fit` of its rankings, which holds only their items. A
+        group that could not be fitted is left out, and named in a note.
+    test : GroupTest or None
+        Of the hypothesis that all groups have the same scores, with `kind`, `statistic`, `df`,
+        `denominator_df` and `p_value`. Where it is None, a note says why.
+    """
+
+    by: str
+    model: str
+    fits: Mapping[Hashable, Fit]
+    test: GroupTest | None
+    _values: "pl.Series"  # the keys of `fits`, in the column's own type
+    _first_notes: tuple[Note, ...]
+    _last_notes: tuple[Note, ...]
+
+    @property
+    def converged(self) -> bool:
+        return all(fit.converged for fit in self.fits.values())
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """Those of the input, of the groups and of the test. Each fit also has all of its own."""
+        every = Counter(note for fit in self.fits.values() for note in dict.fromkeys(fit.notes))
+        common = [note for note, count in every.items() if count == len(self.fits)]
+        own = [
+            (value, note)
+            for value, fit in self.fits.items()
+            for note in fit.notes
+            if every[note] < len(self.fits)
+        ]
+        notes = (*self._first_notes, *common, *_of_groups(self.by, own), *self._last_notes)
+        return tuple(dict.fromkeys(notes))
+
+    def table(self) -> "pl.DataFrame":
+        """The leaderboards one after another: `group`, then the columns of `Fit.table`."""
+        import polars as pl
+
+        tables = [fit.table() for fit in self.fits.values()]
+        groups = self._values.gather(
+            [at for at, table in enumerate(tables) for _ in range(len(table))]
+        )
+        return pl.concat(tables, how="vertical_relaxed").insert_column(0, groups.alias("group"))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `plackett fit --by COL --format json` prints."""
+        groups = [{"group": _plain(value)} | fit.to_dict() for value, fit in self.fits.items()]
+        return {
+            "by": self.by,
+            "model": self.model,
+            "converged": self.converged,
+            "test": self.test and asdict(self.test),
+            "notes": as_documents(self.notes),
+            "groups": groups,
+        }
+
+    def _headline(self) -> str:
+        headline = (
+            f"{self.model} scores in {counted(len(self.fits), 'group')} of {shortened(self.by)}"
+        )
+        return headline + ("" if self.converged else ", not converged")
+
+
+def _plain(value: Hashable) -> Any:
+    if isinstance(value, float) and number(value) is not None:
+        return value
+    return value if isinstance(value, int | str) else str(value)
+
+
+def _of_groups(by: str, notes: Iterable[tuple[Hashable, Note]]) -> list[Note]:
+    """Each note with its group named. Of many of one kind, the first few stand for the rest."""
+    kinds: dict[str, list[Note]] = {}
+    for value, note in notes:
+        message = f"Where {shortened(by)} is {quoted(value)}: {note.message}"
+        kinds.setdefault(note.code, []).append(Note(note.code, message, note.warning))
+    for code, found in kinds.items():
+        if len(found) > _MOST_OF_A_KIND + 1:
+            rest = found[_MOST_OF_A_KIND:]
+            message = f"The like holds in {len(rest):,} more groups."
+            found[_MOST_OF_A_KIND:] = [Note(code, message, any(note.warning for note in rest))]
+    return [note for found in kinds.values() for note in found]
