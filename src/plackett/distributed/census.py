@@ -58,6 +58,8 @@ def contents_of(store: Store, pattern: str, n_shards: int, options: Options) -> 
     reading_notes = [tally.total() for tally in census.notes.values()]
     _check_padding(reading_notes, labels.items, pattern)
     below, unlisted_notes = _unlisted(census, labels.items, pattern, options)
+    if below:  # A ranking of one item then beats all the others.
+        reading_notes = [note for note in reading_notes if note.code != "single-items"]
     manner = census.manner
     how = manner.how + (f" (in {manner.name})" if options.layout in BY_COLUMNS else "")
     how += f", weights from {quoted(manner.weight)}" if manner.weight else ""

@@ -10,12 +10,12 @@ import polars as pl
 
 from plackett.distributed.shards import ShardFile
 from plackett.io.coding import as_text, folded
-from plackett.io.layouts import long, orderings, preflib
+from plackett.io.layouts import long, ordering_columns, preflib
 from plackett.io.layouts.keys import Keys, keyed
 from plackett.io.options import Options
-from plackett.io.reader import _READERS
+from plackett.io.reader import _is_preflib
 from plackett.io.reading import Reading
-from plackett.io.recognition import layout_of
+from plackett.io.recognition import layout_module, layout_of
 from plackett.io.sources import Source, as_utf8, load
 from plackett.io.table import Table
 from plackett.io.tables import open_table, well_formed
@@ -61,7 +61,7 @@ def settled(files: Sequence[ShardFile], options: Options) -> Options:
     for file in files:
         try:
             source = _loaded(file)
-            if preflib.is_preflib(source):
+            if _is_preflib(source):
                 layout = "preflib"
             else:
                 table = open_table(source, sheet=options.sheet, encoding=options.encoding)
@@ -92,9 +92,9 @@ def parse(file: ShardFile, options: Options) -> Parsed:
         else:
             table = open_table(_loaded(file), sheet=options.sheet, encoding=options.encoding)
             if options.layout == "orderings" and table.headers:
-                table = orderings.without_false_header(table)
+                table = ordering_columns.without_false_header(table)
             table = well_formed(table)
-            reading = _READERS[str(options.layout)](table, options)
+            reading = layout_module(str(options.layout)).read(table, options)
         return _parsed(name, reading, table, options)
     except PlackettError as error:
         if not _holds_nothing(file, error):
@@ -147,7 +147,7 @@ def _keys(reading: Reading, table: Table, options: Options) -> pl.DataFrame | No
     keys = long._roles(table, options)[0]
     if standing := _marking_column(reading, "standing"):
         # Every written file may gather the items that nobody ranked in a ranking 0 of its own.
-        present = (folded(table.column(standing)) != "absent").to_numpy()
+        present = folded(table.column(standing)).ne_missing("absent").to_numpy()
         keys = replace(keys, firsts=keys.firsts[np.bincount(keys.owners, present) > 0])
     return _names_of(keys)
 

@@ -10,13 +10,14 @@ from plackett.support.text import counted, listing
 # The notes whose counts add up. Any other is shown for the first shard that has it.
 _ADDITIVE = frozenset(
     "blank-places duplicates empty-rankings empty-rows formula-guards imbued no-best no-result "  # noqa: SIM905
-    "no-worst non-finishers non-starters overvotes padding undervotes".split()
+    "no-worst non-finishers non-starters overvotes padding repeated-headers single-items "
+    "undervotes".split()
 )
 # These are worked out again from all the shards.
 _OF_THE_WHOLE = frozenset(("similar-labels", "unlisted-absent", "unlisted-below"))
 _COUNT = re.compile(
-    r"(\d[\d,]*) ((?:empty |later )?(?:ballot|cell|choice|comparison|entry|order|ranking|repeat|row"
-    r"|set))s?\b"
+    r"(\d[\d,]*) ((?:empty |later )?(?:ballot|cell|choice|column|comparison|entry|order|ranking"
+    r"|repeat|row|set))s?\b"
 )
 _MARKS = re.compile(r"(?<= marked )(.+?)(?= as )")
 

@@ -1,0 +1,134 @@
+"""Fits on a real local cluster of worker processes."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import plackett as pk
+from tests.distributed.pieces import assert_same_fit, long_shards, write_frames, write_texts
+
+pytest.importorskip("distributed")
+
+from plackett.distributed import cluster, likelihood, store, workers
+
+
+@pytest.fixture(scope="module")
+def client():
+    with cluster.local_client(2, threads=1) as client:
+        yield client
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def assert_same_bits(one, other):
+    assert one.table().equals(other.table())
+    assert (one.log_likelihood, one.notes) == (other.log_likelihood, other.notes)
+
+
+def test_workers_give_the_bits_of_one_process(tmp_path, client, monkeypatch):
+    monkeypatch.setattr(store, "MOST_BLOCKS", 9)
+    frames = long_shards(10, n_rankings=30, window=14)
+    # Out of order, so that the rankings' names must be compared.
+    frames = [frame.with_columns(frame["ranking"] * 7 % 307) for frame in frames]
+    pattern, whole = write_frames(tmp_path, [*frames, frames[0].clear()])
+    fit = pk.fit(pk.read(pattern), scheduler=client, errors="robust")
+    assert_same_bits(fit, pk.fit(pk.read(pattern), errors="robust"))
+    assert_same_fit(fit, pk.fit(pk.read(whole), errors="robust"))
+    # The user's cluster goes on, and holds nothing of the fit.
+    wait_until(lambda: not any(client.has_what().values()))
+
+
+def test_an_address_and_a_relative_pattern(tmp_path, client, monkeypatch):
+    write_texts(tmp_path, "winner,loser", "a,b b,a x,y", "b,c c,b top,a")
+    monkeypatch.chdir(tmp_path)
+    fit = pk.fit(pk.read("part*.csv"), scheduler=client.scheduler.address)
+    assert_same_fit(fit, pk.fit(pk.read("whole.csv")))
+
+
+def test_no_rankings_cross_the_network_in_a_pass(tmp_path, client):
+    pattern, _ = write_frames(tmp_path, long_shards(4, n_rankings=3000))
+    client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
+    pk.fit(pk.read(pattern), scheduler=client)
+    logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
+    moved = {key for log in logs.values() for entry in log for key in entry["keys"]}
+    assert moved
+    assert not [key for key in moved if key.startswith("_transformed")]
+
+
+def test_a_damaged_shard_is_named(tmp_path, client):
+    pattern, _ = write_frames(tmp_path, long_shards(3))
+    (tmp_path / "part002.parquet").write_bytes(b"PAR1 and no more")
+    with pytest.raises(pk.PlackettError, match=r"part002\.parquet"):
+        pk.fit(pk.read(pattern), scheduler=client)
+
+
+def test_it_listens_on_loopback_only(client):
+    processes = [psutil.Process(pid) for pid in (os.getpid(), *client.run(os.getpid).values())]
+    for process in processes:
+        listening = [c for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+
+
+def test_a_killed_worker_changes_nothing(tmp_path, client, monkeypatch):
+    pattern, _ = write_frames(tmp_path, long_shards(4, ties=True))
+    expected = pk.fit(pk.read(pattern))
+    pids, killed, products = client.run(os.getpid), [], []
+    total = workers.Workers.total
+
+    def killing(self, work, *arguments):
+        products.extend([work] * (work is likelihood._product))
+        if len(products) == 3 and not killed:
+            killed.append(self.homes[0])
+            os.kill(pids[killed[0]], signal.SIGKILL)
+        return total(self, work, *arguments)
+
+    monkeypatch.setattr(workers.Workers, "total", killing)
+    assert_same_bits(pk.fit(pk.read(pattern), scheduler=client), expected)
+    assert killed[0] not in client.nthreads()
+    client.wait_for_workers(2, timeout=60)
+
+
+def test_bad_schedulers(tmp_path, monkeypatch):
+    shards = pk.read(write_texts(tmp_path, "winner,loser", "a,b", "b,a")[0])
+    monkeypatch.setattr(cluster, "SECONDS_TO_CONNECT", 0.3)
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
+        with pytest.raises(pk.PlackettError, match=f'cannot reach the scheduler at "{address}"'):
+            pk.fit(shards, scheduler=address)
+    for scheduler, words in ((" ", "is blank"), (8786, "expected an address")):
+        with pytest.raises(pk.PlackettError, match=words):
+            pk.fit(shards, scheduler=scheduler)
+
+
+def test_the_command_leaves_nothing_behind(tmp_path, cli):
+    pattern, whole = write_frames(tmp_path, long_shards(2))
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "plackett", "fit", pattern, "--workers", "2"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with psutil.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, **pipes) as process:
+        wait_until(lambda: process.poll() is not None or len(process.children()) >= 2)
+        children = process.children(recursive=True)
+        output, errors = process.communicate(timeout=120)
+    assert (process.returncode, output) == (0, cli("fit", whole).stdout), errors
+    assert "Traceback" not in errors
+
+    def has_ended(child):
+        try:
+            return child.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(lambda: all(map(has_ended, children)))
+    assert not list(scratch.iterdir())
