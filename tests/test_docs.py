@@ -1,0 +1,42 @@
+"""The manual's examples run: each `python` block, and each `$ plackett` line of a `console` block."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXTRAS = {
+    "cells.md": ["torch", "anndata"],
+    "scale.md": ["distributed"],
+    "uncertainty.md": ["arviz"],
+}
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_examples_run(page, shared, cli, tmp_path, monkeypatch):
+    for module in EXTRAS.get(page.name, []):
+        pytest.importorskip(module)
+    for folder in (shared / "data", shared / "cases", ROOT / "examples"):
+        (tmp_path / folder.name).symlink_to(folder)
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for language, text in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(compile(text, page.name, "exec"), namespace)
+            continue
+        commands = re.findall(r"^\$ plackett (.*)", text.replace("\\\n", " "), re.MULTILINE)
+        assert commands, f"a console block runs nothing: {text}"
+        for command in commands:
+            result = cli(*shlex.split(command, comments=True))
+            assert result.exit_code == 0, f"{command}\n{result.stderr}"
+
+
+def test_the_tutorial_shows_what_the_command_prints(cli):
+    shown = re.search(r"```text\n(.*?)```", (ROOT / "docs/index.md").read_text(), re.DOTALL)[1]
+    assert shown in cli("fit", ROOT / "examples/simulated-regatta.csv").stdout
