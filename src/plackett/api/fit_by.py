@@ -15,7 +15,7 @@ from plackett.api.group_comparison import Group, compared
 from plackett.estimation.effects import effects_of
 from plackett.estimation.feature_table import FeatureTable
 from plackett.estimation.preparation import prepare
-from plackett.io.table import is_plain
+from plackett.io.table import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.results.groups import GroupFits
@@ -53,6 +53,9 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     values, members = _groups_of(data, by)
     with thread_pool(given.threads):
         settled, model_notes = _settled(data, given)
+    columns = data._columns_for("--by")
+    unused = tuple(name for name in columns.unused if name != columns.find(by))
+    data = replace(data, _columns=replace(columns, unused=unused))
     groups: dict[Hashable, Group] = {}
     failures: dict[Hashable, PlackettError] = {}
     for value, rankings in zip(values, members, strict=True):
@@ -86,7 +89,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
 def _groups_of(data: Rankings, by: str) -> tuple[pl.Series, list[Ints]]:
     """The column's values in order, numbers as numbers, and the rankings that have each."""
     columns = data._columns_for("--by")
-    if not is_plain(columns.values(by, "--by")):
+    if not holds_scalars(columns.values(by, "--by")):
         raise PlackettError(
             f"--by: {quoted(by)} holds lists or other objects; expected plain values"
         )

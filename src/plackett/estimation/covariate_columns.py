@@ -8,7 +8,7 @@ import polars as pl
 
 from plackett.io.coding import as_text, folded
 from plackett.io.names import key
-from plackett.io.table import is_plain
+from plackett.io.table import holds_scalars
 from plackett.io.values import to_flags, to_numbers
 from plackett.rankings.columns import Columns
 from plackett.rankings.container import Rankings
@@ -89,7 +89,7 @@ def slots_are_rows(data: Rankings) -> bool:
 
 def _plain(columns: Columns, name: str, option: str) -> pl.Series:
     values = columns.values(name, option)
-    if not is_plain(values):
+    if not holds_scalars(values):
         raise PlackettError(
             f"{option}: the column {quoted(name)} holds lists or other objects; expected one value "
             "in each cell"
@@ -165,7 +165,7 @@ def _sides(data: Rankings, columns: Columns) -> tuple[str, str] | None:
     labels = [_normal(pl.Series([data.items[item] for item in side])) for side in pairs.T]
     found: dict[int, str] = {}
     for name in columns.names:
-        if name in columns.unused or not is_plain(column := columns.fetch(name)):
+        if name in columns.unused or not holds_scalars(column := columns.fetch(name)):
             continue
         if (cells := _normal(column.gather(columns.rows[sample]))) in labels:
             found.setdefault(labels.index(cells), name)

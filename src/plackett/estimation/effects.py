@@ -100,7 +100,7 @@ def effects_of(
             raise PlackettError(f"--covariates is {given}; expected columns, each named once")
         if name == ORDER_EFFECT:
             raise PlackettError(
-                f"--covariates: the name {quoted(name)} is kept for --order-effect; rename the column"
+                f"--covariates: the name {quoted(name)} is --order-effect's; rename the column"
             )
     refuse_above(MAX_COVARIATES, len(covariates), "covariates", advice="name fewer")
     columns = covariate_values(data, covariates)

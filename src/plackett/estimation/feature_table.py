@@ -176,7 +176,8 @@ class FeatureTable:
         if len(found) == len(rows) > 2:
             raise PlackettError(
                 f"the coefficients of {quoted(name)} cannot be identified: it has a different text "
-                f"for each item, so it is collinear with the items; remove it from {self.table.source}"
+                f"for each item, so it is collinear with the items; remove it from "
+                f"{self.table.source}"
             )
         return found
 

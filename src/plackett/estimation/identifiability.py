@@ -1,7 +1,9 @@
 """Whether the data can tell each coefficient from the scores and from the others."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
+from plackett.estimation.effects import ORDER_EFFECT
 from plackett.estimation.linear import Cholesky, conjugate_gradients, without_totals
 from plackett.estimation.objective import Objective
 from plackett.models.protocol import Expansion
@@ -47,19 +49,39 @@ def check_identified(objective: Objective, names: tuple[str, ...]) -> None:
     end = len(start) - (objective.features is not None and objective.features.has_level)
     chosen[end - len(names) : end] = True
     held, refitted = _information_of(objective, here, chosen)
-    floors = _NEGLIGIBLE * here.diagonal[chosen]
+    # Differences that are only rounding are measured against the information of all the rest.
+    floors = _NEGLIGIBLE * np.maximum(here.diagonal[chosen], 1e-8 * here.diagonal[~chosen].sum())
+    factor = np.zeros_like(refitted)  # Cholesky's, of the coefficients passed so far
     for index, name in enumerate(names):
-        earlier, shared = refitted[:index, :index], refitted[:index, index]
-        blend = np.linalg.solve(earlier, shared)
+        earlier = factor[:index, :index]
+        shared = solve_triangular(earlier, refitted[:index, index], lower=True)
+        own = refitted[index, index] - shared @ shared
+        if own > floors[index]:
+            factor[index, : index + 1] = *shared, np.sqrt(own)
+            continue
         if held[index, index] <= floors[index]:
             reason = "it is constant within every ranking, and only differences within one count"
         elif refitted[index, index] <= floors[index]:
-            reason = "it is collinear with the items, so their scores already hold its effect"
-        elif refitted[index, index] - shared @ blend <= floors[index]:
-            partners = [quoted(names[other]) for other in np.flatnonzero(np.abs(blend) > 1e-6)]
-            reason = f"it is collinear with {listing(partners)}"
+            reason = _with_items(objective, name)
         else:
-            continue
+            blend = np.abs(solve_triangular(earlier.T, shared))
+            partners = np.flatnonzero(blend > 1e-6 * blend.max())
+            reason = f"it is collinear with {listing([quoted(names[at]) for at in partners])}"
+        cure = "leave out --order-effect" if name == ORDER_EFFECT else "leave it out"
         raise PlackettError(
-            f"the coefficient of {quoted(name)} cannot be identified: {reason}; leave it out"
+            f"the coefficient of {quoted(name)} cannot be identified: {reason}; {cure}"
         )
+
+
+def _with_items(objective: Objective, name: str) -> str:
+    if objective.features is not None:
+        return "it is the same everywhere, and so collinear with the level of θ"
+    if name == ORDER_EFFECT:
+        return (
+            "it is collinear with the items, as when one item always holds the first slot, so its "
+            "strength and the slot's cannot be told apart"
+        )
+    return (
+        "it is collinear with the items, so their scores already hold its effect (a value that "
+        "each item always has belongs in --features)"
+    )

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from plackett.estimation.effects import ORDER_EFFECT
 from plackett.estimation.evidence import Evidence
 from plackett.estimation.faults import faults_of, names
 from plackett.estimation.priors import AUTOMATIC, NONE, WEAK_SD, Penalty, Prior
 from plackett.estimation.settings import Settings
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import listing
+from plackett.support.text import listing, quoted
 from plackett.support.types import Bools, Floats
 
 _MOVING = 0.02  # of the largest entry of a runaway direction
@@ -130,6 +131,28 @@ def _shrunk(
     return replace(penalty, prior=AUTOMATIC, shrunk=penalty.shrunk | lacking)
 
 
+def _quoted(coefficients: tuple[str, ...], chosen: Bools) -> str:
+    return listing([quoted(coefficients[index]) for index in np.flatnonzero(chosen)])
+
+
+def _separation(evidence: Evidence, coefficients: tuple[str, ...], moving: Bools) -> PlackettError:
+    culprits, cure = _quoted(coefficients, moving), "leave it out"
+    what = (
+        f"the coefficient of {culprits} has no finite estimate, because it separates the outcomes"
+    )
+    if moving.sum() > 1:
+        what = (
+            f"the coefficients of {culprits} have no finite estimate, because together they "
+            "separate the outcomes"
+        )
+        cure = "leave one out"
+    if not moving[: len(evidence.covariate_names)].any():
+        cure += ", or use --prior normal:2"
+    elif ORDER_EFFECT in np.array(coefficients)[moving]:
+        cure += ", or check that the input's order is the order shown and not that of the result"
+    return PlackettError(f"{what}: a larger effect always fits better; {cure}")
+
+
 def next_penalty(
     evidence: Evidence, settings: Settings, penalty: Penalty, runaway: Floats, notes: list[Note]
 ) -> Penalty:
@@ -147,12 +170,9 @@ def next_penalty(
     may_shrink = settings.bound is None and features is None
     if lacking.any() and may_shrink and (settings.prior.family == "auto" or not moving.any()):
         reason = f"the results let {names(evidence.labels, straying)} drift apart without limit"
+        if moving.any():
+            reason += f", and with them the coefficient of {_quoted(coefficient_names, moving)}"
         return _shrunk(penalty, lacking, [reason], settings, notes)
     if moving.any():
-        culprits = names(coefficient_names, moving)
-        cure = "leave it out" + ("" if features is None else ", or use --prior normal:2")
-        raise PlackettError(
-            f"the coefficient of {culprits} has no finite estimate, because it separates the "
-            f"outcomes: no result goes against it; {cure}"
-        )
+        raise _separation(evidence, coefficient_names, moving)
     return _with_weak_ties(evidence, settings, penalty, ties, notes)

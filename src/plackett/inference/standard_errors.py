@@ -157,7 +157,8 @@ def _bootstrapped(
     evidence, held = estimate.evidence, _held_by_prior(estimate, curvature)
     unseen = np.flatnonzero(thin | estimate.at_bound | held)
     terms = [*evidence.labels, *evidence.tie_sizes, *evidence.covariate_names]
-    if held.any():  # What holds the scores also holds the coefficients of their features.
+    # Resampling never redraws the residuals, nor moves what a prior holds.
+    if evidence.features is not None and (evidence.features.n_residuals or held.any()):
         unseen = np.append(unseen, np.arange(len(terms), readout.size))
     terms += evidence.feature_names
     if len(unseen):

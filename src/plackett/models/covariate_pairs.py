@@ -88,7 +88,7 @@ def _outcomes(
 ) -> None:
     """A win, a loss and a tie have chances in the ratio exp(m/2) : exp(−m/2) : δ, for a margin m.
 
-    `roots` are exp(−|m|/2), and become r, where 1 + r is the total over the larger of the first two.
+    `roots` are exp(−|m|/2), and become r, where 1 + r is the total over the likelier win.
     `margins` become the log-probability plus log(1 + r). The rows of `out` take, weighted, the
     slopes in m and log δ, and the information of m, of m with log δ, and of log δ.
     """
@@ -127,6 +127,10 @@ class CovariatePairs:
             return gaps
 
         self.gaps = in_threads(gaps_of, self.chunks)
+
+    def unbounded_ties(self) -> Bools:
+        """As `Davidson.unbounded_ties`."""
+        return np.full(len(self.tie_sizes), self.tied.all())
 
     def start(self) -> Floats:
         start = np.zeros(self.n_parameters)
