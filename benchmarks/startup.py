@@ -1,11 +1,13 @@
 """A small fit as a whole process."""
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 
+import plackett
 from benchmarks.measure import DATA, Figure, seconds, show
 
 FIT = [sys.executable, "-m", "plackett", "fit", str(DATA / "nascar-83.csv")]
@@ -23,6 +25,7 @@ def _run(command: list[str], **variables: str) -> str:
 
 
 def run() -> Iterator[Figure]:
+    compileall.compile_dir(plackett.__path__[0], quiet=1)  # as installing it does
     own = seconds(lambda: _run(FIT), repeats=7)
     imports = seconds(lambda: _run([sys.executable, "-c", f"import {LIBRARIES}"]), repeats=7)
     yield Figure(

@@ -1,4 +1,4 @@
-"""The manual's examples run: each `python` block, and each `$ plackett` line of a `console` block."""
+"""The examples in the manual run: `python` blocks, and `$ plackett` lines of `console` blocks."""
 
 import re
 import shlex
