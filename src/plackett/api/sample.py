@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from plackett.api.fit_options import FitOptions
-from plackett.api.fitting import _unused_cluster_notes
+from plackett.api.fitting import possible_cluster_notes
+from plackett.estimation.estimate import estimate
 from plackett.estimation.evidence import Evidence, evidence_of
 from plackett.estimation.gibbs import run_chains
-from plackett.estimation.gibbs_priors import prepared_for_sampling, sampling_prior
+from plackett.estimation.gibbs_priors import prepared_for_sampling, pull_notes, sampling_prior
+from plackett.estimation.settings import Settings
 from plackett.inference.diagnostics import LEAST_DRAWS, column_blocks, mixing_notes, mixing_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
@@ -44,7 +46,8 @@ def sample(
     ----------
     data : Rankings
     model : {"auto", "luce", "geometric", "geometric-reverse"}
-        "auto" is luce without ties and geometric with them. The davidson model has no sampler.
+        "auto" is luce without ties and geometric with them. For pairs with ties it is luce on the
+        pairs that did not tie, with a note: a fit would take davidson, which has no sampler.
     prior : str
         "gamma:A,B" on each exp(score) for luce, and "beta:A,B" on each θ for the geometric models.
         "auto" is "gamma:1,1", or "beta:1,B" with its mean at the fitted level of θ.
@@ -73,7 +76,8 @@ def sample(
     with thread_pool(threads):
         prepared = prepared_for_sampling(data, settings)
         evidence = evidence_of(prepared, data.items)
-        used_prior, prior_notes = sampling_prior(evidence, settings.prior)
+        fit = estimate(evidence, Settings())
+        used_prior, prior_notes = sampling_prior(fit, settings.prior)
         values = run_chains(
             evidence, used_prior, draws=draws, warmup=warmup, chains=chains, seed=seed
         )
@@ -83,9 +87,13 @@ def sample(
         poor = mixing_notes(
             evidence.labels, mixing, mixing_of(levels) if evidence.model.has_level else None
         )
+    if not poor:
+        scores = values.reshape(chains * draws, -1)
+        deviations = [scores[:, block].std(axis=0) for block in column_blocks(*scores.shape)]
+        prior_notes += pull_notes(fit, used_prior, scores.mean(axis=0), np.concatenate(deviations))
     dependence = [
         replace(note, message=f"{note.message} Only a fit has that option.")
-        for note in _unused_cluster_notes(data, options)
+        for note in possible_cluster_notes(data._columns.unused if data._columns else ())
     ]
     result = Posterior(
         model=evidence.model.name,

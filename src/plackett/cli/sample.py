@@ -24,7 +24,7 @@ _SHOWN = ("rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_u
     metavar="[auto|luce|geometric|geometric-reverse]",
     default="auto",
     show_default=True,
-    help="auto is luce without ties, and geometric with them.",
+    help="auto is luce without ties or for pairs, whose ties it leaves out; else geometric.",
 )
 @click.option(
     "--prior",

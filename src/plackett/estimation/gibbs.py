@@ -1,6 +1,7 @@
 """Gibbs sampling: the stages that the kernels read, where chains start, and the chains."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,8 @@ class Stages:
         opens[alone] = chosen[alone] = False
 
         def by_item(each_ranking: Floats, each_entry: Ints | Bools | int = 1) -> Floats:
-            return np.bincount(entries, np.repeat(each_ranking, arrays.sizes) * each_entry, n_items)
+            amounts = np.repeat(each_ranking, arrays.sizes) * each_entry
+            return np.asarray(np.bincount(entries, amounts, n_items), np.float64)
 
         def by_unlisted(each_ranking: Floats) -> Floats:
             return (each_ranking.sum() - by_item(each_ranking)).clip(min=0)
@@ -69,7 +71,7 @@ class Sampler:
         stages, (shape, second) = Stages.of(evidence.problem.arrays), prior.values
         components = evidence.partition.labels.astype(np.int64)
         self.size = len(stages.entries) + len(components)
-        self.arguments = [stages.offsets, stages.entries, stages.opens, stages.below]
+        self.arguments: list[Any] = [stages.offsets, stages.entries, stages.opens, stages.below]
         self.arguments += [stages.weights, components, shape + stages.chosen]
         self.has_level = evidence.model.has_level
         if self.has_level:
@@ -79,8 +81,8 @@ class Sampler:
 
     def sweep(self, rng: np.random.Generator, state: Floats, out: Floats) -> None:
         """Move the state on by one sweep for each row of `out`, which takes the draws."""
-        sweeps = kernels.geometric_sweeps if self.has_level else kernels.luce_sweeps
-        sweeps(rng, *self.arguments, state, out)  # type: ignore[call-arg]
+        sweeps: Any = kernels.geometric_sweeps if self.has_level else kernels.luce_sweeps
+        sweeps(rng, *self.arguments, state, out)
 
 
 def _mode_and_spread(evidence: Evidence, prior: Prior) -> tuple[Floats, Floats]:

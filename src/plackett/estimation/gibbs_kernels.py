@@ -5,7 +5,8 @@ remaining items. A sweep sums the totals, moves the common level, draws how long
 gives each item the sum ζ_i of the waits that it sat through, and draws the items from those.
 
 Rates and waits are plain numbers while that is safe, and logarithms (`wide`) once a stage's total
-might underflow, as it can under a prior of small shape.
+might underflow, as it can under a prior of small shape. The two samplers share their helpers, which
+the compiler's cache needs in one file.
 """
 
 import math
@@ -15,6 +16,8 @@ from numpy.random import Generator
 
 from plackett.support.compiled import inlined, kernel
 from plackett.support.types import Bools, Floats, Ints
+
+_State = tuple[Ints, Floats, Floats, Floats, Floats, Ints, Floats, Floats, bool]
 
 _WIDE_BELOW = -300.0
 _TINY = 1e-20  # a rate that is its own chance of arriving, to the last bit
@@ -37,6 +40,17 @@ def log_gamma(rng: Generator, shape: float) -> float:
     if shape >= 1:
         return math.log(rng.standard_gamma(shape))
     return math.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential() / shape
+
+
+@kernel
+def _split_off_levels(components: Ints, logs: Floats, levels: Floats, rates: Floats) -> None:
+    """Each component's largest log rate becomes its level, and is taken out of its rates."""
+    levels[:] = -math.inf
+    for item in range(len(logs)):
+        levels[components[item]] = max(levels[components[item]], logs[item])
+    for item in range(len(logs)):
+        logs[item] -= levels[components[item]]
+        rates[item] = math.exp(logs[item])
 
 
 @kernel
@@ -127,14 +141,11 @@ def luce_sweeps(
     """
     n_items, n_components = len(scores), len(component_shapes)
     rates, sat, stages = np.empty(n_items), np.empty(n_items), np.empty(len(weights))
-    tops, sums, prior = np.empty(n_components), np.empty(n_components), np.empty(n_components)
+    levels, sums, prior = np.empty(n_components), np.empty(n_components), np.empty(n_components)
     for draw in range(len(out)):
-        tops[:], sums[:], wide = -math.inf, 0.0, False
+        sums[:], wide = 0.0, False
+        _split_off_levels(components, scores, levels, rates)
         for item in range(n_items):
-            tops[components[item]] = max(tops[components[item]], scores[item])
-        for item in range(n_items):
-            scores[item] -= tops[components[item]]
-            rates[item] = math.exp(scores[item])
             sums[components[item]] += rates[item]
         for group in range(n_components):
             prior[group] = log_gamma(rng, component_shapes[group]) - math.log(sums[group])
@@ -157,56 +168,47 @@ def luce_sweeps(
 
 @inlined
 def _arrival(total: float, log_total: float) -> tuple[float, float, float]:
-    """g = log(1 − exp(−Λ)), and g′ and g′ − g″ by log Λ. The log is read only for a tiny Λ."""
+    """g = log(1 − exp(−Λ)), g′ − g″ and −g″ / Λ, by log Λ. The log is read only for a tiny Λ."""
     if total < _TINY:
-        return log_total, 1.0, 1.0
+        return log_total, 1.0, 0.5
     someone = -math.expm1(-total)
-    ratio = total / someone
-    return math.log(someone), ratio * (1 - someone), ratio * ratio * (1 - someone)
+    inverse = 1 / someone
+    ratio, nobody = total * inverse, 1 - someone
+    bend = nobody * inverse * (ratio - 1) if total > 1e-5 else 0.5 - total / 6
+    return math.log(someone), ratio * ratio * nobody, bend
 
 
 @kernel
-def level_terms(
-    components: Ints,
-    shapes: Floats,
-    rests: Floats,
-    rates: Floats,
-    log_rates: Floats,
-    stage_components: Ints,
-    weights: Floats,
-    totals: Floats,
-    wide: bool,
-    shifts: Floats,
-) -> Floats:
-    """For each component f, f′ and f′ − f″, where its rates are multiplied by exp(t):
+def level_terms(state: _State, levels: Floats) -> Floats:
+    """For each component f, f′ − f″ and −f″ / exp(t), where its rates are multiplied by exp(t):
 
     f(t) = Σ_i ((shape_i − 1) g(λ_i) − rest_i λ_i + t) − Σ_stages w g(Λ)
     """
-    terms, factors = np.zeros((len(shifts), 3)), np.exp(shifts)
+    components, shapes, rests, rates, log_rates, stage_components, weights, totals, wide = state
+    terms, factors = np.zeros((len(levels), 3)), np.exp(levels)
     for item in range(len(rates)):
         group, power = components[item], shapes[item] - 1
-        log_rate = log_rates[item] + shifts[group]
-        rate = math.exp(log_rate) if log_rates[item] < _WIDE_BELOW else rates[item] * factors[group]
-        value, slope, bend = _arrival(rate, log_rate)
-        terms[group, 0] += power * value - rests[item] * rate + shifts[group]
-        terms[group, 1] += power * slope - rests[item] * rate + 1
-        terms[group, 2] += power * bend + 1
+        rate = rates[item] * factors[group]
+        value, shape, bend = _arrival(rate, log_rates[item] + levels[group])
+        terms[group, 0] += power * value - rests[item] * rate + levels[group]
+        terms[group, 1] += power * shape + 1
+        terms[group, 2] += (power * bend + rests[item]) * rates[item]
     for stage in range(len(totals)):
         group, log_total = stage_components[stage], 0.0
-        total = math.exp(totals[stage] + shifts[group]) if wide else totals[stage] * factors[group]
-        if total < _TINY:
-            log_total = (totals[stage] if wide else math.log(totals[stage])) + shifts[group]
-        value, slope, bend = _arrival(total, log_total)
+        total = math.exp(totals[stage]) if wide else totals[stage]
+        if total * factors[group] < _TINY:
+            log_total = (totals[stage] if wide else math.log(total)) + levels[group]
+        value, shape, bend = _arrival(total * factors[group], log_total)
         terms[group, 0] -= weights[stage] * value
-        terms[group, 1] -= weights[stage] * slope
-        terms[group, 2] -= weights[stage] * bend
+        terms[group, 1] -= weights[stage] * shape
+        terms[group, 2] -= weights[stage] * bend * total
     return terms
 
 
 @inlined
-def _log_proposal(shift: float, shape: float, rate: float) -> float:
-    """The log density of a shift whose exponential is Gamma(shape, rate)."""
-    away = shift + math.log(rate / shape)
+def _log_proposal(level: float, shape: float, rate: float) -> float:
+    """The log density of a level whose exponential is Gamma(shape, rate)."""
+    away = level + math.log(rate / shape)
     if shape > 1e4:  # Stirling's series, where the three terms below would cancel
         peak = math.log(shape / (2 * math.pi)) / 2 - 1 / (12 * shape)
     else:
@@ -215,39 +217,23 @@ def _log_proposal(shift: float, shape: float, rate: float) -> float:
 
 
 @kernel
-def _level_shifts(
-    rng: Generator,
-    components: Ints,
-    shapes: Floats,
-    rests: Floats,
-    rates: Floats,
-    log_rates: Floats,
-    stage_components: Ints,
-    weights: Floats,
-    totals: Floats,
-    wide: bool,
-    shifts: Floats,
-) -> None:
+def _move_levels(rng: Generator, state: _State, levels: Floats) -> None:
     """A Metropolis-Hastings step for each component's t, with the waits integrated out.
 
     The proposal is the log-gamma density that has f's slope and curvature. It needs no tuning, and
     is exact as ties grow rare, which is when the sweep alone barely moves the level.
     """
-    given = (components, shapes, rests, rates, log_rates, stage_components, weights, totals, wide)
-    shifts[:] = 0.0
-    here = level_terms(*given, shifts)
-    for group in range(len(shifts)):
-        shape, rate = here[group, 2], here[group, 2] - here[group, 1]
-        if shape > 0 and rate > 0:
-            shifts[group] = log_gamma(rng, shape) - math.log(rate)
-    there = level_terms(*given, shifts)
-    for group in range(len(shifts)):
-        shift, gain = shifts[group], -math.inf
-        shape, rate = there[group, 2], there[group, 2] - there[group, 1]
-        if shift != 0 and shape > 0 and rate > 0:
-            gain = there[group, 0] - here[group, 0] + _log_proposal(-shift, shape, rate)
-            gain -= _log_proposal(shift, here[group, 2], here[group, 2] - here[group, 1])
-        shifts[group] = shift if gain > -rng.standard_exponential() else 0.0
+    here, proposed = level_terms(state, levels), levels.copy()
+    for group in range(len(levels)):
+        if here[group, 1] > 0 and here[group, 2] > 0:
+            proposed[group] = log_gamma(rng, here[group, 1]) - math.log(here[group, 2])
+    there = level_terms(state, proposed)
+    for group in range(len(levels)):
+        if there[group, 1] > 0 and there[group, 2] > 0:
+            back = _log_proposal(levels[group], there[group, 1], there[group, 2])
+            forth = _log_proposal(proposed[group], here[group, 1], here[group, 2])
+            if there[group, 0] - here[group, 0] + back - forth > -rng.standard_exponential():
+                levels[group] = proposed[group]
 
 
 @kernel
@@ -295,29 +281,29 @@ def geometric_sweeps(
     `shapes` is a + c_i, and `rests` is b plus the stages that chose others while the item remained.
     η is drawn as the log of a ratio of gamma variates, so θ is never rounded to 0 or 1.
     """
-    n_items, stages, shifts = len(eta), np.empty(len(weights)), np.empty(components.max() + 1)
+    n_items, stages, levels = len(eta), np.empty(len(weights)), np.empty(components.max() + 1)
     rates, logs, sat = np.empty(n_items), np.empty(n_items), np.empty(n_items)
     for draw in range(len(out)):
         wide = False
         for item in range(n_items):
-            rates[item] = max(eta[item], 0.0) + math.log1p(math.exp(-abs(eta[item])))
-            logs[item] = eta[item] if rates[item] < _TINY else math.log(rates[item])
+            rate = max(eta[item], 0.0) + math.log1p(math.exp(-abs(eta[item])))
+            logs[item] = eta[item] if rate < _TINY else math.log(rate)
+        _split_off_levels(components, logs, levels, rates)
         thin, least = stage_totals(offsets, entries, opens, below, rates, wide, stages)
         wide = least < _WIDE_BELOW
         if wide:
             stage_totals(offsets, entries, opens, below, logs, wide, stages)
-        _level_shifts(
-            rng, components, shapes, rests, rates, logs, stage_components, weights, stages, wide, shifts
-        )  # fmt: skip
-        if wide or least + shifts.min() < _WIDE_BELOW:
+        state = (components, shapes, rests, rates, logs, stage_components, weights, stages, wide)
+        _move_levels(rng, state, levels)
+        if wide or least + levels.min() < _WIDE_BELOW:
             for stage in range(len(stages)):
                 total = stages[stage] if wide else math.log(stages[stage])
                 stages[stage] = _log_idle_steps(
-                    rng, weights[stage], total + shifts[stage_components[stage]]
+                    rng, weights[stage], total + levels[stage_components[stage]]
                 )
             wide, thin = True, below.copy()
         else:
-            factors = np.exp(shifts)
+            factors = np.exp(levels)
             for stage in range(len(stages)):
                 total = stages[stage] * factors[stage_components[stage]]
                 stages[stage] = _idle_steps(rng, weights[stage], total)

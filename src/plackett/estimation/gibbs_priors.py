@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from plackett.estimation.estimate import estimate
+from plackett.estimation.estimate import Estimate
 from plackett.estimation.evidence import Evidence
-from plackett.estimation.faults import describe_components, faults_of
+from plackett.estimation.faults import describe_components, faults_of, names
 from plackett.estimation.preparation import Prepared, prepare
 from plackett.estimation.priors import Prior
 from plackett.estimation.settings import Settings
+from plackett.models.existence import outcomes_of
 from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import appearances
 from plackett.support.errors import PlackettError
@@ -18,12 +19,13 @@ from plackett.support.notes import Note
 from plackett.support.types import Floats
 
 _WELL_OBSERVED = 10  # rankings
+_MOST_PULL = 3  # posterior standard deviations
 # Below this B, a beta prior would put much of its weight on log-odds beyond 20.
 _LEAST_AUTOMATIC_B, _MOST_AUTOMATIC_B = 0.1, 1e9
 
 
 def prepared_for_sampling(data: Rankings, settings: Settings) -> Prepared:
-    """Refuse what has no sampler. Pairs with ties get the geometric model, with a warning."""
+    """Refuse what has no sampler, and settle the model."""
     if settings.model == "davidson":
         raise PlackettError(
             "the davidson model has no Gibbs sampler; use --model geometric or geometric-reverse, "
@@ -41,14 +43,7 @@ def prepared_for_sampling(data: Rankings, settings: Settings) -> Prepared:
         )
     prepared = prepare(data._arrays, data.items, replace(settings, prior=Prior("auto")))
     if prepared.problem.model.name == "davidson":
-        message = (
-            "Took the geometric model, because davidson, which a fit takes for pairs with ties, has "
-            "no sampler. Here an item that often ties looks strong: compare with the fit, or with "
-            "--ties drop."
-        )
-        notes = [Note("model", message, True) if n.code == "model" else n for n in prepared.notes]
-        chosen = Settings("geometric", ties=settings.ties)
-        prepared = replace(prepare(data._arrays, data.items, chosen), notes=tuple(notes))
+        prepared = _without_davidson(data, prepared, settings.prior)
     model = prepared.problem.model
     family = "beta" if model.has_level else "gamma"
     if settings.prior.family not in ("auto", family):
@@ -59,14 +54,34 @@ def prepared_for_sampling(data: Rankings, settings: Settings) -> Prepared:
     return prepared
 
 
-def sampling_prior(evidence: Evidence, given: Prior) -> tuple[Prior, list[Note]]:
+def _without_davidson(data: Rankings, pairs: Prepared, prior: Prior) -> Prepared:
+    """Under davidson the decided pairs follow luce with the same scores, so they stand in for it.
+
+    The geometric model would give another leaderboard, and is taken only if the prior asks for it
+    or no pair is decided.
+    """
+    message = "A fit would take the davidson model for pairs with ties, but that has no sampler. "
+    if prior.family == "beta" or not outcomes_of(pairs.problem.arrays)[1].any():
+        settings = Settings("geometric")
+        message += "Took the geometric model, in which an item that often ties looks strong."
+    else:
+        settings = Settings("luce", ties="drop")
+        message += (
+            "Took the luce model on the pairs that did not tie, whose scores mean the same; its "
+            "predictions are for when there is no tie. --model geometric would model the ties."
+        )
+    prepared = prepare(data._arrays, data.items, settings)
+    return replace(prepared, notes=(Note("model", message, warning=True), *prepared.notes))
+
+
+def sampling_prior(fit: Estimate, given: Prior) -> tuple[Prior, list[Note]]:
     """The prior with `auto` resolved, and notes on how far the result rests on it."""
-    prior, notes, reason = given, list[Note](), ""
+    evidence, prior, notes, reason = fit.evidence, given, list[Note](), ""
     if len(evidence.partition) > 1:
         message = describe_components(evidence.labels, evidence.partition)
         notes.append(Note("components", message, warning=True))
     if evidence.model.has_level:
-        theta = expit(estimate(evidence, Settings()).parameters)
+        theta = expit(fit.parameters)
         if given.family == "auto":
             odds = np.clip(1 / theta.mean() - 1, _LEAST_AUTOMATIC_B, _MOST_AUTOMATIC_B)
             prior = Prior("beta", (1.0, float(f"{odds:.3g}")))
@@ -76,20 +91,26 @@ def sampling_prior(evidence: Evidence, given: Prior) -> tuple[Prior, list[Note]]
     elif given.family == "auto":
         prior = Prior("gamma", (1.0, 1.0))
     notes.append(Note("prior", f"The scores are posterior means under the prior {prior}{reason}."))
+    return prior, notes + _unbounded(evidence)
+
+
+def _unbounded(evidence: Evidence) -> list[Note]:
     faults = faults_of(evidence.reach(), evidence.partition, reverse=evidence.model.reverse)
-    if faults.lacking.any():
-        reasons = faults.describe(evidence.labels)
-        if evidence.model.has_level:
-            tied, decided = (seen.any() for seen in evidence.outcomes())
-            reasons = (reasons if decided else ["there are only ties"]) + ["there are no ties"] * (
-                not tied
-            )
-        message = (
-            f"The likelihood has no finite maximum{': ' * bool(reasons)}{'; '.join(reasons)}. What "
-            "the data leaves unbounded is the prior's doing."
-        )
-        notes.append(Note("no-maximum", message, warning=True))
-    return prior, notes
+    if not faults.lacking.any():
+        return []
+    reasons = faults.describe(evidence.labels)
+    if evidence.model.has_level:
+        tied, decided = (seen.any() for seen in evidence.outcomes())
+        if not decided:
+            reasons = ["there are only ties"]
+        elif not tied:
+            reasons.append("there are no ties to set the level of θ")
+    why = f": {'; '.join(reasons)}" if reasons else ""
+    message = (
+        f"The likelihood has no finite maximum{why}. What the data leaves unbounded is the prior's "
+        "doing."
+    )
+    return [Note("no-maximum", message, warning=True)]
 
 
 def _misplaced_prior(evidence: Evidence, prior: Prior, theta: Floats) -> list[Note]:
@@ -102,7 +123,23 @@ def _misplaced_prior(evidence: Evidence, prior: Prior, theta: Floats) -> list[No
     side = "top" if (mean > known.max()) != evidence.model.reverse else "bottom"
     message = (
         f"The prior {prior} has the mean θ {mean:.3g}, where the well-observed items have "
-        f"{known.min():.3g} to {known.max():.3g}, so it pulls seldom-seen items towards the {side}. "
-        "--prior auto sets the mean from the data."
+        f"{known.min():.3g} to {known.max():.3g}, so it pulls seldom-seen items towards the "
+        f"{side}. --prior auto sets the mean from the data."
     )
     return [Note("prior-mean", message, warning=True)]
+
+
+def pull_notes(fit: Estimate, prior: Prior, means: Floats, deviations: Floats) -> list[Note]:
+    """A warning if the posterior rules out the scores that the data alone would give."""
+    evidence = fit.evidence
+    plain = evidence.model.sign * evidence.partition.centred(fit.parameters)
+    pulls = np.abs(means - plain) / deviations
+    if not (fit.objective.penalty.is_flat and fit.solution.converged and pulls.max() > _MOST_PULL):
+        return []
+    pulled = np.argsort(-pulls)[: np.count_nonzero(pulls > _MOST_PULL)]
+    message = (
+        f"The prior {prior} moves {names(evidence.labels, pulled, most=4)} more than {_MOST_PULL} "
+        "standard deviations from the maximum of the likelihood. If the scores may really lie so "
+        "far apart, use a prior with a smaller A, or `plackett fit`."
+    )
+    return [Note("prior-pull", message, warning=True)]

@@ -72,7 +72,7 @@ def rank_bands(ranks: Ints, sizes: Ints) -> tuple[Floats, Floats]:
     below, above = centre - odds(low - 0.5), odds(high + 0.5) - centre
     needed = np.zeros(ranks.shape[1])
     for block in blocks:
-        away = odds(1.0 * ranks[block], block) - centre[block]
+        away = odds(ranks[block].astype(np.float64), block) - centre[block]
         needed = np.maximum(
             needed, np.maximum(-away / below[block], away / above[block]).max(axis=0)
         )

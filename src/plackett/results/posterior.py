@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Posterior(Tabular):
-    """Draws of the scores. `plackett.sample` and `plackett.load` make one; the constructor is private.
+    """Draws of the scores, from `plackett.sample` or `plackett.load`; the constructor is private.
 
     Attributes
     ----------
