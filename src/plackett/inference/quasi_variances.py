@@ -30,7 +30,10 @@ def _fitted(variances: Floats) -> tuple[Floats, float]:
     for _ in range(100):
         slopes = np.exp(residuals) / variances * apart
         normal = slopes**2 + np.diag((slopes**2).sum(axis=1))
-        step = np.linalg.solve(normal, (slopes * residuals).sum(axis=1))
+        try:
+            step = np.linalg.solve(normal, (slopes * residuals).sum(axis=1))
+        except np.linalg.LinAlgError:  # Some gaps' variances are lost beside the others'.
+            break
         if np.abs(step * slopes.max(axis=1)).max() < 1e-8:
             break
         for _ in range(30):
