@@ -71,9 +71,10 @@ def assemble(found: Entries, options: Options) -> Assembled:
         order = _without_repeats(found, order, options, notes)
         owners = lookup(found.owners, order)
     levels = lookup(found.levels, order)
-    left_out = order[levels >= LEFT_OUT]
+    has_unplaced = levels.max(initial=0) >= IN_TAIL
+    left_out = order[levels >= LEFT_OUT] if has_unplaced else order[:0]
     bounds = _bounds(owners, found.n_rankings)
-    placed = np.diff(bounds) > 0
+    placed = bounds[1:] > bounds[:-1]
     placed[placed] = levels[bounds[:-1][placed]] < IN_TAIL
     if not placed.any():
         raise PlackettError(f"{found.source} holds no ranking in which an item has a place")
@@ -102,17 +103,20 @@ def assemble(found: Entries, options: Options) -> Assembled:
         message = f"Nothing is compared in {counted(lone, found.empty_noun)} of a single item."
         notes.append(Note("single-items", message))
 
-    marks = np.full(len(order), OPENS, np.uint8)
-    marks[1:][(levels[1:] == levels[:-1]) & (owners[1:] == owners[:-1])] = TIED
-    marks[levels == IN_TAIL] = TAIL
+    rankings = np.flatnonzero(placed)
+    offsets = offsets_of(sizes[rankings])
+    marks = np.empty(len(order), np.uint8)
+    np.multiply(levels[1:] == levels[:-1], np.uint8(TIED), out=marks[1:])
+    marks[offsets[:-1]] = OPENS
+    if has_unplaced:
+        marks[levels == IN_TAIL] = TAIL
     if found.middle is not None:
         middle = found.middle[order]
         several = np.bincount(owners[middle], minlength=found.n_rankings) > 1
         marks[middle & several[owners]] = MIDDLE
-    rankings = np.flatnonzero(placed)
     arrays = RankingArrays(
         len(found.items),
-        offsets_of(sizes[rankings]),
+        offsets,
         codes if len(codes) == len(order) else lookup(found.codes, order),
         marks,
         unlisted[rankings],
@@ -123,10 +127,7 @@ def assemble(found: Entries, options: Options) -> Assembled:
 
 def _bounds(owners: Ints, count: int) -> Ints:
     """Where each ranking starts among sorted entries, and where the last ends."""
-    starts = np.append(0, np.flatnonzero(owners[1:] != owners[:-1]) + 1)[: len(owners)]
-    sizes = np.zeros(count, np.int64)
-    sizes[owners[starts]] = np.diff(starts, append=len(owners))
-    return offsets_of(sizes)
+    return np.searchsorted(owners, np.arange(count + 1, dtype=owners.dtype))
 
 
 def _without_repeats(found: Entries, order: Ints, options: Options, notes: list[Note]) -> Ints:

@@ -50,7 +50,8 @@ def coded(column: pl.Series) -> Coded:
         categories = pl.Categories.random()
         cells = _on_all_cores(column.cast(pl.String), pl.first().cast(pl.Categorical(categories)))
         values = categories.to_series()
-        codes = cells.to_physical().fill_null(len(values))
+        codes = cells.to_physical()
+        codes = codes.fill_null(len(values)) if codes.has_nulls() else codes
     values = values.extend_constant(None, 1) if column.has_nulls() else values
     return Coded(codes.to_numpy().view(np.int32), values)
 
@@ -101,20 +102,27 @@ def group_numbers(keys: list[pl.Series]) -> Ints:
     frame = pl.DataFrame({str(index): key for index, key in enumerate(keys)})
     # Rows of one group usually lie together, and then only the head of each run is looked up.
     differs = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    opens = frame.select(differs).to_series().scatter(0, True)
+    opens = pl.concat([pl.Series([True]), frame.select(differs).to_series()[1:].alias("")])
     in_runs = 2 * opens.sum() < len(opens)
     first, *others = map(_small_integers, frame.filter(opens) if in_runs else frame)
     for other in others:
         first = _small_integers(pl.Series(first.astype(np.int64) * (int(other.max()) + 1) + other))
-    earliest = np.full(int(first.max()) + 1, len(first), np.int32)
-    np.minimum.at(earliest, first, np.arange(len(first), dtype=np.int32))
-    debuts = np.sort(earliest[earliest < len(first)])
-    numbers = np.empty(len(earliest), np.int32)
-    numbers[first[debuts]] = np.arange(len(debuts))
-    groups = lookup(numbers, first)
+    groups = _in_order_of_appearance(first)
     if not in_runs:
         return groups
     return np.repeat(groups, np.diff(opens.arg_true().to_numpy(), append=len(opens)))
+
+
+def _in_order_of_appearance(values: Ints) -> Ints:
+    positions = np.arange(len(values), dtype=np.int32)
+    if (values[1:] > values[:-1]).all():
+        return positions
+    earliest = np.full(int(values.max()) + 1, len(values), np.int32)
+    np.minimum.at(earliest, values, positions)
+    debuts = np.sort(earliest[earliest < len(values)])
+    numbers = np.empty(len(earliest), np.int32)
+    numbers[values[debuts]] = np.arange(len(debuts))
+    return lookup(numbers, values)
 
 
 def _small_integers(key: pl.Series) -> Ints:
