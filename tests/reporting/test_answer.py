@@ -65,3 +65,10 @@ def test_each_component_has_its_own_answer():
         "a leads",
         "x has the highest score, but cannot be told apart from y",
     ]
+
+
+def test_doubtful_intervals_are_not_used_to_count_who_is_behind():
+    found = verdict(pairs({(7, 8): 51, (8, 7): 49, (8, 9): 90, (9, 8): 10}), sound_errors=False)
+    assert found.headline == "Item 7 has the highest score, but the intervals are in doubt"
+    assert found.rivals == ("Item 8",)
+    assert "told apart" not in " ".join(found.details)

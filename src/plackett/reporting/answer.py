@@ -71,26 +71,29 @@ def _verdict(rows: pl.DataFrame, sound_errors: bool) -> Verdict:
         headline = f"{top}, but cannot be told apart from {_names(rivals)[0]}"
     else:
         headline = f"{top}, but {counted(len(rivals), 'other')} cannot be ruled out"
-    doubt = ("The warnings below say why the intervals may be too narrow.",) * (not sound_errors)
+    overlap = _overlap(name, leader["rank_upper"] - 1, len(rivals), len(rows) - 1)
+    doubt = "The warnings below say why the intervals may be too narrow."
+    doubt += " At least these could also be first:" * bool(len(rivals))
     return Verdict(
         headline,
-        (*evidence, *doubt, *_overlap(name, leader["rank_upper"] - 1, len(rivals), len(rows) - 1)),
+        (*evidence, *(overlap if sound_errors else [doubt])),
         tuple(_names(rivals.head(_MOST_RIVALS))),
         max(len(rivals) - _MOST_RIVALS, 0),
     )
 
 
 def _names(rows: pl.DataFrame) -> list[str]:
-    return [clipped(label, _LONGEST_NAME) for label in rows["item"]]
+    names = (clipped(label, _LONGEST_NAME) for label in rows["item"])
+    return [f"Item {name}" if name.isdigit() else name for name in names]  # Not to read as a count.
 
 
 def _lead(rows: pl.DataFrame) -> str:
     name, second = _names(rows.head(2))
     if len(rows) == 2:
-        return f"With 95% confidence, {name} is ahead of {second}."
+        return f"With 95% confidence under the model, {name} is ahead of {second}."
     return (
-        f"With 95% confidence, allowing for every comparison at once, it is ahead of all "
-        f"{len(rows) - 1:,} others. The next highest score belongs to {second}."
+        "With 95% confidence under the model, allowing for every comparison at once, it is ahead "
+        f"of all {len(rows) - 1:,} others. The next highest score belongs to {second}."
     )
 
 
@@ -110,10 +113,10 @@ def _overlap(name: str, alike: int, rivals: int, others: int) -> tuple[str, ...]
     whom = f"{alike:,} of the {others:,} others"
     if alike == others:
         whom = "the other item" if others == 1 else f"any of the {others:,} others"
-    which = (
-        f"{rivals:,} of them" if rivals < alike else "That one" if alike == 1 else "Each of them"
-    )
+    which = f"Of those, {rivals:,} could" if rivals < alike else "Each could"
+    if alike == 1:
+        which = "It too could"
     return (
         f"By 95% intervals that allow for every comparison at once, {name} cannot be told apart "
-        f"from {whom}." + f" {which} could be first:" * bool(rivals),
+        f"from {whom}." + f" {which} be first:" * bool(rivals),
     )

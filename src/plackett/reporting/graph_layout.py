@@ -21,7 +21,7 @@ def strongest_edges(weights: Floats) -> Bools:
     degrees = np.sqrt(np.maximum(weights.sum(axis=1), 1e-300))
     strengths = weights / degrees / degrees[:, None] * (noise + noise.T)
     kept = minimum_spanning_tree(np.where(meet, 3 - strengths, 0)).toarray() > 0
-    best = np.argsort(-strengths, axis=1)[:, : max(_MOST_EDGES // len(weights), 2)]
+    best = np.argsort(-strengths, axis=1)[:, : max(_MOST_EDGES // len(weights), 3)]
     np.put_along_axis(kept, best, True, axis=1)
     return (kept | kept.T) & meet
 
@@ -32,7 +32,7 @@ def positions(edges: Bools, components: Ints, sides: Bools) -> Floats:
     members = [np.flatnonzero(components == component) for component in np.unique(components)]
     radii = np.array([len(nodes) ** 0.5 for nodes in members])
     cells = 2 * radii + 1.5
-    width, x, y, height = max(1.3 * np.linalg.norm(cells), cells.max()), 0.0, 0.0, 0.0
+    width, x, y, height = max(1.45 * np.linalg.norm(cells), cells.max()), 0.0, 0.0, 0.0
     points = np.zeros((len(edges), 2))
     for nodes, radius, cell in zip(members, radii, cells, strict=True):
         if x + cell > width:

@@ -102,7 +102,7 @@ def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:
     height, unit = board_plots.height_for(len(rows)), plot_tables.UNITS[fit.scale]
     yield picture(
         "Scores",
-        f"The average item has {SCALES[fit.scale].origin:g}.",
+        f"The average is {SCALES[fit.scale].origin:g}.",
         height,
         partial(board_plots.leaderboard, rows, unit=unit, caption=which),
     )
@@ -126,8 +126,8 @@ def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:
     if plot_tables.has_rankings(fit):
         yield picture(
             "Observed against predicted",
-            "Pairs within the rankings, grouped by their chances. Points far from the line show a "
-            "poor model. These are the rankings that were fitted, which flatters it.",
+            "Pairs within the rankings, or a sample of them, grouped by their chances. Points far "
+            "from the line show a poor model. These rankings were fitted, which flatters it.",
             3.5,
             partial(check_plots.calibration, plot_tables.calibration_table(fit)),
         )
