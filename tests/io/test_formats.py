@@ -107,6 +107,8 @@ def test_pandas_odds_and_ends():
     data = pk.read(frame.set_index("ranking"), non_finishers="below")
     assert spelled(data) == ["007 > (7)", "NA > (7)"]
     assert spelled(pickle.loads(pickle.dumps(data))) == spelled(data)
+    times = pd.DataFrame({"race": 1, "item": ["a", "b"], "time": pd.to_timedelta([3.5, 3.25], "s")})
+    assert spelled(pk.read(times, score="time", lower_is_better=True)) == ["b > a"]
     scores = pd.DataFrame({"x": [0.5, 0.6], "y": [0.9, 0.1]}, index=["m", "n"])
     assert spelled(pk.read(scores, transpose=True)) == ["n > m", "m > n"]
 

@@ -49,6 +49,10 @@ def test_a_first_row_that_counts_the_columns_is_not_guessed():
     assert "a header or a ranking" in refusal("0,1,2 / 2,0,1 / 1,2,0", layout="orderings")
 
 
+def test_one_very_long_cell():
+    assert typed("id,order / 1," + ";".join(f"i{n}" for n in range(30_000))).n_items == 30_000
+
+
 def test_ticked_boxes_are_not_taken_for_an_order():
     assert "cannot tell the layout" in refusal("id,Which do you own? / 1,a;b; / 2,a;c;")
 

@@ -15,7 +15,10 @@ SAMPLES = {
         [["a"], ["c", "b"]], unlisted="below", items=list("abcd")
     ),
     "middles": lambda: typed("item1,item2,item3,item4,best,worst / a,b,c,d,c,b"),
-    "pairs": lambda: typed("left,right,winner,rank / a,b,right,7 / a,b,tie,8"),
+    "pairs": lambda: typed(
+        "left,right,winner,rank,best,worst / a,b,right,7,x,y / a,b,tie,8,x,y", layout="pairs"
+    ),
+    "sides": lambda: typed("p,q,home,away / 1,2,x,y", layout="scores"),
     "labels": lambda: pk.Rankings.from_orderings([AWKWARD, AWKWARD[::-1]]),
     "first bucket": lambda: pk.Rankings(
         tuple("abcd"), RankingArrays(4, [0, 2], [3, 1], [0, 0], [FIRST], np.ones(1))

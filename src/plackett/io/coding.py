@@ -40,6 +40,7 @@ def how_many(truths: Bools) -> int:
 
 
 def coded(column: pl.Series) -> Coded:
+    column = _in_seconds(column)
     if column.dtype.is_float() or column.dtype.is_integer():
         column = column.fill_nan(None) if column.dtype.is_float() else column
         values = column.unique().drop_nulls()
@@ -56,6 +57,10 @@ def coded(column: pl.Series) -> Coded:
     return Coded(codes.to_numpy().view(np.int32), values)
 
 
+def _in_seconds(column: pl.Series) -> pl.Series:
+    return column.dt.total_seconds(fractional=True) if column.dtype == pl.Duration else column
+
+
 def _on_all_cores(column: pl.Series, expression: pl.Expr) -> pl.Series:
     engine: Any = "streaming" if len(column) > _TASK else "in-memory"
     return column.to_frame().lazy().select(expression).collect(engine=engine).to_series()
@@ -63,6 +68,7 @@ def _on_all_cores(column: pl.Series, expression: pl.Expr) -> pl.Series:
 
 def as_text(values: pl.Series) -> pl.Series:
     """Trimmed text, with null for a blank. Whole numbers lose their `.0`."""
+    values = _in_seconds(values)
     if values.dtype.is_float():
         return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = values.cast(pl.String).str.strip_chars()

@@ -43,16 +43,26 @@ class Places:
         return levels
 
 
+def bare_numbers(values: pl.Series) -> Floats | None:
+    """The numbers, if every filled cell is one. It spares a wide table the slower tests."""
+    if not (values.dtype.is_numeric() or values.dtype == pl.String):
+        return None
+    numbers = values.cast(pl.Float64, strict=False)
+    return numbers.to_numpy() if numbers.null_count() == values.null_count() else None
+
+
 def place_numbers(values: pl.Series) -> Floats:
     """`3`, `T3`, `3=` and `3rd` are 3; anything else is NaN."""
-    if values.dtype.is_numeric():
-        return values.cast(pl.Float64).to_numpy()
+    if (numbers := bare_numbers(values)) is not None:
+        return numbers
     words = folded(values).str.replace(" (choice|place|preference)$", "").replace(ORDINAL_WORDS)
     spelled = words.str.extract(_PLACE).str.replace(",", ".")
     return spelled.fill_null(words).cast(pl.Float64, strict=False).to_numpy()
 
 
 def is_missing(values: pl.Series) -> Bools:
+    if (numbers := bare_numbers(values)) is not None:
+        return np.isnan(numbers)
     words = folded(values)
     return mask(words.is_null() | words.is_in(MISSING_WORDS))
 
@@ -60,7 +70,7 @@ def is_missing(values: pl.Series) -> Bools:
 def _statuses(values: pl.Series) -> tuple[Bools, Bools]:
     # Only the few values that start with a letter are worth folding.
     tail, absent = np.zeros(len(values), bool), np.zeros(len(values), bool)
-    if values.dtype == pl.String:
+    if values.dtype == pl.String and bare_numbers(values) is None:
         wordy = np.flatnonzero(mask(values.str.contains(r"^\s*\pL")))
         words = folded(values[wordy])
         tail[wordy], absent[wordy] = (

@@ -26,6 +26,8 @@ def layout_of(table: Table, options: Options) -> str:
         )
     if len(possible) == 1:
         return possible[0]
+    if "long" in possible and {"ranking", "item", "rank"}.issubset(table.names):
+        return "long"
     if not options.transpose:
         for layout in _RECOGNISED if options.columns is None else ("best-worst",):
             if layout in possible and layout_module(layout).is_plain(table):

@@ -8,7 +8,6 @@ import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice, zip_longest
@@ -59,16 +58,23 @@ def _separator(text: bytes) -> tuple[str, list[list[str]]]:
     best: tuple[tuple[int, ...], str, list[list[str]]] = ((-1,), ",", [])
     for separator in (",", "\t", ";", "|"):
         rows: list[list[str]] = []
-        with suppress(csv.Error):
+        unread = 0
+        try:
             lines = io.StringIO(start, newline="")
             reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             for row in islice(reader, SAMPLE_ROWS):
                 rows.append(row)
+        except csv.Error:  # A very long cell, such as a list of items, is no sign against it.
+            unread = 2
         widths = [len(row) for row in rows if "".join(row).strip()]
         counts = Counter(width for width in widths if width > 1)
         width, agreeing = max(counts.items(), key=lambda pair: pair[::-1], default=(0, 0))
         # Cells hold commas far more often than tabs, and semicolons mostly in lists.
-        merit = (agreeing + counts.total(), bool(width) and separator == "\t", width)
+        merit = (
+            agreeing + counts.total() + unread * bool(width),
+            bool(width) and separator == "\t",
+            width,
+        )
         if merit > best[0]:
             best = (merit, separator, rows)
     return best[1], best[2]

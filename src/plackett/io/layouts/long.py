@@ -170,7 +170,7 @@ def _best_worst_warning(keys: Keys, column: Coded, parsed: places.Places) -> lis
 
 def _slots(table: Table, keys: Keys, used: list[str | None]) -> tuple[str | None, Ints]:
     """From a `slot` column of whole numbers or letters; else the order of a ranking's rows."""
-    for name in names.matching(table, (("slot",),), [name for name in used if name]):
+    for name in table.plain_names(names.matching(table, (("slot",),), [n for n in used if n])):
         column = table.coded(name)
         numbers = (
             folded(column.values).replace(_SLOT_WORDS).cast(pl.Float64, strict=False).to_numpy()

@@ -81,6 +81,8 @@ def column_labels(table: Table, columns: list[str]) -> list[str]:
 
 def numeric_share(table: Table, name: str) -> float:
     """The share of a column's filled cells that look like numbers; NaN if it is empty."""
+    if (numbers := places.bare_numbers(table.column(name))) is not None:
+        return np.nan if np.isnan(numbers).all() else 1.0
     column = table.coded(name)
     numeric = looks_numeric(column.values) | np.isfinite(places.place_numbers(column.values))
     filled = column.count(~places.is_missing(column.values))
