@@ -12,9 +12,7 @@ from benchmarks.measure import DATA, Figure, seconds, show
 
 FIT = [sys.executable, "-m", "plackett", "fit", str(DATA / "nascar-83.csv")]
 # Exactly the libraries that this fit loads.
-LIBRARIES = (
-    "click, numba, numpy, polars, rich.cells, scipy.linalg, scipy.sparse.csgraph, scipy.special"
-)
+LIBRARIES = "click, numba, numpy, polars, scipy.linalg, scipy.sparse.csgraph, scipy.special"
 
 
 def _run(command: list[str], **variables: str) -> str:

@@ -4,7 +4,40 @@ Names are imported on first use, so that `import plackett` and `plackett --help`
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from plackett.api import plot as plot
+    from plackett.api.bounds import bounds as bounds
+    from plackett.api.budget import budget as budget
+    from plackett.api.check import check as check
+    from plackett.api.compare import compare as compare
+    from plackett.api.design import design as design
+    from plackett.api.experiment import experiment as experiment
+    from plackett.api.fit import fit as fit
+    from plackett.api.fit_by import fit_by as fit_by
+    from plackett.api.load import load as load
+    from plackett.api.read import read as read
+    from plackett.api.sample import sample as sample
+    from plackett.api.simulate import simulate as simulate
+    from plackett.api.write import write as write
+    from plackett.distributed.shards import Shards as Shards
+    from plackett.rankings.container import Rankings as Rankings
+    from plackett.rankings.weak_orders import WeakOrder as WeakOrder
+    from plackett.results.bounds import Bounds as Bounds
+    from plackett.results.budget import Budget as Budget
+    from plackett.results.check import Check as Check
+    from plackett.results.comparison import Comparison as Comparison
+    from plackett.results.contrast import Contrast as Contrast
+    from plackett.results.contrast import HeadToHead as HeadToHead
+    from plackett.results.design import Design as Design
+    from plackett.results.experiment import Experiment as Experiment
+    from plackett.results.fit import Fit as Fit
+    from plackett.results.groups import GroupFits as GroupFits
+    from plackett.results.posterior import Posterior as Posterior
+    from plackett.support.errors import PlackettError as PlackettError
+    from plackett.support.errors import PlackettWarning as PlackettWarning
+    from plackett.support.notes import Note as Note
 
 __version__ = "0.1.0"
 
