@@ -24,7 +24,8 @@ def arena_rank(votes: Path, covariates: Sequence[str] = (), *, repeats: int = 2)
     `votes` is a Parquet file with `model_a`, `model_b` and `winner`, and `NAME_a` and `NAME_b` for
     each covariate. The result has the least `seconds` of the runs; `ratings`, each model's centred
     Elo rating, and `errors`, its standard error; `coefficients` in log-odds for one unit; and
-    `version`.
+    `version`. Its solver stops a little short of the maximum, so `settled_ratings` are those of
+    a further run, not timed, that goes on to the end.
     """
     python = Path(os.environ.get("ARENA_RANK_PYTHON", _USUAL_PYTHON))
     if not python.exists():
@@ -49,16 +50,17 @@ def _measure(votes: str, repeats: int, covariates: list[str]) -> dict[str, Any]:
     for name in covariates:
         frame[name] = frame[f"{name}_a"] - frame[f"{name}_b"]
     count = len({*frame["model_a"].unique(), *frame["model_b"].unique()})
-    # Its compiled code belongs to the model object, so one object serves every run. Its ridge,
-    # reweighting and centring of differences are off: each would change what is estimated.
+    # What it keeps compiled belongs to the model object, so one object serves every run; it
+    # compiles its solver's loop in every fit. Its ridge, reweighting and centring of differences
+    # are off: each would change what is estimated.
     model = (
         ContextualBradleyTerry(count, len(covariates), reg=0.0, hessian_reg=1e-9)
         if covariates
         else BradleyTerry(count)
     )
-    start = dict(model.params)
+    zeros = dict(model.params)
 
-    def rate() -> tuple[list[str], dict[str, Any]]:
+    def rate(start: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
         if covariates:
             dataset = ContextualPairDataset.from_pandas(
                 frame, covariates, reweighted=False, normalize_features=False
@@ -73,13 +75,20 @@ def _measure(votes: str, repeats: int, covariates: list[str]) -> dict[str, Any]:
     times = []
     for _ in range(repeats + 1):
         began = time.perf_counter()
-        names, found = rate()
+        names, found = rate(zeros)
         times.append(time.perf_counter() - began)
-    ratings = found["ratings"] - found["ratings"].mean() + 1000
+    model.ftol = 1e-15
+    settled = rate(model.params)[1]
+
+    def centred(result: dict[str, Any]) -> dict[str, float]:
+        ratings = result["ratings"] - result["ratings"].mean() + 1000
+        return dict(zip(names, ratings.tolist(), strict=True))
+
     return {
         "version": version("arena-rank"),
         "seconds": min(times[1:]),
-        "ratings": dict(zip(names, ratings.tolist(), strict=True)),
+        "ratings": centred(found),
+        "settled_ratings": centred(settled),
         "errors": dict(zip(names, np.sqrt(found["variances"]).tolist(), strict=True)),
         "coefficients": dict(zip(covariates, map(float, found.get("coeffs", ())), strict=True)),
     }

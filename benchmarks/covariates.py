@@ -52,14 +52,18 @@ def run() -> Iterator[Figure]:
         votes().to_parquet(path)
         (taken, megabytes, ours), _ = in_new_process(_ours, path)
         peer = arena_rank(path, list(SLOPES))
-    apart = max(abs(score - peer["ratings"][name]) for name, (score, _) in ours.items())
+    timed, apart = (
+        max(abs(score - peer[key][name]) for name, (score, _) in ours.items())
+        for key in ("ratings", "settled_ratings")
+    )
     errors = max(abs(se / peer["errors"][name] - 1) for name, (_, se) in ours.items())
     work = f"{N_VOTES:,} pairs of {N_MODELS} items, {len(SLOPES)} covariates, robust errors"
     ratio, matrix = peer["seconds"] / taken, 8 * N_VOTES * N_MODELS / 1e6
     yield Figure(
         f"{work}: from a pandas frame to intervals",
         f"{ratio:.1f} times faster than arena-rank {peer['version']} ({taken:.2f} s against "
-        f"{peer['seconds']:.2f} s); ratings within {apart:.1g} Elo and errors within {errors:.1g}",
+        f"{peer['seconds']:.2f} s); errors within {errors:.1%}, and ratings within {timed:.1g} "
+        f"Elo, or {apart:.1g} once its solver runs to the end",
         "5 times, with equal answers",
         ratio >= 5 and apart < _EQUAL_ELO and errors < _EQUAL_ERRORS,
     )

@@ -18,6 +18,7 @@ from plackett.estimation.preparation import prepare
 from plackett.io.table import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
+from plackett.rankings.graphs import Partition
 from plackett.results.groups import GroupFits
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
@@ -97,7 +98,7 @@ def _groups_of(data: Rankings, by: str) -> tuple[pl.Series, list[Ints]]:
     codes, values = codes_of(column)[0], column.unique().sort()
     advice = "name a column with fewer values"
     refuse_above(MAX_GROUPS, len(values), "groups", where=f"--by {shortened(by)}", advice=advice)
-    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    members = Partition(codes).members()
     if values.dtype == pl.String:
         numbers = values.cast(pl.Float64, strict=False)
         if not numbers.has_nulls():

@@ -6,6 +6,7 @@ from scipy.linalg import solve_triangular
 from plackett.estimation.effects import ORDER_EFFECT
 from plackett.estimation.linear import Cholesky, conjugate_gradients, without_totals
 from plackett.estimation.objective import Objective
+from plackett.models.covariate_pairs import CovariatePairs
 from plackett.models.protocol import Expansion
 from plackett.support.errors import PlackettError
 from plackett.support.text import listing, quoted
@@ -61,6 +62,8 @@ def check_identified(objective: Objective, names: tuple[str, ...]) -> None:
             continue
         if held[index, index] <= floors[index]:
             reason = "it is constant within every ranking, and only differences within one count"
+            if isinstance(objective.likelihood, CovariatePairs) and objective.features is None:
+                reason += " (each side needs a column, such as length_a and length_b for length)"
         elif refitted[index, index] <= floors[index]:
             reason = _with_items(objective, name)
         else:

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from plackett.support.errors import PlackettError
+from plackett.support.text import quoted
 from plackett.support.types import Floats, Ints
 
 _SAMPLE = 10_000
+_WIDEST_UNIT = 1e100
 _LEAST_UNIT = 1e-5  # of the value furthest from the centre
 
 
@@ -41,6 +44,11 @@ class Standardised:
             row = np.subtract(column, centres[index], out=values[index])
             extreme = max(high - centres[index], centres[index] - low) or 1.0
             scales[index] = max(_typical_step(row, followers) or extreme, _LEAST_UNIT * extreme)
+            if not 1 / _WIDEST_UNIT < scales[index] < _WIDEST_UNIT:
+                raise PlackettError(
+                    f"the values of {quoted(name)} differ by about {scales[index]:.0e}, so the "
+                    "variance of its coefficient cannot be held in a number; use other units"
+                )
             row /= scales[index]
         return cls(tuple(columns), values, centres, scales)
 

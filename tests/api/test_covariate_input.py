@@ -1,0 +1,206 @@
+"""How covariates are found in the input, and what is refused."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import plackett as pk
+from tests.api.with_covariates import MODELS, assert_same_fit, long_frame, names, pairs_frame
+
+PAIRS = pairs_frame(0).drop("bold_a", "bold_b")
+LONG = long_frame(0)
+
+
+def refusal(frame, read=None, **options):
+    with pytest.raises(pk.PlackettError) as raised:
+        pk.fit(pk.read(frame, **(read or {})), **options)
+    return str(raised.value)
+
+
+def by_length(source, **read):
+    return pk.fit(pk.read(source, **read), covariates="length")
+
+
+@pytest.mark.parametrize(
+    ("sides", "lengths"),
+    [
+        (("model_a", "model_b"), ("Length A", "Length B")),
+        (("model_a", "model_b"), ("a_length", "b_length")),
+        (("model_a", "model_b"), ("model_a_length", "model_b_length")),
+        (("left", "right"), ("length_left", "length_right")),
+        (("left", "right"), ("length_a", "length_b")),
+        (("home_team", "away_team"), ("home_length", "away_length")),
+        (("player1", "player2"), ("length1", "length2")),
+        (("alpha", "omega"), ("length_alpha", "length_omega")),
+    ],
+)
+def test_each_side_has_a_column(sides, lengths):
+    winners = pl.when(winner="model_a").then("model_a").otherwise("model_b")
+    old = ["model_a", "model_b", "length_a", "length_b"]
+    frame = PAIRS.with_columns(winner=winners).rename(dict(zip(old, sides + lengths, strict=True)))
+    frame = frame.select(reversed(frame.columns))
+    assert_same_fit(by_length(frame, left=sides[0], right=sides[1]), by_length(PAIRS))
+
+
+def test_a_column_stays_with_its_side_when_the_sides_are_swapped():
+    assert_same_fit(by_length(PAIRS, left="model_b", right="model_a"), by_length(PAIRS))
+
+
+def test_winners_and_losers_have_columns_and_no_slots():
+    def of(role, name):
+        first = (pl.col("winner") == "model_a") == (role == "winner")
+        return pl.when(first).then(f"{name}_a").otherwise(f"{name}_b")
+
+    roles = ("loser", "winner")
+    frame = PAIRS.select(
+        *(of(role, "model").alias(role) for role in roles),
+        *(of(role, "length").alias(f"{role}_length") for role in roles),
+    )
+    assert_same_fit(by_length(frame), by_length(PAIRS))
+    assert "which item came first" in refusal(frame, order_effect=True)
+    lettered = frame.rename({"winner_length": "length_a", "loser_length": "length_b"})
+    assert '"length_winner" and "length_loser"' in refusal(lettered, covariates="length")
+
+
+def test_files_as_people_save_them(tmp_path):
+    path = tmp_path / "votes.csv"
+    PAIRS.write_csv(path, separator=";", decimal_comma=True)
+    assert_same_fit(by_length(path), by_length(PAIRS))
+    LONG.with_columns(pl.col("bold").replace_strict({1: "Yes", 0: "no"})).write_csv(path)
+    assert_same_fit(*(pk.fit(pk.read(x), covariates=" BOLD") for x in (path, LONG)))
+    assert_same_fit(by_length(PAIRS.to_pandas()), by_length(PAIRS))
+
+
+def test_rows_left_out_keep_the_others_with_their_values():
+    spoilt = PAIRS.head(1).with_columns(model_b="model_a", length_a=np.nan)
+    assert_same_fit(by_length(pl.concat([spoilt, PAIRS]), duplicates="best"), by_length(PAIRS))
+    assert_same_fit(by_length(LONG.sample(fraction=1, shuffle=True, seed=0)), by_length(LONG))
+
+
+def test_the_slot_column_beats_the_order_of_rows():
+    slotted = LONG.with_columns(slot=pl.int_range(pl.len()) % 3 + 1).sort("ranking", "rank")
+    by_column, by_rows = (pk.fit(pk.read(x), order_effect=True) for x in (slotted, LONG))
+    assert_same_fit(by_column, by_rows)
+    assert [any(n.code == "slots-from-rows" for n in f.notes) for f in (by_column, by_rows)] == [
+        0,
+        1,
+    ]
+    assert "not that of the result" in refusal(slotted.drop("slot"), order_effect=True)
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "12o", "inf"])
+@pytest.mark.parametrize(("frame", "column"), [(PAIRS, "length_b"), (LONG, "length")])
+def test_a_bad_value_names_its_row(frame, column, cell, tmp_path):
+    path = tmp_path / "votes.csv"
+    frame.with_columns(frame[column].cast(str).scatter(10, cell)).write_csv(path)
+    message = refusal(path, covariates="length")
+    assert "votes.csv, line 12" in message
+    assert column in message
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "expected"),
+    [
+        (PAIRS, {"covariates": "size"}, '"size_a" and "size_b"'),
+        (PAIRS.drop("length_b"), {"covariates": "length"}, 'found only "length_a"'),
+        (PAIRS.with_columns(length_1=1, length_2=2), {"covariates": "length"}, "could be"),
+        (LONG, {"covariates": "size"}, 'no column "size"'),
+        (LONG, {"covariates": "length,length"}, "each named once"),
+        (LONG, {"covariates": "length,"}, "each named once"),
+        (LONG.with_columns(pl.col("length") * 1e200), {"covariates": "length"}, "other units"),
+        (LONG, {"covariates": "item"}, "expected a number"),
+        (LONG.with_columns(tags=pl.concat_list("bold")), {"covariates": "tags"}, "holds lists"),
+        (PAIRS, {"neutral": "panel"}, "add --order-effect"),
+        (PAIRS, {"order_effect": True, "neutral": "panel"}, "expected true or false"),
+        (PAIRS.with_columns(n=True), {"order_effect": True, "neutral": "n"}, "on every row"),
+        (LONG, {"order_effect": True, "neutral": "bold"}, "unlike the rest of its ranking"),
+        (PAIRS, {"order_effect": True, "method": "mm"}, "use --method ml"),
+        (PAIRS, {"covariates": "length", "method": "spectral"}, "use --method ml"),
+        (LONG, {"covariates": "length", "method": "em", "model": "geometric"}, "use --method ml"),
+    ],
+)
+def test_refusals(frame, options, expected):
+    assert expected in refusal(frame, **options)
+
+
+def test_rankings_with_no_values_to_give_are_refused():
+    assert "no covariates" in refusal(LONG, {"unlisted": "below"}, covariates="length")
+    lists = pk.Rankings.from_orderings([["a", "b"], ["b", "a"]])
+    for options, expected in [
+        ({"covariates": "x"}, "no columns"),
+        ({"order_effect": True}, "first"),
+    ]:
+        with pytest.raises(pk.PlackettError, match=expected):
+            pk.fit(lists, **options)
+
+
+def test_a_fixed_first_slot_is_refused(shared, cli):
+    result = cli("fit", shared / "data/arena-hard.jsonl", "--order-effect")
+    assert result.exit_code == 2
+    assert "one item always holds the first slot" in " ".join(result.stderr.split())
+
+
+@pytest.mark.parametrize("prior", ["auto", "normal:1"])
+@pytest.mark.parametrize("size", [2, 3])
+@pytest.mark.parametrize("model", MODELS)
+def test_what_cannot_be_identified_is_named_with_the_reason(model, size, prior):
+    number = pl.col("item").str.slice(5).cast(float)
+    frame = long_frame(1, model, size=size).with_columns(
+        own=number**2, mixed=3 * pl.col("length") - pl.col("bold") + number, one=7
+    )
+    frame = frame.with_columns(rounded=pl.col("panel") * 0.1 + pl.col("length") - pl.col("length"))
+    cases = {"own": "collinear with the items", "mixed": 'collinear with "length" and "bold"'}
+    cases["one"] = "constant within"
+    if not model.startswith("geometric"):
+        cases |= {"panel": "constant within", "rounded": "constant within"}
+    for name, reason in cases.items():
+        message = refusal(frame, model=model, prior=prior, covariates=["length", "bold", name])
+        assert f'"{name}" cannot be identified' in message
+        assert reason in message
+
+
+@pytest.mark.parametrize("options", [{}, {"prior": "none"}, {"prior": "normal:1"}, {"bound": 3}])
+@pytest.mark.parametrize("rankings", [1, 3000])
+@pytest.mark.parametrize("size", [2, 3])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_covariate_that_separates_is_named_however_rare(model, size, rankings, options):
+    frame = long_frame(2, model, size=size, count=3000)
+    # The reverse model reads from the last place, so there it marks a sole loser.
+    end = pl.col("rank") == (str(size) if model.endswith("reverse") else "1")
+    alone = end & (end.sum().over("ranking") == 1)
+    frame = frame.with_columns(prize=alone & (alone.cum_sum() <= rankings))
+    message = refusal(frame, model=model, covariates="length,prize", **options)
+    assert '"prize" has no finite estimate, because it separates' in message
+
+
+def test_covariates_that_separate_only_together_are_both_named():
+    frame = LONG.with_columns(other=pl.col("length") - pl.col("rank").cast(float) * 5)
+    message = refusal(frame, covariates="length,other")
+    assert '"length" and "other" have no finite estimate' in message
+
+
+def test_a_covariate_that_drifts_with_an_item_is_named_in_the_note():
+    frame = pl.DataFrame(
+        {"left": ["a", "a", "b"], "right": ["b", "b", "a"], "winner": ["left", "right", "left"]}
+    ).with_columns(count=5)
+    found = pk.fit(pk.read(frame), order_effect=True)
+    (note,) = [note for note in found.notes if note.code == "no-maximum"]
+    assert '"order_effect"' in note.message
+    assert "separates" in refusal(frame, order_effect=True, prior="none")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"covariates": {"size": [1, 2]}}, 'no covariate "size"; it has length'),
+        ({"covariates": {"length": [1]}}, "each of the 2 items"),
+        ({"covariates": {"length": [1, np.nan]}}, "finite number"),
+        ({"covariates": {"length": ["x", "y"]}}, "finite number"),
+        ({"covariates": [1, 2]}, "must map"),
+        ({"order_effect": True}, "no order effect"),
+        ({"features": PAIRS}, "no features"),
+    ],
+)
+def test_predictions_refuse_what_the_fit_lacks(options, expected):
+    with pytest.raises(pk.PlackettError, match=expected):
+        by_length(PAIRS).predict(names(2), **options)
