@@ -63,7 +63,7 @@ def compare(
     settings = Settings(prior=Prior.parse(prior), seed=seed)
     folds = whole_number("--folds", folds, least=2, most=MAX_FOLDS)
     notes: list[Note] = []
-    arrays, clusters = _rankings_to_score(data, cluster, notes)
+    arrays, clusters = _rankings_to_score(data, data._cluster_or(cluster), notes)
     folds = _possible_folds(folds, arrays, clusters, notes)
     rows, held_out, remarks = [], {}, dict[Note, list[str]]()
     with thread_pool(threads), progress("Models", len(names)) as advance:
@@ -84,6 +84,7 @@ def compare(
         raise PlackettError("\n".join(f"{row.model}: {row.reason}" for row in rows))
     rows = _ranked(rows, held_out)
     notes += [replace(n, message=f"For {listing(who)}: {n.message}") for n, who in remarks.items()]
+    notes += _unequal_priors(rows, remarks)
     notes += _verdicts(rows)
     warn(notes)
     total = float(arrays.weights.sum())
@@ -193,6 +194,18 @@ def _ranked(rows: list[ModelRow], held_out: dict[str, HeldOut]) -> list[ModelRow
                 cv_difference_se=lead_error,
             )
     return rows
+
+
+def _unequal_priors(rows: list[ModelRow], remarks: dict[Note, list[str]]) -> Iterator[Note]:
+    """Shrinking the scores changes the held-out likelihood, whatever the model."""
+    shrunk = {name for note, who in remarks.items() if note.code == "no-maximum" for name in who}
+    free = [row.model for row in rows if not row.reason and row.model not in shrunk]
+    if shrunk and free:
+        text = (
+            f"The scores of {listing(free)} have no prior and the others' do, so a lead may be "
+            "the prior's doing. To compare like with like, use --prior normal:2."
+        )
+        yield Note("unequal-priors", text, warning=True)
 
 
 def _verdicts(rows: list[ModelRow]) -> Iterator[Note]:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from plackett.api.fit_options import FitOptions
@@ -91,7 +92,8 @@ def fit(
 
         result = fitted_shards(data, options, workers, scheduler)
     elif workers is None and scheduler is None:
-        result = fitted(require_rankings(data), options)
+        cluster = require_rankings(data)._cluster_or(cluster)
+        result = fitted(data, replace(options, cluster=cluster))
     else:
         require_rankings(data)
         raise PlackettError(

@@ -10,6 +10,7 @@ from plackett.io.options import Column, ColumnList, Options
 from plackett.io.reader import read_rankings
 from plackett.rankings.container import Rankings
 from plackett.support import notes
+from plackett.support.errors import PlackettError
 from plackett.support.threads import thread_pool
 
 
@@ -34,6 +35,7 @@ def read(
     worst: Column | None = None,
     versus: str | int | None = None,
     weight: Column | None = None,
+    cluster: str | None = None,
     unlisted: str | None = None,
     non_finishers: str | None = None,
     duplicates: str | None = None,
@@ -74,6 +76,9 @@ def read(
         `best-worst`: the item that columns of `Better` and `Worse` compare each slot with.
     weight : column or "none", optional
         A frequency for each ranking: 3 is three copies.
+    cluster : str, optional
+        A column; rankings that share a value are dependent. It becomes the default `cluster` of
+        `fit`, `fit_by` and `compare`.
     unlisted : {"absent", "below"}, optional
         Whether an item that a ranking does not list took no part, or lost to all that it lists.
     non_finishers : {"below", "absent"}, optional
@@ -96,12 +101,16 @@ def read(
     --------
     >>> data = plackett.read("golf.csv", ranking="event", item="player", rank="position")
     """
-    options = Options(**{name: value for name, value in locals().items() if name != "source"})
+    options = Options(**{k: v for k, v in locals().items() if k not in ("source", "cluster")})
     if is_pattern(source):
+        if cluster is not None:
+            raise PlackettError("shards cannot take --cluster; join them into one file")
         return shards_of(source, options)
     with thread_pool(None):
         data = read_rankings(source, options)
+    if cluster is not None:
+        data._columns_for("--cluster").ranking_values(cluster, "--cluster", data._arrays)
     notes.warn(data.notes)
     file = Path(source).name if isinstance(source, str | os.PathLike) and source != "-" else None
     given = {name: getattr(options, name) for name in options.given()}
-    return replace(data, _origin=(file, given))
+    return replace(data, _origin=(file, given), _cluster=cluster)

@@ -16,6 +16,7 @@ from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
 from plackett.results.posterior import Posterior
 from plackett.results.roster import Roster
+from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import warn
 from plackett.support.options import whole_number
@@ -65,6 +66,11 @@ def sample(
     """
     options = FitOptions(model=model, prior=prior, ties=ties, scale=scale, seed=seed)
     settings, data = options.settings(), require_rankings(data)
+    if data._cluster is not None:
+        raise PlackettError(
+            "the sampler takes rankings as independent, so it cannot honour --cluster; use "
+            "plackett.fit, or read the data without it"
+        )
     draws = whole_number("--draws", draws, least=LEAST_DRAWS, most=_MOST_DRAWS)
     chains = whole_number("--chains", chains, least=1, most=_MOST_CHAINS)
     warmup = max(draws // 4, _LEAST_WARMUP) if warmup is None else warmup

@@ -68,6 +68,7 @@ def command(
         check_destinations([output, save, report], inputs=data.paths)
         if by is not None:
             raise PlackettError("shards cannot take --by; leave it out, or join them into one file")
+    result: Fit | GroupFits
     if by is None:
         result = plackett.fit(data, workers=workers, scheduler=scheduler, **options)
     else:

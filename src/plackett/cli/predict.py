@@ -66,7 +66,11 @@ def command(
         raise PlackettError("a posterior has no features or order effect; leave those options out")
     table = result.predict(labels, **options)
     cautions = [note for note in result.notes if note.warning]
-    document = {"model": result.model, "notes": as_documents(cautions), "items": table.to_dicts()}
+    document: dict[str, Any] = {
+        "model": result.model,
+        "notes": as_documents(cautions),
+        "items": table.to_dicts(),
+    }
     headline = f"{result.model} prediction for {len(labels):,} items"
     if len(labels) == 2:
         pair = result.head_to_head(*labels, **options)

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from plackett.inference.covariance import Covariance, Dense
+from plackett.inference.covariance import Covariance, Dense, gap_variances
 from plackett.rankings.graphs import Partition
 from plackett.support.compiled import kernel
 from plackett.support.threads import in_threads
@@ -54,22 +54,20 @@ def _largest_gaps(draws: Floats, inverse_errors: Floats, out: Floats) -> None:
 def _simulated_quantile(matrix: Floats, inverse_errors: Floats) -> float:
     """Of the largest studentised gap, from draws that are the same in every run."""
     # A constant added to every entry changes no gap, and makes the centred matrix definite.
-    scale = float(np.diag(matrix).max())
-    root = np.linalg.cholesky(matrix / scale + 1 + 1e-11 * np.eye(len(matrix)) * len(matrix))
+    scale = float(np.abs(np.diag(matrix)).max()) or 1.0
+    try:
+        root = np.linalg.cholesky(matrix / scale + 1 + 1e-11 * np.eye(len(matrix)) * len(matrix))
+    except np.linalg.LinAlgError:  # Too much of the matrix is rounding to draw from it.
+        return np.inf
     noise = np.random.default_rng(0).standard_normal((_BATCHES, len(matrix), _BATCH_DRAWS))
     weights = (inverse_errors * np.sqrt(scale)).astype(np.float32)
 
     def work(draws: Floats) -> Floats:
         largest = np.zeros(_BATCH_DRAWS, np.float32)
-        _largest_gaps((draws - draws[0]).astype(np.float32), weights, largest)  # type: ignore[arg-type]
+        _largest_gaps((draws - draws[0]).astype(np.float32), weights, largest)
         return largest.astype(np.float64)
 
     return float(np.quantile(in_threads(work, root @ noise), LEVEL))
-
-
-def gap_variances(matrix: Floats) -> Floats:
-    own = np.diag(matrix)
-    return (own[:, None] + own - 2 * matrix).clip(min=0)
 
 
 def rank_intervals(
@@ -94,7 +92,9 @@ def rank_intervals(
             seen = together & (errors > 1e-4 * errors.max())
             inverse = np.divide(1, errors, out=np.zeros_like(errors), where=seen)
             if np.count_nonzero(seen) == np.count_nonzero(together) - size:
-                critical = min(max(_simulated_quantile(matrix, inverse), NORMAL_QUANTILE), most)
+                centre = Partition(partition.labels[order]).centred
+                quantile = _simulated_quantile(centre(centre(matrix).T), inverse)
+                critical = min(max(quantile, NORMAL_QUANTILE), most)
         sure &= gaps > critical * errors + _SAME_SCORE
     lower, upper = np.empty((2, size), np.int64)
     lower[order], upper[order] = 1 + sure.sum(axis=1), together.sum(axis=1) - sure.sum(axis=0)

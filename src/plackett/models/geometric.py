@@ -74,7 +74,7 @@ class Geometric:
 
 def _stage_over_all(eta: Floats, rates: Rates, chosen: Floats, weight: float) -> Expansion:
     """chosen · η − weight · log(exp Λ − 1), where Λ is the sum of all the items' hazards."""
-    assert rates.hazards is not None
+    assert rates.hazards is not None and rates.stays is not None
     total = float(rates.hazards.sum())
     someone = max(-np.expm1(-total), np.finfo(float).tiny)
     shares, shrink = rates.fires / someone, weight * np.exp(-total)

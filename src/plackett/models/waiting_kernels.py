@@ -102,7 +102,7 @@ def expand(
         if len(rest):
             total, nobody = rest[ranking, 0], rest[ranking, 1]
         for back in range(size):
-            place = size - back - uint64(1)
+            place: Any = size - back - uint64(1)
             item = uint64(entries[first + place])
             stays = 1.0 if ties is None else table[item, 1]
             share, ratio, total = _step(table[item, 0], stays, total, wide)
@@ -183,7 +183,7 @@ def multiply(
         if len(rest):
             total, nobody, mean = rest[ranking, 0], rest[ranking, 1], rest[ranking, 2]
         for back in range(size):
-            place = size - back - uint64(1)
+            place: Any = size - back - uint64(1)
             item = uint64(entries[first + place])
             stays = 1.0 if ties is None else table[item, 1]
             direction = table[item, 1] if ties is None else table[item, 2]
@@ -236,7 +236,7 @@ def couple(
         if len(rest):
             total, nobody = rest[ranking, 0], rest[ranking, 1]
         for back in range(size):
-            place = size - back - uint64(1)
+            place: Any = size - back - uint64(1)
             item = uint64(entries[first + place])
             stays = 1.0 if ties is None else table[item, 1]
             scratch[place, 0], scratch[place, 1], total = _step(table[item, 0], stays, total, wide)

@@ -42,6 +42,7 @@ class Rankings:
     _columns: Columns | None = None
     # From `read`: the file's name without its folder, if it was a file, and the options given.
     _origin: tuple[str | None, dict[str, Any]] | None = None
+    _cluster: str | None = None  # the column that `read` was told marks dependent rankings
 
     @classmethod
     def from_orderings(
@@ -106,6 +107,9 @@ class Rankings:
             None if self._slots is None else self._slots[positions],
             None if self._columns is None else self._columns.take(rankings, positions),
         )
+
+    def _cluster_or(self, given: str | None) -> str | None:
+        return self._cluster if given is None else given
 
     def _columns_for(self, option: str) -> Columns:
         if self._columns is None:
