@@ -110,6 +110,8 @@ def _with_weak_ties(
 
 def _no_maximum(reasons: list[str], settings: Settings) -> PlackettError:
     ways = "--prior auto, --prior normal:2, --bound B or --by-component"
+    if settings.by_component or settings.method in ("mm", "em") or settings.bound is not None:
+        ways = "--prior auto or --prior normal:2"
     if settings.method == "spectral":
         ways = "--by-component, or --method ml, which can take a prior"
     elif any(reason.startswith("there are") or "weight of ties" in reason for reason in reasons):
@@ -166,7 +168,7 @@ def next_penalty(
     first = n_ties + (n_items if features is None else features.n_residuals)
     coefficient_names = evidence.covariate_names + evidence.feature_names
     moving = np.abs(runaway[first : first + len(coefficient_names)]) > _MOVING
-    lacking = (partition.sums(1.0 * straying) > 0) & ~penalty.shrunk
+    lacking = (partition.sums(straying.astype(np.float64)) > 0) & ~penalty.shrunk
     may_shrink = settings.bound is None and features is None
     if lacking.any() and may_shrink and (settings.prior.family == "auto" or not moving.any()):
         reason = f"the results let {names(evidence.labels, straying)} drift apart without limit"

@@ -11,6 +11,7 @@ import numpy as np
 
 from plackett.support.errors import PlackettError
 from plackett.support.text import quoted
+from plackett.support.threads import in_threads
 from plackett.support.types import Floats, Ints
 
 _SAMPLE = 10_000
@@ -37,7 +38,10 @@ class Standardised:
         values = np.empty((len(columns), len(weights)))
         centres, scales = np.zeros((2, len(columns)))
         shares = weights / max(weights.sum(), np.finfo(float).tiny)
-        for index, (name, column) in enumerate(columns.items()):
+        names = tuple(columns)
+
+        def fill(index: int) -> None:
+            name, column = names[index], columns[names[index]]
             low, high = column.min(), column.max()
             if name not in uncentred:
                 centres[index] = np.clip(np.einsum("i,i", column, shares), low, high)
@@ -50,7 +54,9 @@ class Standardised:
                     "variance of its coefficient cannot be held in a number; use other units"
                 )
             row /= scales[index]
-        return cls(tuple(columns), values, centres, scales)
+
+        in_threads(fill, range(len(names)))
+        return cls(names, values, centres, scales)
 
 
 def _typical_step(values: Floats, followers: Ints | None) -> float:
