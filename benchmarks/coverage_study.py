@@ -34,6 +34,13 @@ def independent(rng, scores: Floats, *, model="luce", count=150, size=4, top=Non
     return pk.Rankings(tuple(range(N_ITEMS)), arrays)
 
 
+def sparse(rng, scores: Floats) -> pk.Rankings:
+    """Whole rounds cut into sets, so that no item is left without a score."""
+    entries = random_sets(rng, 10, N_ITEMS).ravel()
+    arrays, _ = simulate(scores, np.arange(0, len(entries) + 1, 4), entries, rng)
+    return pk.Rankings(tuple(range(N_ITEMS)), arrays)
+
+
 def by_raters(rng, scores: Floats, *, raters=RATERS) -> pk.Rankings:
     """Each rater has lasting tastes, through a Gaussian copula on the Gumbel noise.
 
@@ -95,6 +102,7 @@ CASES = {
     "tied pairs": case("600 pairs with ties", partial(_PAIRS, model="davidson")),
     "ballots": case("200 ballots, top 3 of 12", partial(independent, count=200, size=12, top=3)),
     "near ties": case("150 rankings of 4, scores within 0.01", independent, spread=0.001),
+    "little data": case("30 rankings of 4, 10 for each item", sparse, promised=False),
     "breaking": case("150 rankings of 4", independent, method="full-breaking"),
     "disjoint": case("150 rankings of 4", independent, method="independent-breaking"),
     "spectral": case("150 rankings of 4", independent, 200, method="spectral", replicates=200),
