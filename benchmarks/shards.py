@@ -12,7 +12,8 @@ import numpy as np
 import polars as pl
 
 import plackett as pk
-from benchmarks.measure import Figure, in_new_process, seconds, show
+from benchmarks.measure import Figure, in_new_process, show
+from plackett.api.sharded_fit import _covariance
 from plackett.distributed import likelihood
 from plackett.distributed.evidence import gather
 from plackett.distributed.shards import ShardFile
@@ -79,11 +80,22 @@ def streaming(folder: Path) -> Iterator[Figure]:
         "scores within 1e-7",
         bool(gap < 1e-7),
     )
-    shards = pk.read(pattern)
-    with closing(Stream(shards._files)) as store:
-        gather(store, shards, Settings())
-        size = store.values.file.seek(0, 2)
-    yield Figure("A prepared shard, on disk or on a worker", f"{size / ENTRIES:.1f} bytes an entry")
+
+
+def prepared_shards(folder: Path) -> Iterator[Figure]:
+    shards, entries = pk.read(folder / "0[01].parquet"), 2 * ENTRIES // MANY
+    with closing(Stream(shards._files)) as stream:
+        store = Counting(stream)
+        found = gather(store, shards, Settings())
+        size = stream.values.file.seek(0, 2)
+        result = estimate(found.evidence, Settings())
+        store.passes.clear()
+        _covariance(result, found, "model")
+    yield Figure("A prepared shard, on disk or on a worker", f"{size / entries:.1f} bytes an entry")
+    yield Figure(
+        f"Passes for the standard errors of {N_ITEMS:,} items, from {entries:,} entries",
+        f"{store.passes.total():,}",
+    )
 
 
 def on_workers(folder: Path) -> Iterator[Figure]:
@@ -97,15 +109,20 @@ def on_workers(folder: Path) -> Iterator[Figure]:
 
     shards, settings = pk.read(folder / "??.parquet"), Settings()
     with local_client(2, threads=1) as client:
+
+        def spent() -> float:
+            return sum(client.run(time.process_time).values())
+
+        pk.fit(pk.read(folder / "0[01].parquet"), errors="none", scheduler=client)  # Imports.
         with closing(Workers(client, shards._files)) as workers:
-            store, start = Counting(workers), time.perf_counter()
+            store, start = Counting(workers), spent()
             evidence = gather(store, shards, settings).evidence
-            prepared = time.perf_counter() - start
+            prepared = spent() - start
             evidence.reach()
             store.passes.clear()
-            before, start = sent(), time.perf_counter()
+            start, before = spent(), sent()
             estimate(evidence, settings)
-            moved, took = sent() - before, time.perf_counter() - start
+            moved, took = sent() - before, spent() - start
         passes = store.passes.total()
         yield Figure(
             f"Passes in a fit of those {ENTRIES:,} entries and {N_ITEMS:,} items on 2 workers",
@@ -118,20 +135,26 @@ def on_workers(folder: Path) -> Iterator[Figure]:
             "the items' length",
         )
         yield Figure(
-            "One worker's time for an entry, with the scheduler's delays",
-            f"{2 * prepared / ENTRIES * 1e9:.0f} ns to read and prepare, "
-            f"{2 * took / passes / ENTRIES * 1e9:.0f} ns in a pass",
+            "The workers' processor time for an entry",
+            f"{prepared / ENTRIES * 1e9:.0f} ns to read and prepare, "
+            f"{took / passes / ENTRIES * 1e9:.0f} ns in a pass",
         )
         with closing(Workers(client, [ShardFile("", "")] * MOST_BLOCKS)) as idle:
             idle.transform(bool)
-            least = seconds(lambda: idle.total(int, max), repeats=3)
-        yield Figure(f"A pass over {MOST_BLOCKS} blocks with no work in them", f"{least:.2f} s")
+            start = time.process_time()
+            idle.total(int, max)
+            took = time.process_time() - start
+        yield Figure(
+            f"The client's and the scheduler's processor time for a pass over {MOST_BLOCKS} blocks",
+            f"{took:.2f} s",
+        )
 
 
 def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         write_shards(Path(folder))
         yield from streaming(Path(folder))
+        yield from prepared_shards(Path(folder))
         yield from on_workers(Path(folder))
 
 

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 import plackett as pk
+from plackett.api import sharded_fit
 from tests.distributed.pieces import assert_same_fit, long_shards, write_frames, write_texts
 
 pytest.importorskip("distributed")
@@ -56,9 +57,15 @@ def test_an_address_and_a_relative_pattern(tmp_path, client, monkeypatch):
     assert_same_fit(fit, pk.fit(pk.read("whole.csv")))
 
 
-def test_no_rankings_cross_the_network_in_a_pass(tmp_path, client):
+def test_no_rankings_cross_the_network_in_a_pass(tmp_path, client, monkeypatch):
     pattern, _ = write_frames(tmp_path, long_shards(4, n_rankings=3000))
-    client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
+    estimate = sharded_fit.estimate
+
+    def watched(*arguments):
+        client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
+        return estimate(*arguments)
+
+    monkeypatch.setattr(sharded_fit, "estimate", watched)
     pk.fit(pk.read(pattern), scheduler=client)
     logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
     moved = {key for log in logs.values() for entry in log for key in entry["keys"]}
@@ -105,11 +112,20 @@ def test_bad_schedulers(tmp_path, monkeypatch):
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
-        with pytest.raises(pk.PlackettError, match=f'cannot reach the scheduler at "{address}"'):
-            pk.fit(shards, scheduler=address)
+        # First it refuses connections; then it takes them and says nothing.
+        for _ in range(2):
+            with pytest.raises(pk.PlackettError, match=f'reach the scheduler at "{address}"'):
+                pk.fit(shards, scheduler=address)
+            held.listen()
     for scheduler, words in ((" ", "is blank"), (8786, "expected an address")):
         with pytest.raises(pk.PlackettError, match=words):
             pk.fit(shards, scheduler=scheduler)
+
+
+def test_a_workers_address_is_no_scheduler(tmp_path, client):
+    shards = pk.read(write_texts(tmp_path, "winner,loser", "a,b", "b,a")[0])
+    with pytest.raises(pk.PlackettError, match="a worker's address"):
+        pk.fit(shards, scheduler=min(client.nthreads()))
 
 
 def test_the_command_leaves_nothing_behind(tmp_path, cli):

@@ -1,16 +1,17 @@
 """A Dask cluster for one fit: a local one, or the user's own."""
 
+import asyncio
 import logging
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from importlib import metadata
 from typing import Any
 
 import dask.config
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security, rpc
 from distributed.comm import CommClosedError
 
 from plackett.distributed.shards import ShardFile
@@ -62,6 +63,7 @@ def on_cluster(
 @contextmanager
 def local_client(workers: int, threads: int | None = None) -> Iterator[Client]:
     """Worker processes that listen on loopback only, and that end with the block."""
+    threads = threads or max(1, available_cores() // workers)
     with ExitStack() as stack:
         stack.enter_context(_environment_kept())
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="plackett-"))
@@ -69,7 +71,8 @@ def local_client(workers: int, threads: int | None = None) -> Iterator[Client]:
         try:
             cluster = LocalCluster(
                 n_workers=workers,
-                threads_per_worker=threads or max(1, available_cores() // workers),
+                threads_per_worker=threads,
+                env={"POLARS_MAX_THREADS": str(threads)},
                 processes=True,
                 host=_LOOPBACK,
                 dashboard_address=None,
@@ -106,11 +109,23 @@ def _connected(address: str) -> "closing[Client]":
     if not address.strip():
         raise PlackettError(f"--scheduler is blank; {advice}")
     try:
+        # In a thread, as a notebook's own is running an event loop already.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, _greet(address)).result()
         return closing(Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False))
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+    except (OSError, ValueError, TypeError, RuntimeError, MemoryError) as error:
+        reason = str(error) or f"no scheduler answered in {SECONDS_TO_CONNECT:g} seconds"
         raise PlackettError(
-            f"cannot reach the scheduler at {quoted(address)} ({error}); {advice}"
+            f"cannot reach the scheduler at {quoted(address)} ({reason}); {advice}"
         ) from error
+
+
+async def _greet(address: str) -> None:
+    """A `Client` waits for ever on a port that accepts a connection and then says nothing."""
+    secured = Security().get_connection_args("client")
+    async with rpc(address, connection_args=secured) as peer, asyncio.timeout(SECONDS_TO_CONNECT):
+        if (await peer.identity())["type"] != "Scheduler":
+            raise ValueError("that is a worker's address")
 
 
 def _checked(client: object) -> Client:

@@ -101,7 +101,8 @@ class Workers:
         if isinstance(node, int):
             return leaves[node]
         branches = [self._joined(branch, leaves, combine) for branch in node]
-        return self.client.submit(combined, combine, branches, pure=False)
+        # Ahead of the other blocks' work, so that their results do not pile up.
+        return self.client.submit(combined, combine, branches, pure=False, priority=1)
 
     def _results(self, submit: Callable[[list[str]], list[Future]]) -> list[Any]:
         for _ in range(_MOST_ATTEMPTS):
@@ -122,7 +123,8 @@ class Workers:
         async def fetch() -> Any:
             return await self.client.gather(tasks, asynchronous=True)
 
-        coming = asyncio.run_coroutine_threadsafe(fetch(), self.client.loop.asyncio_loop)
+        loop: Any = self.client.loop
+        coming = asyncio.run_coroutine_threadsafe(fetch(), loop.asyncio_loop)
         try:
             while not threads.wait([coming], _SECONDS_BETWEEN_CHECKS).done:
                 if not needed <= self._alive():
