@@ -80,3 +80,12 @@ def test_descriptions():
     data = from_orderings([range(100), [7]], unlisted="below")
     assert describe_ranking(data, 0) == "0 > 1 > 2 > 3 > … 95 more … > 99"
     assert describe_ranking(data, 1) == "7 > (99 other items unranked)"
+
+
+def test_weights_may_be_any_ordered_numbers():
+    counts = {("a", "b"): 3, ("b", "a"): 1}
+    for weights in (counts.values(), iter([3, 1]), range(3, 0, -2), np.array([3, 1])):
+        assert pk.Rankings.from_orderings(counts.keys(), weights=weights).weights.tolist() == [3, 1]
+    for weights in ({0: 3, 1: 1}, {3, 1}, "31"):
+        with pytest.raises(pk.PlackettError, match="a number for each ranking, in order"):
+            pk.Rankings.from_orderings(counts.keys(), weights=weights)

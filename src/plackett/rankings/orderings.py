@@ -150,8 +150,12 @@ def _in_given_order(
 def _checked_weights(weights: Iterable[float] | None, count: int) -> Floats:
     if weights is None:
         return np.ones(count)
+    if isinstance(weights, str | Set | Mapping):
+        raise PlackettError(
+            f"weights is a {type(weights).__name__}; expected a number for each ranking, in order"
+        )
     try:
-        values = np.array(weights if hasattr(weights, "__len__") else list(weights), np.float64)
+        values = np.array(weights if hasattr(weights, "__array__") else list(weights), np.float64)
     except (TypeError, ValueError) as error:
         raise PlackettError(f"weights must be numbers: {error}") from error
     if values.shape != (count,):
