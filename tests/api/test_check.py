@@ -3,7 +3,7 @@ import json
 import pytest
 
 import plackett as pk
-from tests.examples import codes, labelled
+from tests.examples import codes, labelled, message
 from tests.models import plain
 
 
@@ -45,3 +45,12 @@ def test_the_command_shows_the_facts(cli, shared):
     shown = cli("check", shared / "data/nascar-87.csv").stdout
     assert "36 rankings of 87 items" in shown and "Never won           Andy Hillenburg" in shown
     assert max(map(len, shown.splitlines())) <= 80
+
+
+def test_check_foresees_the_prior_of_the_default_fit():
+    for seed in range(60):
+        data = labelled(plain.random_arrays(seed, count=8, ties=0.3))
+        needs_prior = bool({"no-maximum", "level-prior"} & codes(pk.fit(data)))
+        assert ("no-maximum" in codes(pk.check(data))) == needs_prior, seed
+    found = pk.check(pk.Rankings.from_orderings([[{"a", "z"}, "b"], ["b", "a"], ["a", "b"]]))
+    assert found.strongly_connected and "z never lost" in message(found, "no-maximum")

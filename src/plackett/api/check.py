@@ -6,6 +6,7 @@ import polars as pl
 from plackett.estimation.faults import describe_components, faults_of
 from plackett.estimation.preparation import idle_note
 from plackett.inference.census import Census, census_of
+from plackett.models.existence import reach_of
 from plackett.planning.spectrum import Cut, weakest_cut
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.describe import describe_ranking
@@ -44,6 +45,8 @@ def check(data: Rankings) -> Check:
         reasons = "; ".join(faults.describe(labels(active)))
         message = f"A fit will need a prior, --bound or --by-component: {reasons}."
         notes.append(Note("no-maximum", message, warning=True))
+    elif census.compared.has_ties and census.compared.full_sizes().max() > 2:
+        notes += _geometric_notes(census, labels(active))
     table = {
         "item": data.items,
         "component": pl.Series(component, nan_to_null=True).cast(pl.Int64),
@@ -69,6 +72,20 @@ def check(data: Rankings) -> Check:
         notes=tuple(notes),
         _table=pl.DataFrame(table),
     )
+
+
+def _geometric_notes(census: Census, labels: tuple[Label, ...]) -> list[Note]:
+    """A tie joins two items in the graph, but is no defeat to the model that `auto` takes here."""
+    if census.compared.has_middles:
+        return []
+    reach = reach_of(census.compared, grounded=True)
+    reach.groups = reach.groups[np.append(census.active, census.compared.n_items)]
+    faults = faults_of(reach, census.partition)
+    if not faults.lacking.any():
+        return []
+    reasons = "; ".join(faults.describe(labels)) or "some items have no ties, or only ties"
+    message = f"A fit of the geometric model will need a prior or --bound: {reasons}."
+    return [Note("no-maximum", message, warning=True)]
 
 
 def _cut_of_largest(census: Census) -> Cut:
