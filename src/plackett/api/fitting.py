@@ -14,7 +14,13 @@ from plackett.estimation.preparation import Prepared, prepare
 from plackett.inference.covariance import Covariance
 from plackett.inference.curvature import Curvature
 from plackett.inference.readout import Readout
-from plackett.inference.standard_errors import ErrorPlan, chosen_kind, cluster_notes, covariance_of
+from plackett.inference.standard_errors import (
+    BOUND_FLOOR,
+    ErrorPlan,
+    chosen_kind,
+    cluster_notes,
+    covariance_of,
+)
 from plackett.inference.uncertainty import Uncertainty
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings
@@ -56,6 +62,8 @@ def fitted(data: Rankings, options: FitOptions) -> Fit:
             )
         plan, plan_notes = _error_plan(data, prepared, options)
         result = estimate(evidence_of(prepared, data.items, effects), settings)
+        if result.rests_on_bound and plan.kind in ("robust", "larger") and None not in plan.units:
+            plan, plan_notes = replace(plan, units=(*plan.units, None)), [*plan_notes, BOUND_FLOOR]
         used, notes = prepared.used, (*data.notes, *prepared.notes, *effects.notes)
         summary = Summary(
             Roster(data.items, prepared.active, result.evidence.partition),

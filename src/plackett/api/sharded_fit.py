@@ -15,7 +15,7 @@ from plackett.estimation.effects import Effects
 from plackett.estimation.estimate import Estimate, estimate
 from plackett.estimation.objective import SolveHints
 from plackett.inference.covariance import Covariance, MatrixFree
-from plackett.inference.standard_errors import FEW_UNITS, chosen_kind, thin_notes
+from plackett.inference.standard_errors import BOUND_FLOOR, FEW_UNITS, chosen_kind, thin_notes
 from plackett.results.fit import Fit
 from plackett.results.roster import Roster
 from plackett.results.saved_curvature import no_rankings
@@ -102,7 +102,9 @@ def _covariance(
     objective = replace(result.objective, hints=SolveHints())
     curvature = curvature_of(replace(result, objective=objective), Effects())
     meat = ShardedMeat(found.likelihood.store, result.parameters) if kind == "robust" else None
-    covariance, notes = curvature.covariance([meat])
+    floored = meat is not None and result.rests_on_bound
+    covariance, notes = curvature.covariance([meat, None] if floored else [meat])
+    notes += [BOUND_FLOOR] * floored
     if isinstance(covariance, MatrixFree):
         covariance = replace(covariance, operators=no_rankings)
         notes = [replace(n, message=n.message.replace(", and all contrasts,", "")) for n in notes]

@@ -6,14 +6,14 @@ import numpy as np
 
 from plackett.estimation import bounded, minorisation, newton
 from plackett.estimation.evidence import Evidence
-from plackett.estimation.faults import describe_components, names
+from plackett.estimation.faults import describe_components, faults_of, names
 from plackett.estimation.newton import Solution
 from plackett.estimation.objective import Objective
 from plackett.estimation.remedies import first_penalty, flat_penalty, next_penalty
 from plackett.estimation.settings import Settings
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import counted
+from plackett.support.text import counted, listing
 from plackett.support.types import Bools, Floats
 
 
@@ -24,6 +24,7 @@ class Estimate:
     objective: Objective
     solution: Solution
     notes: tuple[Note, ...]
+    rests_on_bound: bool = False  # whether only the bound keeps some scores finite
 
     @property
     def parameters(self) -> Floats:
@@ -63,7 +64,8 @@ class Estimate:
 def estimate(evidence: Evidence, settings: Settings) -> Estimate:
     notes: list[Note] = []
     if len(evidence.partition) > 1:
-        message = describe_components(evidence.labels, evidence.partition)
+        split = settings.by_component or settings.method == "independent-breaking"
+        message = describe_components(evidence.labels, evidence.partition, meet=split)
         notes.append(Note("components", message, warning=True))
     if evidence.model.name == "davidson" and not evidence.tie_sizes:
         notes.append(Note("no-ties", "There are no ties, so the davidson model is luce here."))
@@ -93,7 +95,7 @@ def estimate(evidence: Evidence, settings: Settings) -> Estimate:
     if not solution.converged:
         message = (
             f"The fit did not converge in {counted(solution.iterations, 'iteration')}, so do not "
-            "rely on these scores. Try --method ml, a larger --max-iterations, or a prior."
+            f"rely on these scores. Try {_aids_to_convergence(settings)}."
         )
         notes.append(Note("not-converged", message, warning=True))
     if settings.bound is not None and result.at_bound.any():
@@ -103,7 +105,35 @@ def estimate(evidence: Evidence, settings: Settings) -> Estimate:
             "bound."
         )
         notes.append(Note("at-bound", message, warning=True))
-    return replace(result, notes=tuple(notes))
+    return replace(result, notes=tuple(notes), rests_on_bound=_rests_on_bound(result))
+
+
+def _aids_to_convergence(settings: Settings) -> str:
+    aids = {
+        "--method ml": settings.method in ("mm", "em", "spectral"),
+        "a larger --max-iterations": True,
+        "a smaller --bound": settings.bound is not None,
+        "a prior such as normal:2": settings.method != "spectral" and not settings.prior.values,
+        "a stronger prior": bool(settings.prior.values),
+    }
+    return listing([aid for aid, helps in aids.items() if helps], joiner="or")
+
+
+def _rests_on_bound(result: Estimate) -> bool:
+    """Also refuses a bound so wide that the likelihood went flat before the scores reached it."""
+    evidence, penalty, bound = result.evidence, result.objective.penalty, result.settings.bound
+    if bound is None or penalty.prior.family != "none":
+        return False
+    faults = faults_of(evidence.reach(), evidence.partition, reverse=evidence.model.reverse)
+    lacking = faults.lacking & ~penalty.weak_levels
+    short = lacking & (evidence.partition.sums(1.0 * result.at_bound) == 0)
+    if short.any() and result.solution.converged:
+        reasons = "; ".join(faults.describe(evidence.labels))
+        raise PlackettError(
+            f"--bound {bound:g} is too wide to reach: {reasons}, and the likelihood is flat to "
+            "rounding before that. The bound is in log-odds on any --scale; use one such as 5"
+        )
+    return bool(lacking.any())
 
 
 def _refuse_for_coefficients(evidence: Evidence, settings: Settings) -> None:

@@ -59,12 +59,15 @@ def faults_of(reach: Reach, partition: Partition, *, reverse: bool = False) -> F
     return Faults(lacking, *((winless, unbeaten) if reverse else (unbeaten, winless)), sizes == 1)
 
 
-def describe_components(labels: Sequence[Label], partition: Partition) -> str:
+def describe_components(
+    labels: Sequence[Label], partition: Partition, *, meet: bool = False
+) -> str:
     shown = range(min(len(partition), _MOST_COMPONENTS_NAMED))
     groups = [f"({c + 1}) {names(labels, partition.labels == c, most=4)}" for c in shown]
     if len(partition) > len(groups):
         groups.append(f"and {len(partition) - len(groups):,} more")
+    apart = "that were fitted apart" if meet else "that never meet"
     return (
-        f"The items fall into {counted(len(partition), 'component')} that never meet, and scores "
+        f"The items fall into {counted(len(partition), 'component')} {apart}, and scores "
         f"compare only within one: {'; '.join(groups)}."
     )

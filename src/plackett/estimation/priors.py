@@ -94,28 +94,38 @@ class Penalty:
         direct[:n_items], direct[ties] = partition.spread(own), self.weak_ties / WEAK_SD**2
         couples = bool(shared.any())
 
-        def scaled(factors: Floats, vector: Floats) -> Floats:
-            result = factors * vector
+        def normal_product(vector: Floats) -> Floats:
+            result = direct * vector
             if couples:
-                result[:n_items] += partition.spread(shared * partition.sums(vector[:n_items]))
+                # Centred twice, or a tight prior would magnify the rounding of the level.
+                means = partition.means(vector[:n_items])
+                result[:n_items] = partition.centred(vector[:n_items] - partition.spread(means))
+                result[:n_items] *= direct[:n_items]
+                result[:n_items] += partition.spread(level * means)
             return result
 
         away = parameters.copy()
         away[ties] -= self.tie_centres
-        gradient = -scaled(direct, away)
+        gradient = -normal_product(away)
         value = float((gradient * away).sum()) / 2
         conjugate_value, conjugate_gradient, curvature = self.conjugate(parameters[:n_items])
         gradient[:n_items] += conjugate_gradient
-        direct[:n_items] += curvature
-        diagonal = direct.copy()
+        separate = direct.copy()
+        separate[:n_items] += curvature
+        diagonal = separate.copy()
         diagonal[:n_items] += partition.spread(shared)
 
+        def product(vector: Floats) -> Floats:
+            if not couples:
+                return separate * vector
+            result = normal_product(vector)
+            result[:n_items] += curvature * vector[:n_items]
+            return result
+
         def information(_: Ints) -> Floats:
-            matrix = np.diag(direct)
+            matrix = np.diag(separate)
             if couples:
                 matrix[:n_items, :n_items] += partition.together() * shared[partition.labels]
             return matrix
 
-        return Expansion(
-            value + conjugate_value, gradient, diagonal, lambda v: scaled(direct, v), information
-        )
+        return Expansion(value + conjugate_value, gradient, diagonal, product, information)

@@ -10,21 +10,38 @@ import numpy as np
 from plackett.support.types import Floats
 
 MAX_DENSE = 4000
+# A gap's variance is a difference. What rounding may have lost of it is added back, so that a gap
+# lost beside far larger variances comes out unsure and not exact.
+_ROUNDING = 4 * np.finfo(float).eps
+
+
+def gap_variances(matrix: Floats) -> Floats:
+    own = np.diag(matrix) * (1 + _ROUNDING)
+    gaps = (own[:, None] + own - 2 * matrix).clip(min=0)
+    np.fill_diagonal(gaps, 0)
+    return gaps
 
 
 @dataclass(frozen=True, eq=False)
 class Dense:
-    """Given several matrices, each score and each gap takes the largest of its variances."""
+    """Given several matrices, each score and each gap takes the largest of its variances.
+
+    With `centred`, the variances of the reported values, the matrices need only be right for gaps.
+    Centring spreads one barely measured item's variance over all, where it would drown their gaps.
+    """
 
     matrices: tuple[Floats, ...]
+    centred: Floats | None = None
 
     @cached_property
     def variances(self) -> Floats:
+        if self.centred is not None:
+            return self.centred
         return np.max([np.diag(matrix) for matrix in self.matrices], axis=0).clip(min=0)
 
     def gap_variance(self, one: int, other: int) -> float:
-        gaps = (m[one, one] + m[other, other] - 2 * m[one, other] for m in self.matrices)
-        return float(max(0.0, *gaps))
+        pair = np.ix_([one, other], [one, other])
+        return float(max(gap_variances(m[pair])[0, 1] for m in self.matrices)) * (one != other)
 
 
 @dataclass(frozen=True, eq=False)

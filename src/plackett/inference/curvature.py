@@ -23,7 +23,8 @@ from plackett.support.types import Floats
 
 _EXACT_LEADERS = 10
 _PROBE_TOLERANCE, _GAP_TOLERANCE = 1e-4, 1e-8
-_WORST_ERROR_TO_WARN = 0.1
+_WORST_OF_MANY = 3  # standard deviations of the least sure estimate
+_WORST_ERROR_TO_WARN = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,9 @@ class Curvature:
             for meat in meats
         ]
         if self.readout.size <= MAX_DENSE or self.objective.features is None:
-            return Dense(tuple(forward(forward(matrix).T) for matrix in matrices)), []
+            variances = np.max([np.diag(forward(forward(m).T)) for m in matrices], axis=0)
+            for_gaps = (forward(forward(m, centre=False).T, centre=False) for m in matrices)
+            return Dense(tuple(for_gaps), variances.clip(min=0)), []
         roots = [
             vectors * np.sqrt(values.clip(min=0))
             for values, vectors in map(np.linalg.eigh, matrices)
@@ -122,18 +125,22 @@ class Curvature:
             items = 2 * vector[:n_items] - self.here.product(moved)[:n_items] / root
             return np.append(items, vector[n_items:])
 
+        partition = self.readout.partition
         diagonals = [
-            estimated_diagonal(self.operator(meat, _PROBE_TOLERANCE), scale, exact, first_order)
+            estimated_diagonal(
+                self.operator(meat, _PROBE_TOLERANCE), scale, partition, exact, first_order
+            )
             for meat in meats
         ]
         errors = np.max([diagonal.errors for diagonal in diagonals], axis=0)
+        worst = _WORST_OF_MANY * float(errors.max())
         message = (
             f"With this many items the standard errors are estimated by random probes, to within "
-            f"{np.sqrt((errors**2).mean()):.1%} typically and {errors.max():.1%} for the least "
-            f"sure. Those of the top {_EXACT_LEADERS}, and all contrasts, are exact."
+            f"{np.sqrt((errors**2).mean()):.1%} typically and about {worst:.1%} at "
+            f"worst. Those of the top {_EXACT_LEADERS}, and all contrasts, are exact."
         )
         variances = np.max([diagonal.values for diagonal in diagonals], axis=0)
         return (
             MatrixFree(variances, lambda: [self.operator(meat) for meat in meats]),
-            [Note("estimated-errors", message, warning=bool(errors.max() > _WORST_ERROR_TO_WARN))],
+            [Note("estimated-errors", message, warning=worst > _WORST_ERROR_TO_WARN)],
         )

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from plackett.inference.covariance import Covariance, Dense
-from plackett.inference.rank_intervals import gap_variances
+from plackett.inference.covariance import Covariance, Dense, gap_variances
 from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats
 

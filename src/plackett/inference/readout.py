@@ -27,14 +27,13 @@ class Readout:
     def size(self) -> int:
         return self.n_items + len(self.factors)
 
-    def forward(self, unknowns: Floats) -> Floats:
+    def forward(self, unknowns: Floats, *, centre: bool = True) -> Floats:
         features = self.features
         items = (unknowns if features is None else features.forward(unknowns))[: self.n_items]
         first = self.n_items if features is None else features.n_residuals
         others = unknowns[first : first + len(self.factors)]
-        return np.concatenate(
-            [self.sign * self.partition.centred(items), (others.T * self.factors).T]
-        )
+        items = self.partition.centred(items) if centre else items
+        return np.concatenate([self.sign * items, (others.T * self.factors).T])
 
     def backward(self, reported: Floats) -> Floats:
         """The transpose of `forward`, for one vector."""

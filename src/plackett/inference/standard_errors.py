@@ -25,6 +25,11 @@ FEW_CLUSTERS = 30
 FEW_UNITS = 10
 _MAX_REPLICATE_VALUES = 250_000_000
 _PRIOR_SHARE = 0.05
+BOUND_FLOOR = Note(
+    "model-errors-kept",
+    "The sandwich cannot show the error of a score that only the bound keeps finite, so each score "
+    "and gap got the larger of its robust error and the model's.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +100,9 @@ def covariance_of(
 ) -> tuple[Covariance | None, list[Note]]:
     if plan.kind == "none":
         return None, []
+    if plan.kind == "bootstrap" and not estimate.solution.converged:
+        message = "There are no errors, as the bootstrap needs a fit that converged."
+        return None, [Note("no-bootstrap", message)]
     problem, units = estimate.evidence.problem, plan.units[0]
     thin = np.zeros(curvature.readout.n_items, bool)
     if problem is not None and units is not None and None not in plan.units:
@@ -156,7 +164,9 @@ def _bootstrapped(
     extra = np.zeros(readout.size)
     evidence, held = estimate.evidence, _held_by_prior(estimate, curvature)
     unseen = np.flatnonzero(thin | estimate.at_bound | held)
-    terms = [*evidence.labels, *evidence.tie_sizes, *evidence.covariate_names]
+    unseen = np.append(unseen, readout.n_items + np.flatnonzero(objective.penalty.weak_ties))
+    ties = [f"the weight of ties of {size}" for size in evidence.tie_sizes]
+    terms = [*evidence.labels, *ties, *evidence.covariate_names]
     # Resampling never redraws the residuals, nor moves what a prior holds.
     if evidence.features is not None and (evidence.features.n_residuals or held.any()):
         unseen = np.append(unseen, np.arange(len(terms), readout.size))

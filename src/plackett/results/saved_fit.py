@@ -55,7 +55,7 @@ def to_saved(fit: Fit) -> tuple[dict[str, Any], dict[str, Any]]:
     arrays |= {"values": uncertainty.values, "parameters": predictor.parameters, "n": fit._counts()}
     arrays |= {name: getattr(margins, name) for name in _MARGINS}
     if isinstance(covariance, Dense):
-        arrays["covariances"] = np.array(covariance.matrices)
+        arrays |= {"covariances": np.array(covariance.matrices), "variances": covariance.variances}
     elif isinstance(covariance, Factored):
         arrays |= {"factors": np.array(covariance.factors), "extra": covariance.extra}
     elif covariance is not None:
@@ -105,7 +105,8 @@ def from_saved(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> Fit:
 def _covariance(arrays: Mapping[str, Any], size: int, recipe: Recipe | None) -> Covariance | None:
     covariance: Covariance
     if "covariances" in arrays:
-        covariance = Dense(tuple(arrays["covariances"].reshape(-1, size, size)))
+        matrices = tuple(arrays["covariances"].reshape(-1, size, size))
+        covariance = Dense(matrices, arrays.get("variances"))
     elif "factors" in arrays:
         covariance = Factored(tuple(arrays["factors"]), arrays["extra"])
     elif "variances" in arrays:
