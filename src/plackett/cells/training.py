@@ -2,8 +2,8 @@
 
 import copy
 import math
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -19,6 +19,8 @@ from plackett.support.types import Ints
 
 _LEARNING_RATE = 2e-3
 _CONDITION_LEARNING_RATE = 6e-3
+# The negative binomial's shapes have far to go, and would otherwise keep training waiting.
+_SHAPE_LEARNING_RATE = 3e-2
 _WEIGHT_DECAY = 1.0
 # The weight of the latent values' divergence from their prior. A light one gives the finer
 # embedding, but only a full one keeps the condition out of it, as prediction needs.
@@ -103,16 +105,22 @@ def _split(conditions: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
 
 
 def _optimiser(network: Network) -> torch.optim.Optimizer:
-    # Decay would push a condition's effect out of its own weights and into the latent values.
-    effects = [network.read_condition, network.expand_condition, network.write_condition]
-    rest = [value for name, value in network.named_parameters() if not name.endswith("condition")]
-    groups: list[dict[str, Any]] = [
-        {"params": [value for value in rest if value.ndim > 1]},
-        {"params": [value for value in rest if value.ndim == 1], "weight_decay": 0.0},
-        {"params": effects, "weight_decay": 0.0, "lr": _CONDITION_LEARNING_RATE},
+    def treatment(name: str, weights: Tensor) -> tuple[float, float]:
+        if name.endswith("condition"):
+            # Decay would push a condition's effect out of these and into the latent values.
+            return _CONDITION_LEARNING_RATE, 0.0
+        if name == "log_shapes":
+            return _SHAPE_LEARNING_RATE, 0.0
+        return _LEARNING_RATE, _WEIGHT_DECAY if weights.ndim > 1 else 0.0
+
+    alike = defaultdict(list)
+    for name, weights in network.named_parameters():
+        alike[treatment(name, weights)].append(weights)
+    groups = [
+        {"params": x, "lr": rate, "weight_decay": decay} for (rate, decay), x in alike.items()
     ]
     fused = network.device.type in ("cpu", "cuda")
-    return torch.optim.AdamW(groups, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=fused)
+    return torch.optim.AdamW(groups, fused=fused)
 
 
 def _divergence_weight(shape: Shape) -> float:
