@@ -147,6 +147,8 @@ def test_best_worst(tmp_path):
     checked_fit(write_texts(tmp_path, "set,item,choice", " ".join(rows[:12]), " ".join(rows[12:])))
     pattern, _ = write_texts(tmp_path, "set,item,choice", " ".join(rows[:14]), " ".join(rows[14:]))
     refused(pattern, "set 3 has rows in both")
+    pattern, _ = write_texts(tmp_path, "set,item,choice", " ".join(rows[:39]), " ".join(rows[39:]))
+    refused(pattern, "part1.csv holds no ranking")
 
 
 def test_preflib(tmp_path):

@@ -97,10 +97,11 @@ def parse(file: ShardFile, options: Options) -> Parsed:
             reading = layout_module(str(options.layout)).read(table, options)
         return _parsed(name, reading, table, options)
     except PlackettError as error:
-        if not _holds_nothing(file, error):
+        # Rows with no place may be the end of a ranking that another shard began.
+        has_rows = table is not None and table.height > 0
+        if not _holds_nothing(file, error) or (has_rows and options.layout == "best-worst"):
             raise _naming(file, error) from error
-    # Rows with no place may be the end of a ranking that another shard began.
-    if table is not None and table.height and options.layout == "long":
+    if table is not None and has_rows and options.layout == "long":
         return Parsed(name, _names_of(long._roles(table, options)[0]))
     return Parsed(name)
 
