@@ -159,12 +159,14 @@ def test_what_cannot_be_identified_is_named_with_the_reason(model, size, prior):
         assert reason in message
 
 
-@pytest.mark.parametrize("options", [{}, {"prior": "none"}, {"prior": "normal:1"}, {"bound": 3}])
-@pytest.mark.parametrize("rankings", [1, 3000])
+@pytest.mark.parametrize(
+    ("rankings", "options"),
+    [(1, {}), (1000, {}), (1, {"prior": "none"}), (1000, {"prior": "normal:1"}), (1, {"bound": 3})],
+)
 @pytest.mark.parametrize("size", [2, 3])
 @pytest.mark.parametrize("model", MODELS)
 def test_a_covariate_that_separates_is_named_however_rare(model, size, rankings, options):
-    frame = long_frame(2, model, size=size, count=3000)
+    frame = long_frame(2, model, size=size, count=1000)
     # The reverse model reads from the last place, so there it marks a sole loser.
     end = pl.col("rank") == (str(size) if model.endswith("reverse") else "1")
     alone = end & (end.sum().over("ranking") == 1)

@@ -254,3 +254,19 @@ def test_a_large_saved_fit_answers_alike(model, residual, tmp_path, monkeypatch)
     assert loaded.contrast(*pair).se == pytest.approx(exact.contrast(*pair).se, rel=1e-5)
     np.testing.assert_allclose(estimates(loaded, "se"), estimates(exact, "se"), rtol=1e-3)
     np.testing.assert_allclose(loaded.table()["se"], exact.table()["se"], rtol=0.1)
+
+
+def test_the_command_line_predicts_from_features_covariates_and_the_slot(cli, tmp_path):
+    paths = {name: tmp_path / f"{name}.csv" for name in ("rankings", "features", "new", "field")}
+    rankings(slopes={"length": 0.03}).write_csv(paths["rankings"])
+    FEATURES.write_csv(paths["features"])
+    paths["new"].write_text("item,price,colour\nx,450,red\n")
+    paths["field"].write_text("item,length\nx,220\nitem 0002,200\n")
+    options = ["--features", paths["features"], "--covariates", "length", "--order-effect"]
+    saved, as_json = tmp_path / "fit.plackett", ["--format", "json"]
+    fitted = json.loads(cli("fit", paths["rankings"], *options, "--save", saved, *as_json).stdout)
+    options = ["--field", paths["field"], "--features", paths["new"], "--order-effect"]
+    rows = json.loads(cli("predict", saved, *options, *as_json).stdout)["items"]
+    slopes = [found["estimate"] for found in fitted["coefficients"].values()]
+    expected = expit(np.dot(slopes, [20, 1, 450 - FEATURES["price"][2], 0, 1]))
+    assert {row["item"]: row["win"] for row in rows}["x"] == pytest.approx(expected)

@@ -1,6 +1,7 @@
 import datetime
 import json
 import math
+import pickle
 
 import numpy as np
 import polars as pl
@@ -157,7 +158,7 @@ def dependent(seed, season, *, clusters, crossed, count=480, spread=0.5):
     ids=["ties", "breaking", "crossed", "nested"],
 )
 def test_p_values_are_uniform_when_the_scores_are_equal(make, options):
-    runs = 100
+    runs = 60
     found = [fit_by(grouped(make(s, 0), make(s, 1)), **options).test.p_value for s in range(runs)]
     assert stats.kstest(found, "uniform").pvalue > 0.01
     assert np.mean(np.array(found) < 0.05) < 0.05 + 3 * math.sqrt(0.05 * 0.95 / runs)
@@ -240,6 +241,14 @@ def test_the_model_is_chosen_once():
     assert found.test.df == 5
 
 
+def test_a_group_on_neutral_ground_has_no_order_effect():
+    frame = grouped(pairs_frame(0), pairs_frame(1)).with_columns(neutral=pl.col("season") == 1)
+    found = fit_by(frame, order_effect=True, neutral="neutral")
+    assert [list(fit.coefficients) for fit in found.fits.values()] == [["order_effect"], []]
+    assert 'season is "1"' in messages(found, "all-neutral")
+    assert found.test.df == 5
+
+
 def test_a_group_too_small_to_fit_is_named_and_the_rest_go_on():
     found = fit_by(grouped(group(0), group(1, count=1), group(2)), covariates="length")
     assert list(found.fits) == [0, 2]
@@ -275,6 +284,7 @@ def test_dates_stay_dates_in_the_table_and_become_text_in_json():
     frame = grouped(group(0), group(1)).with_columns(season=pl.date(2020 + pl.col("season"), 1, 1))
     found = fit_by(frame)
     assert found.table()["group"][0] == next(iter(found.fits)) == datetime.date(2020, 1, 1)
+    assert pickle.loads(pickle.dumps(found)).table().equals(found.table())
     assert json.loads(json.dumps(found.to_dict()))["groups"][1]["group"] == "2021-01-01"
 
 

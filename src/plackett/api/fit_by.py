@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Hashable
 from dataclasses import replace
-from types import MappingProxyType
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 from plackett.api.fit_options import FitOptions
 from plackett.api.fitting import fitted
 from plackett.api.group_comparison import Group, compared
+from plackett.estimation.covariate_columns import first_slots
 from plackett.estimation.effects import effects_of
 from plackett.estimation.feature_table import FeatureTable
 from plackett.estimation.preparation import prepare
@@ -19,6 +20,7 @@ from plackett.io.table import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import Partition
+from plackett.results.fit import Fit
 from plackett.results.groups import GroupFits
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
@@ -56,13 +58,13 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         settled, model_notes = _settled(data, given)
     columns = data._columns_for("--by")
     unused = tuple(name for name in columns.unused if name != columns.find(by))
-    data = replace(data, _columns=replace(columns, unused=unused))
+    data = replace(data, _columns=replace(columns, unused=unused, fetch=cache(columns.fetch)))
     groups: dict[Hashable, Group] = {}
     failures: dict[Hashable, PlackettError] = {}
     for value, rankings in zip(values, members, strict=True):
         part, items = _part(data, rankings)
         try:
-            fit = fitted(part, settled)
+            fit = _fitted_group(part, settled)
         except PlackettError as error:
             failures[value] = error
         else:
@@ -77,7 +79,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     result = GroupFits(
         by,
         settled.model,
-        MappingProxyType({value: group.fit for value, group in groups.items()}),
+        {value: group.fit for value, group in groups.items()},
         test,
         values.filter([value in groups for value in values]),
         (*data.notes, *model_notes),
@@ -133,6 +135,17 @@ def _part(data: Rankings, rankings: Ints) -> tuple[Rankings, Ints]:
     labels = tuple(data.items[item] for item in items)
     arrays = replace(arrays, n_items=len(items), entries=entries)
     return replace(part, items=labels, _arrays=arrays), items
+
+
+def _fitted_group(part: Rankings, options: FitOptions) -> Fit:
+    if options.neutral is not None and not first_slots(part, options.neutral).any():
+        note = Note("all-neutral", "Every ranking is neutral, so there is no order effect to fit.")
+        part = replace(part, notes=(note,))
+        options = replace(options, order_effect=False, neutral=None)
+    fit = fitted(part, options)
+    if fit.errors == "bootstrap":  # It may fail, and must then fail this group alone.
+        _ = fit._uncertainty.covariance
+    return fit
 
 
 def _failure_notes(by: str, failures: dict[Hashable, PlackettError]) -> list[Note]:

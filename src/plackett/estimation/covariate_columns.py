@@ -71,11 +71,6 @@ def first_slots(data: Rankings, neutral: str | None) -> Floats:
         if columns.per_entry:
             columns.ranking_values(neutral, "--neutral", arrays)
         first &= ~(flags if columns.per_entry else np.repeat(flags, arrays.sizes))
-        if not first.any():
-            raise PlackettError(
-                f"{quoted(neutral)} is true on every row, so the order effect never applies; leave "
-                "out --order-effect and --neutral"
-            )
     return first.astype(np.float64)
 
 

@@ -106,6 +106,11 @@ def effects_of(
     columns = covariate_values(data, covariates)
     if order_effect:
         columns[ORDER_EFFECT] = first_slots(data, neutral)
+        if neutral is not None and not columns[ORDER_EFFECT].any():
+            raise PlackettError(
+                f"{quoted(neutral)} is true on every row, so the order effect never applies; leave "
+                "out --order-effect and --neutral"
+            )
     sample = np.arange(0, len(arrays), max(1, len(arrays) // _RANKINGS_SAMPLED))
     seconds = arrays.offsets[sample[arrays.sizes[sample] > 1]] + 1
     weights = np.repeat(arrays.weights, arrays.sizes)
