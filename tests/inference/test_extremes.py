@@ -45,13 +45,9 @@ def test_a_gap_lost_to_rounding_is_unsure_and_not_exact():
 
 def test_a_bound_too_wide_to_reach_is_never_passed_off_as_a_maximum():
     for bound in (50, 400, 1e6):
-        try:
-            fit = pk.fit(UNBEATEN, bound=bound)
-        except pk.PlackettError as error:
-            assert "too wide to reach: z never lost" in str(error)
-        else:
-            assert "a smaller --bound" in message(fit, "not-converged")
-            assert "--method ml" not in message(fit, "not-converged")
+        fit = pk.fit(UNBEATEN, bound=bound)
+        assert fit.converged == (fit.scores[3] == pytest.approx(bound))
+        assert fit.converged or "a smaller --bound" in message(fit, "not-converged")
     assert pk.fit(faint(1), bound=400).converged
 
 

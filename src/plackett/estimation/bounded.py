@@ -6,11 +6,11 @@ releases scores from the bound, then by Newton's step among the free scores, whi
 and holds at the bound any that reach it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plackett.estimation.linear import LEAST_CURVATURE, conjugate_gradients
+from plackett.estimation.linear import LEAST_CURVATURE, conjugate_gradients, without_totals
 from plackett.estimation.newton import (
     LONGEST_OWN_STEP,
     TOLERANCE,
@@ -134,6 +134,22 @@ class _Model:
         return step, False
 
 
+def _seeing_only_gaps(here: Expansion, gauge: Partition) -> Expansion:
+    """Without the rounding that gives a slope to moving a component as a whole.
+
+    A score far out can move only if all the others give way, and that slope would outweigh its own.
+    """
+    n_items, weights = len(gauge.labels), np.maximum(here.diagonal, LEAST_CURVATURE)
+    shares = weights[:n_items] / gauge.spread(gauge.sums(weights[:n_items]))
+
+    def product(vector: Floats) -> Floats:
+        moved = vector.copy()
+        moved[:n_items] -= gauge.spread(gauge.sums(shares * vector[:n_items]))
+        return without_totals(here.product(moved), weights, gauge)
+
+    return replace(here, gradient=without_totals(here.gradient, weights, gauge), product=product)
+
+
 def _model_at(objective: Objective, point: Floats, here: Expansion, bound: float) -> _Model:
     partition = objective.penalty.partition
     n_items, pull = len(partition.labels), here.gradient.copy()
@@ -159,6 +175,8 @@ def bounded_newton(
     watch, n_items = RunawayWatch(negligible_gain), objective.likelihood.n_items
     with progress("Fitting") as advance:
         for iteration in range(1, max_iterations + 1):
+            if objective.gauge is not None:
+                here = _seeing_only_gaps(here, objective.gauge)
             model = _model_at(objective, point, here, bound)
             split, solved = model.best_step()
             step = model.joined(split)

@@ -91,8 +91,18 @@ def estimate(evidence: Evidence, settings: Settings) -> Estimate:
     while (solution := _solve(evidence, settings, objective, negligible)).runaway is not None:
         penalty = next_penalty(evidence, settings, objective.penalty, solution.runaway, notes)
         objective = replace(objective, penalty=penalty)
-    result = Estimate(evidence, settings, objective, solution, ())
-    if not solution.converged:
+    held = _held_by_bound(objective, evidence, settings)
+    result = Estimate(evidence, settings, objective, solution, (), bool(held.any()))
+    falls_short = held.any() and not evidence.partition.sums(1.0 * result.at_bound)[held].all()
+    if solution.converged and falls_short:
+        result = replace(result, solution=replace(solution, converged=False))
+        message = (
+            "The fit did not converge, so do not rely on these scores: some belong at the bound "
+            f"of ±{settings.bound:g}, and the likelihood is flat to rounding before that. The "
+            "bound is in log-odds on any --scale; try a smaller --bound, such as 5."
+        )
+        notes.append(Note("not-converged", message, warning=True))
+    elif not solution.converged:
         message = (
             f"The fit did not converge in {counted(solution.iterations, 'iteration')}, so do not "
             f"rely on these scores. Try {_aids_to_convergence(settings)}."
@@ -105,7 +115,7 @@ def estimate(evidence: Evidence, settings: Settings) -> Estimate:
             "bound."
         )
         notes.append(Note("at-bound", message, warning=True))
-    return replace(result, notes=tuple(notes), rests_on_bound=_rests_on_bound(result))
+    return replace(result, notes=tuple(notes))
 
 
 def _aids_to_convergence(settings: Settings) -> str:
@@ -119,21 +129,11 @@ def _aids_to_convergence(settings: Settings) -> str:
     return listing([aid for aid, helps in aids.items() if helps], joiner="or")
 
 
-def _rests_on_bound(result: Estimate) -> bool:
-    """Also refuses a bound so wide that the likelihood went flat before the scores reached it."""
-    evidence, penalty, bound = result.evidence, result.objective.penalty, result.settings.bound
-    if bound is None or penalty.prior.family != "none":
-        return False
-    faults = faults_of(evidence.reach(), evidence.partition, reverse=evidence.model.reverse)
-    lacking = faults.lacking & ~penalty.weak_levels
-    short = lacking & (evidence.partition.sums(1.0 * result.at_bound) == 0)
-    if short.any() and result.solution.converged:
-        reasons = "; ".join(faults.describe(evidence.labels))
-        raise PlackettError(
-            f"--bound {bound:g} is too wide to reach: {reasons}, and the likelihood is flat to "
-            "rounding before that. The bound is in log-odds on any --scale; use one such as 5"
-        )
-    return bool(lacking.any())
+def _held_by_bound(objective: Objective, evidence: Evidence, settings: Settings) -> Bools:
+    """The components that have a finite maximum only because of the bound."""
+    if settings.bound is None or objective.penalty.prior.family != "none":
+        return np.zeros(len(evidence.partition), bool)
+    return faults_of(evidence.reach(), evidence.partition).lacking & ~objective.penalty.weak_levels
 
 
 def _refuse_for_coefficients(evidence: Evidence, settings: Settings) -> None:
