@@ -110,6 +110,10 @@ class Cholesky:
         scale = self.scale if right.ndim == 1 else self.scale[:, None]
         return scale * cho_solve(self.factor, scale * right, check_finite=False)
 
+    def inverse(self) -> Floats:
+        upper = np.triu(lapack.dpotri(self.factor[0])[0])
+        return (upper + np.triu(upper, 1).T) * self.scale * self.scale[:, None]
+
 
 def chain_preconditioner(links: csr_array, diagonal: Floats, grounding: Floats) -> Operator:
     """A sparse direct solve with the Laplacian of the links, which is exact for pairs.

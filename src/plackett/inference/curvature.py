@@ -44,8 +44,7 @@ class Curvature:
     @cached_property
     def inverse(self) -> Floats:
         """A generalised inverse of the information, for a small fit."""
-        factor = Cholesky.of(self.objective.dense(self.here), self.objective.gauge)
-        return factor.solve(np.eye(len(self.unknowns)))
+        return Cholesky.of(self.objective.dense(self.here), self.objective.gauge).inverse()
 
     @cached_property
     def _solve(self) -> Callable[[Floats, float], tuple[Floats, bool]]:
