@@ -55,6 +55,15 @@ def test_slots_are_balanced_and_the_sets_kept(make, n_items, sizes):
         assert np.ptp(counts, axis=0).max() <= 1
 
 
+def test_slots_of_many_sets_of_few_items():
+    """Their piles form a long thin graph, on which a search for matchings can stall."""
+    rng = np.random.default_rng(0)
+    sets = with_balanced_slots(balanced_sets(5, np.full(30_000, 3), rng), rng)
+    assert [np.bincount(slot).tolist() for slot in sets.entries.reshape(-1, 3).T] == [
+        [6000] * 5
+    ] * 3
+
+
 def test_swaps_keep_the_covariance_and_its_square_up_to_date():
     rng = np.random.default_rng(0)
     sizes = rng.integers(2, 6, 15)

@@ -8,8 +8,6 @@ degree along closed walks, and takes one perfect matching out of an odd degree.
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.compiled import kernel
@@ -23,7 +21,7 @@ def with_balanced_slots(sets: RankingArrays, rng: np.random.Generator) -> Rankin
         positions = sets.positions(np.flatnonzero(sets.sizes == size))
         # Shuffled on the way in and out, so that no slot follows from how the sets were built.
         rows = rng.permuted(entries[positions].reshape(-1, size), axis=1)
-        entries[positions] = _balanced(rows)[:, rng.permutation(size)].ravel()
+        entries[positions] = _balanced(rows, rng)[:, rng.permutation(size)].ravel()
     return replace(sets, entries=entries)
 
 
@@ -65,23 +63,46 @@ def _halve(piles: Ints) -> Ints:
     return order
 
 
-def _coloured(edges: Ints, piles: Ints) -> Ints:
+@kernel
+def _matching(ends: Ints, starts: Ints, rng: np.random.Generator) -> Ints:
+    """For each row a column, so that the piles there all differ. `starts` is a random order.
+
+    From each start, walk along a random edge to a pile and on to the row that holds it, until a
+    pile is free. Each row on the way then takes the edge by which it was last left. In a regular
+    graph that is about n log n steps in all (Goel, Kapralov and Khanna); SciPy's matching can
+    take minutes on a few thousand sets of five items.
+    """
+    holders, columns = np.full(len(ends), -1), np.empty(len(ends), np.int64)
+    exits = np.empty(len(ends), np.int64)
+    for start in starts:
+        row = start
+        while row >= 0:
+            exits[row] = int(rng.random() * ends.shape[1])
+            row = holders[ends[row, exits[row]]]
+        row = start
+        while row >= 0:
+            columns[row] = exits[row]
+            pile = ends[row, columns[row]]
+            holders[pile], row = row, holders[pile]
+    return columns
+
+
+def _coloured(edges: Ints, piles: Ints, rng: np.random.Generator) -> Ints:
     """Reorder each row of edges so that each column meets every pile once."""
     count, degree = edges.shape
     if degree == 1:
         return edges
     ends = piles[edges]
     if degree % 2:
-        graph = csr_array((np.ones(edges.size), ends.flatten(), np.arange(count + 1) * degree))
-        graph.sum_duplicates()  # SciPy's matching overruns its buffers on repeated edges.
-        matched = maximum_bipartite_matching(graph, perm_type="column")
-        taken = np.arange(degree) == (ends == matched[:, None]).argmax(axis=1, keepdims=True)
-        return np.column_stack([edges[taken], _coloured(edges[~taken].reshape(count, -1), piles)])
+        columns = _matching(np.ascontiguousarray(ends), rng.permutation(count), rng)
+        taken = np.arange(degree) == columns[:, None]
+        rest = _coloured(edges[~taken].reshape(count, -1), piles, rng)
+        return np.column_stack([edges[taken], rest])
     halves = edges.ravel()[_halve(ends.ravel())].reshape(count, degree)
-    return np.hstack([_coloured(halves[:, 0::2], piles), _coloured(halves[:, 1::2], piles)])
+    return np.hstack([_coloured(halves[:, side::2], piles, rng) for side in (0, 1)])
 
 
-def _balanced(rows: Ints) -> Ints:
+def _balanced(rows: Ints, rng: np.random.Generator) -> Ints:
     size, items = rows.shape[1], rows.ravel()
     piles = np.empty(len(items), np.int64)
     counts = np.unique(items, return_counts=True)[1]
@@ -89,4 +110,4 @@ def _balanced(rows: Ints) -> Ints:
     # Imaginary sets fill the piles that are short.
     short = size - np.bincount(piles)
     piles = np.append(piles, np.repeat(np.arange(len(short)), short))
-    return items[_coloured(np.arange(len(piles)).reshape(-1, size), piles)[: len(rows)]]
+    return items[_coloured(np.arange(len(piles)).reshape(-1, size), piles, rng)[: len(rows)]]
