@@ -86,6 +86,13 @@ def test_without_ties_luce_is_as_good_as_any():
     assert "too-close" in codes(found)
 
 
+def test_a_lead_that_only_a_prior_gives_is_called_that(shared):
+    data = pk.read(shared / "data" / "salad.csv")
+    found, alike = pk.compare(data), pk.compare(data, prior="normal:2")
+    assert (found.best, alike.best) == ("geometric", "luce")
+    assert "unequal-priors" in codes(found) - codes(alike)
+
+
 def test_few_rankings_get_few_folds_or_none():
     orders = [["a", {"b", "c"}, "d"], ["d", "b", "a"], ["c", {"a", "d"}]]
     assert pk.compare(pk.Rankings.from_orderings(orders)).folds == 3

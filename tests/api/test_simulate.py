@@ -116,3 +116,15 @@ def test_sets_may_not_span_a_fits_components():
 def test_refusals(changes, message):
     with pytest.raises(pk.PlackettError, match=message):
         pk.simulate(**{"scores": NAMED, "sets": [["a", "b"]]} | changes)
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "words"),
+    [
+        ([1000, 1100, np.nan], {}, "Elo"),
+        ([0, 1], {"model": "davidson", "log_tie": {2: 0, 3: 1}}, "a tie of 3 "),
+    ],
+)
+def test_what_cannot_have_been_meant_is_a_warning(scores, options, words):
+    with pytest.warns(pk.PlackettWarning, match=words):
+        pk.simulate(scores, [[0, 1]], **options)

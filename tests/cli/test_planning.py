@@ -46,6 +46,63 @@ def test_names_from_a_file(cli, tmp_path):
     assert sorted(sets[0]) == ["Ash", "Oak, red", "Élan"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("names.csv", 'colour,Variety\nred,Ash\nblue,"Oak, red"\ngreen,White\n'),
+        ("names.txt", "item\tcolour\nAsh\tred\nOak, red\tblue\nWhite\tgreen\n"),
+        ("names.txt", "White\nOak, red\nAsh\n"),
+        ("names.csv", 'White\n"Oak, red"\nAsh\n'),
+        ("names.xlsx", None),
+        (None, 'Ash, "Oak, red",White'),
+    ],
+)
+def test_names_as_people_keep_them(cli, tmp_path, name, text):
+    names, items = ["Ash", "Oak, red", "White"], tmp_path / name if name else text
+    if text is None:
+        pl.DataFrame({"Name": names, "height": [1, 2, 3]}).write_excel(items)
+    elif name:
+        items.write_text(text)
+    sets = json.loads(cli(*SHEET, "--items", items, "--format", "json").stdout)["sets"]
+    assert sorted(sets[0]) == names
+
+
+def test_a_table_with_no_column_of_names_is_refused(cli, tmp_path):
+    (tmp_path / "trees.csv").write_text("tree,colour\nAsh,red\nElm,blue\nOak,green\n")
+    assert 'call that column "item"' in cli(*SHEET, "--items", tmp_path / "trees.csv").stderr
+
+
+def test_a_design_saved_as_json_is_read_back(cli, tmp_path):
+    cli(*SHEET, "--items", 7, "-o", tmp_path / "design.json")
+    assert "spectral gap 7" in cli("bounds", tmp_path / "design.json").stdout
+    drawn = cli("simulate", "--sets", "-", input=(tmp_path / "design.json").read_text())
+    assert len(pk.read(io.StringIO(drawn.stdout))) == 14
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "bounds in.csv -o in.csv",
+        "compare in.csv -o ./in.csv",
+        "design --given in.csv --size 2 --n-rankings 3 -o in.csv",
+        "design --items in.csv --size 2 --n-rankings 3 -o in.csv",
+        "design --items 5 --target-error 1 --format csv -o a.svg --plot a.svg",
+        "experiment --items 4 --format csv -o a.svg --plot a.svg",
+        "simulate in.csv -o in.csv",
+        "simulate in.csv --truth in.csv",
+        "simulate --sets in.csv -o in.csv",
+        "simulate --items 4 -o a.csv --truth a.csv",
+    ],
+)
+def test_an_output_never_replaces_an_input_or_another_output(cli, tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    text = "ranking,item,rank,score\n1,a,1,1\n1,b,2,0\n"
+    (tmp_path / "in.csv").write_text(text)
+    result = cli(*line.split())
+    assert (result.exit_code, "named twice" in result.stderr) == (2, True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"in.csv": text}
+
+
 def test_a_target_gives_a_budget_or_a_sheet(cli, tmp_path):
     target = ("design", "--items", 12, "--target-error", 0.3, "--format", "json")
     budget = json.loads(cli(*target, "--sizes", "2,4", "--plot", tmp_path / "cost.svg").stdout)

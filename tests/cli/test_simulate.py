@@ -42,6 +42,18 @@ def test_scores_from_a_table_and_sets_from_a_sheet(cli, tmp_path):
     assert frame.filter(item="Oak, red")["rank"].unique().to_list() == [1]
 
 
+def test_a_sorted_sheet_keeps_its_slots_and_weights(cli):
+    sheet = "ranking,slot,item,rank,weight\n1,2,a,,3\n1,1,b,,3\n"
+    frame = pl.read_csv(io.StringIO(cli("simulate", "--sets", "-", input=sheet).stdout))
+    assert sorted(frame["item", "slot"].rows()) == [("a", 2)] * 3 + [("b", 1)] * 3
+
+
+def test_sets_are_read_with_the_input_options(cli):
+    options = ("--sets", "-", "--ranking", "x", "--item", "y", "--rank", "z")
+    result = cli("simulate", *options, input="x,y,z\n1,a,1\n1,b,2\n")
+    assert pk.read(io.StringIO(result.stdout)).items == ("a", "b")
+
+
 def test_a_saved_fit_brings_its_model(cli, tmp_path):
     data = pk.Rankings.from_orderings([[1, 2], [2, 1], [{1, 2}]], weights=[1, 1, 8])
     pk.fit(data).save(tmp_path / "fit.plackett")
@@ -63,6 +75,8 @@ def test_a_saved_fit_brings_its_model(cli, tmp_path):
         (["--items", 3, "--sets", "sheet.csv"], None, "leave out one"),
         (["--items", 3, "--spread", "nan"], None, "--spread"),
         (["--items", 3, "--model", "davidson", "--log-tie", "2"], None, "2=-0.5"),
+        (["--items", 3, "--layout", "long"], None, "--layout is for reading --sets"),
+        (["--items", 3, "--truth", "-"], None, "one place"),
         (["missing.plackett"], None, "missing.plackett"),
         (["-", "--spread", 2], "item,score\na,1\nb,2\n", "leave out one"),
         (["-"], "item,score\na,1\na,2\n", "line 3"),

@@ -2,6 +2,7 @@ from collections import Counter
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import plackett as pk
@@ -106,6 +107,11 @@ def test_many_items_need_no_dense_matrix():
         (10, {"size": 3, "n_rankings": 9, "top": 2}, "needs --given"),
         (10, {"size": 1, "n_rankings": 9}, "2 or more"),
         (["a", "b", "a"], {"size": 2, "n_rankings": 9}, '"a" appears twice'),
+        (["a", "b", " a"], {"size": 2, "n_rankings": 9}, '"a" appears twice'),
+        (["\u00e9", "e\u0301"], {"size": 2, "n_rankings": 9}, "appears twice"),
+        (["a", " ", "b"], {"size": 2, "n_rankings": 9}, "name 2 is blank"),
+        (pd.DataFrame({"a": [1], "b": [2]}), {"size": 2, "n_rankings": 9}, "the one column"),
+        (np.array(5), {"size": 2, "n_rankings": 9}, "a count or a list"),
         ("abc", {"size": 2, "n_rankings": 9}, "a count or a list"),
         (None, {"size": 2, "n_rankings": 9}, "no items"),
     ],
@@ -121,6 +127,7 @@ def test_an_impossible_request_says_what_would_do(items, options, words):
         ({"sizes": [2, 3], "costs": [1]}, "one for each"),
         ({"sizes": 2, "costs": [1], "cost_per_item": 1}, "not both"),
         ({"cost_per_item": 0}, "above 0"),
+        ({"sizes": [2, 2], "costs": [1, 3]}, "twice"),
         ({"sizes": []}, "empty"),
     ],
 )

@@ -57,6 +57,13 @@ def test_components_are_joined_first_and_new_items_taken(either_way):
     assert design.table()["ranking"][0] == 26
 
 
+def test_a_name_that_the_reader_trimmed_is_not_a_new_item():
+    names = ["Ash ", "Elm", "Oak"]
+    sheet = pk.design(names, size=2, n_rankings=6).table().with_columns(rank="slot")
+    batch = pk.design(names, size=2, n_rankings=2, given=pk.read(sheet))
+    assert batch.items == ("Ash", "Elm", "Oak")
+
+
 def test_a_batch_too_small_to_join_says_what_would_be_enough():
     data = pk.Rankings.from_orderings([[0, 1], [2, 3], [4, 5], [6, 7]])
     with pytest.warns(pk.PlackettWarning, match="takes 3 rankings"):
@@ -115,6 +122,7 @@ def test_ties_tails_and_ballots(shared, name):
         (None, {"target_error": 1e-4}, r"at least [\d,]+ more rankings"),
         (None, {"n_rankings": 5, "top": 41}, "from 1 to 40"),
         (None, {"n_rankings": 5, "method": "random"}, "ignores the data"),
+        (None, {"n_rankings": 5, "spread": 2}, "no use with --given"),
         (10, {"n_rankings": 5}, "name the new items"),
         (["a"], {"n_rankings": 5}, "integers"),
     ],

@@ -12,6 +12,7 @@ from plackett.api.planning_options import (
     checked_target,
     labels_of,
     one_or_more,
+    refuse_repeats,
 )
 from plackett.planning import budget as needs
 from plackett.planning.accuracy import information_of, reliability_notes
@@ -64,6 +65,7 @@ def budget(
     usual = [size for size in _USUAL_SIZES if size <= n]
     wanted = usual if sizes is None else one_or_more("--sizes", sizes)
     checked = [checked_size("--sizes", size, n) for size in wanted]
+    refuse_repeats("--sizes", checked)
     prices = _prices(checked, cost_per_ranking, cost_per_item, costs)
     informations = information_of(np.array(checked), n, spread).tolist()
     rows: list[dict[str, Any]] = []

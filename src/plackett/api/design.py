@@ -90,6 +90,8 @@ def design(
     if given is not None:
         if method != "optimal":
             raise PlackettError(f"--method {method} ignores the data; leave it out with --given")
+        if spread != 1:
+            raise PlackettError("--spread has no use with --given, whose scores are fitted")
         result = next_batch(given, items, sizes[0], count, target, top, rng)
     elif top is not None:
         raise PlackettError("--top needs --given: without rankings, any item may be in the top")

@@ -6,7 +6,7 @@ from numbers import Integral
 
 import numpy as np
 
-from plackett.api.planning_options import MAX_PLANNED_ENTRIES, checked_size, labels_of
+from plackett.api.planning_options import MAX_PLANNED_ENTRIES, as_read_back, checked_size, labels_of
 from plackett.planning import next_batch as choosing
 from plackett.planning.accuracy import reliability_notes
 from plackett.planning.assignment import equal_sets
@@ -63,7 +63,7 @@ def next_batch(
 def _new_labels(given: Rankings, items: int | Iterable[Label] | None) -> list[Label]:
     if items is None:
         return []
-    known, numbered = set(given.items), isinstance(given.items[0], int)
+    known, numbered = set(map(as_read_back, given.items)), isinstance(given.items[0], int)
     labels: Iterable[Label] = labels_of(items, least=1)
     if not numbered:  # Labels that were read from a file are text, even where they are digits.
         labels = list(map(str, labels))
@@ -75,7 +75,7 @@ def _new_labels(given: Rankings, items: int | Iterable[Label] | None) -> list[La
             f"--items {items} means the items 0 to {int(items) - 1}, but the given rankings hold "
             f"{quoted(stranger)}; name the new items, or leave --items out"
         )
-    return [label for label in labels if label not in known]
+    return [label for label in labels if as_read_back(label) not in known]
 
 
 def _scores(given: Rankings) -> Floats:

@@ -1,5 +1,6 @@
 """Checks of the options that the planning verbs share."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from numbers import Integral
@@ -9,7 +10,7 @@ from plackett.rankings.orderings import checked_label
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ITEMS, refuse_above
 from plackett.support.options import positive_number, whole_number
-from plackett.support.text import counted, quoted
+from plackett.support.text import quoted
 from plackett.support.types import Label
 
 MAX_SET_SIZE = 10_000
@@ -31,18 +32,34 @@ def labels_of(items: Any, *, least: int = 2) -> tuple[Label, ...]:
     """Names as they are, or for a count the integers from 0."""
     if isinstance(items, Integral):
         return tuple(range(whole_number("--items", items, least=least, most=MAX_ITEMS)))
-    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+    if hasattr(items, "columns"):
+        raise PlackettError("--items is a frame; give the one column that holds the names")
+    is_listed = isinstance(items, Iterable) and getattr(items, "ndim", 1) == 1
+    if isinstance(items, str | bytes) or not is_listed:
         raise PlackettError(f"--items is {quoted(items)}; expected a count or a list of names")
     labels = [checked_label(item, "--items") for item in items]
     refuse_above(MAX_ITEMS, len(labels), "items")
     if len(labels) < least:
-        raise PlackettError(f"--items names {counted(len(labels), 'item')}; give {least} or more")
+        named = f"only {quoted(labels[0])}" if labels else "no item"
+        raise PlackettError(f"--items names {named}; give {least} or more, with commas between")
     if len(set(map(type, labels))) > 1:
         raise PlackettError("--items mixes text with integers; use one kind of label")
-    if len(set(labels)) < len(labels):
-        twice = Counter(labels).most_common(1)[0][0]
-        raise PlackettError(f"--items: {quoted(twice)} appears twice; list it once")
+    spellings = list(map(as_read_back, labels))
+    if "" in spellings:
+        raise PlackettError(f"--items: name {spellings.index('') + 1} is blank; leave it out")
+    refuse_repeats("--items", spellings)
     return tuple(sorted(labels) if isinstance(items, Set) else labels)
+
+
+def as_read_back(label: Label) -> Label:
+    """Labels with one value here are one item once a sheet that holds them is read."""
+    return unicodedata.normalize("NFC", label.strip()) if isinstance(label, str) else label
+
+
+def refuse_repeats(name: str, values: list[Any]) -> None:
+    if len(set(values)) < len(values):
+        twice = Counter(values).most_common(1)[0][0]
+        raise PlackettError(f"{name}: {quoted(twice)} appears twice; list it once")
 
 
 def checked_size(name: str, value: object, n_items: int) -> int:

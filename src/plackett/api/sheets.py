@@ -1,28 +1,38 @@
-"""The files that planning reads besides rankings: a blank sheet, and a list of names."""
+"""The files that planning reads besides rankings: a design, and a list of names."""
 
 import csv
 import io
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from plackett.api.read import read
+from plackett.io.fields import read_field
 from plackett.io.sources import as_utf8, load
 from plackett.io.tables import read_table
 from plackett.rankings.container import Rankings
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import counted
+from plackett.support.text import counted, listing
 
 _HEADERS = ("item", "items", "name", "names")
+_TABLE_SUFFIXES = ("csv", "tsv", "xlsx", "parquet", "json")
 
 
 def read_sets(path: str, options: dict[str, Any]) -> Rankings:
-    """Rankings; or the sets of a design sheet on which no rank has been filled in."""
-    piped = load(path).data if path == "-" else None
+    """Rankings; or the sets of a design, as JSON or as a sheet with no rank filled in."""
+    held = load(path).data if path == "-" or Path(path).suffix.lower() == ".json" else None
+    if held is not None and not any(options.values()) and (sets := _json_sets(held)):
+        note = Note("blank-sheet", f"Read a design of {counted(len(sets), 'set')}.")
+        return replace(Rankings.from_orderings(sets), notes=(note,))
 
     def source() -> Any:
-        return path if piped is None else io.BytesIO(piped)
+        return io.BytesIO(held or b"") if path == "-" else path
 
     try:
         return read(source(), **options)
@@ -32,7 +42,14 @@ def read_sets(path: str, options: dict[str, Any]) -> Rankings:
             raise
     data = read(sheet.with_columns(rank=pl.int_range(1, pl.len() + 1).over("ranking")))
     note = Note("blank-sheet", f"Read a blank design sheet of {counted(len(data), 'set')}.")
-    return Rankings(data.items, data._arrays, (note, *data.notes[1:]))
+    return replace(data, notes=(note, *data.notes[1:]))
+
+
+def _json_sets(text: bytes) -> list[Any] | None:
+    if b'"predicted_rmse"' in text:
+        with suppress(ValueError, RecursionError, KeyError, TypeError):
+            return list(json.loads(text)["sets"])
+    return None
 
 
 def _blank_sheet(source: Any, options: dict[str, Any]) -> pl.DataFrame | None:
@@ -48,19 +65,31 @@ def _blank_sheet(source: Any, options: dict[str, Any]) -> pl.DataFrame | None:
         return None
     if "rank" in columns and columns["rank"].count():
         return None
-    return pl.DataFrame({name: columns[name] for name in ("ranking", "item")})
+    return pl.DataFrame(columns)
 
 
-def read_names(path: str) -> tuple[list[str], tuple[Note, ...]]:
-    """The names in a text file, one on each line."""
-    source = load(path)
-    if source.suffix in ("xlsx", "parquet", "json"):
-        raise PlackettError(f"--items: save {source.name} as text, with one name on each line")
-    lines = [line.strip() for line in as_utf8(source, None)[0].decode().splitlines()]
-    names = [_unquoted(line) for line in lines if line]
-    headed = bool(names) and names[0].casefold() in _HEADERS
-    text = f"Read {counted(len(names) - headed, 'name')} from {source.name}, one on each line"
-    return names[headed:], (Note("item-names", text + ", below a header" * headed + "."),)
+def read_names(path: str) -> tuple[list[str], Note]:
+    """The names in a table's column of items, or in a text file with one on each line."""
+    source: Any = load(path)
+    lines = []
+    if source.suffix not in _TABLE_SUFFIXES:
+        lines = as_utf8(source, None)[0].decode().splitlines()
+    names = [_unquoted(line.strip()) for line in lines if line.strip()]
+    if source.suffix in _TABLE_SUFFIXES or (names and _heads_a_table(names[0])):
+        names = read_field(source, _is_name, ()).items
+    elif names and not _is_name(names[0]):
+        del names[0]
+    text = f"Read {counted(len(names), 'name')} from {source.name}"
+    return names, Note("item-names", f"{text}: {listing(names)}." if names else f"{text}.")
+
+
+def _is_name(cell: str) -> bool:
+    return cell.strip('" ').casefold() not in _HEADERS
+
+
+def _heads_a_table(line: str) -> bool:
+    cells = re.split("[,;\t]", line)
+    return len(cells) > 1 and not all(map(_is_name, cells))
 
 
 def _unquoted(line: str) -> str:

@@ -20,6 +20,7 @@ from plackett.support.text import counted, listing, quoted
 
 # Scores are often drawn from the same seed as the rankings, and must not share their stream.
 _STREAM = 7
+_LEAST_RATING = 100  # Log-odds are never all this large, and Elo ratings nearly always are.
 
 
 def simulate(
@@ -97,6 +98,12 @@ def simulate(
     if fit is not None and (fit._predictor.covariates or fit._predictor.order_slope is not None):
         text = "The fit's covariates and order effect were held equal for all items."
         notes.append(Note("covariates-held", text, warning=True))
+    if log_tie is not None and (idle := [size for size in weights if size > chosen.longest]):
+        text = f"No set is large enough for a tie of {listing(idle, joiner='or')} in --log-tie."
+        notes.append(Note("unused-tie-size", text, warning=True))
+    if fit is None and np.nanmin(values) > _LEAST_RATING:
+        text = "The scores look like Elo ratings, but were taken as log-odds; divide by 173.7."
+        notes.append(Note("elo-scores", text, warning=True))
     warn(notes)
     return Rankings(labels, arrays, tuple(notes), places)
 

@@ -36,7 +36,7 @@ def checked_log_tie(log_tie: Any) -> dict[int, float]:
         # Sizes are text in JSON.
         number = int(key) if isinstance(key, str) and key.isdecimal() and len(key) < 10 else key
         size = whole_number("a size in --log-tie", number, least=2, most=MAX_TIE)
-        if value != -math.inf:
+        if not (isinstance(value, Real) and float(value) == -math.inf):
             checked[size] = checked_value(f"--log-tie for ties of {size}", value)
     return checked
 

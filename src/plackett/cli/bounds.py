@@ -16,6 +16,7 @@ from plackett.cli.output import (
     print_text,
 )
 from plackett.cli.terminal import terminal_width
+from plackett.support.files import check_destinations
 
 
 @click.command("bounds")
@@ -54,6 +55,7 @@ def command(
     from plackett.api.sheets import read_sets
 
     kind = check_output(output, output_format)
+    check_destinations([output], inputs=[path])
     noise = str(noise).lower()
     with suppress(ValueError):
         noise = float(noise)

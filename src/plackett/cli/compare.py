@@ -6,6 +6,7 @@ import click
 
 from plackett.cli.input_options import input_options, read_input
 from plackett.cli.output import check_output, emit, emit_frame, output_options, print_notes
+from plackett.support.files import check_destinations
 
 # Short headings, so that the table fits a terminal. Files get every column, by its full name.
 _SHOWN = {
@@ -44,6 +45,7 @@ def command(path: str, output: str | None, output_format: str | None, **options:
     from plackett.api.compare import compare
 
     kind = check_output(output, output_format)
+    check_destinations([output], inputs=[path])
     result = compare(read_input(path, options), **options)
     frame = result.table()
     if kind == "table":

@@ -1,5 +1,6 @@
 """`plackett design`: what to compare, how many rankings, and what to compare next."""
 
+import csv
 import os
 import re
 import sys
@@ -9,8 +10,15 @@ import click
 
 from plackett.cli.input_options import input_options, read_input
 from plackett.cli.output import check_output, emit, output_options, print_notes
-from plackett.cli.planning_options import check_picture, save_picture, whole_numbers, with_commas
+from plackett.cli.planning_options import (
+    check_picture,
+    refuse_typed,
+    save_picture,
+    whole_numbers,
+    with_commas,
+)
 from plackett.support.errors import PlackettError
+from plackett.support.files import check_destinations
 
 _FOR_BUDGETS = ("sizes", "cost_per_ranking", "cost_per_item", "costs", "plot")
 _FOR_SHEETS = ("size", "n_rankings", "method", "seed", "top", "given")
@@ -21,7 +29,7 @@ _FOR_ALL = ("items", "target_error", "spread", "output", "output_format")
 @click.option(
     "--items",
     metavar="N|A,B,C|FILE",
-    help="A count, names with commas, or a file with a name on each line. With --given: new items.",
+    help="A count, names with commas, or a file of names. With --given: new items.",
 )
 @click.option(
     "--size", callback=whole_numbers, metavar="K", help="Items in a set, or K,K,… for each set."
@@ -75,6 +83,8 @@ def command(
 
     check_output(output, output_format)
     check_picture(options["plot"])
+    names_file = items if items and _is_file(items) else None
+    check_destinations([output, options["plot"]], inputs=[names_file, options["given"]])
     shared = {name: options[name] for name in ("target_error", "spread")}
     if options["size"] is None and options["given"] is None and options["target_error"] is not None:
         _refuse_others(_FOR_BUDGETS, "needs --size, to make a sheet")
@@ -89,11 +99,11 @@ def command(
         return
     if options["size"] is None:
         raise PlackettError("say how many items a set holds, with --size")
-    _refuse_typed(_FOR_BUDGETS, "is for comparing sizes: give --target-error without --size")
+    refuse_typed(_FOR_BUDGETS, "is for comparing sizes: give --target-error without --size")
     if options["given"] is None:
         _refuse_others(_FOR_SHEETS, "is for reading --given")
     else:
-        _refuse_typed(("spread",), "has no use with --given, whose scores are fitted")
+        refuse_typed(("spread",), "has no use with --given, whose scores are fitted")
         options["given"] = read_input(options["given"], options)
     chosen = {name: options[name] for name in _FOR_SHEETS}
     sheet = design(None if items is None else _items(items), **shared, **chosen)
@@ -102,27 +112,29 @@ def command(
     emit(sheet, output, output_format or ("csv" if piped else None))
 
 
-def _refuse_typed(names: tuple[str, ...], reason: str) -> None:
-    """An option that would do nothing is refused, since its user expects something else."""
-    context = click.get_current_context()
-    for name in names:
-        if context.get_parameter_source(name) == click.core.ParameterSource.COMMANDLINE:
-            raise PlackettError(f"--{name.replace('_', '-')} {reason}")
-
-
 def _refuse_others(used: tuple[str, ...], reason: str) -> None:
     names = click.get_current_context().params
-    _refuse_typed(tuple(name for name in names if name not in (*used, *_FOR_ALL)), reason)
+    refuse_typed((name for name in names if name not in (*used, *_FOR_ALL)), reason)
+
+
+def _is_count(text: str) -> bool:
+    return bool(re.fullmatch(r"\s*-?[0-9]{1,30}\s*", text))
+
+
+def _is_file(text: str) -> bool:
+    # Unlike Path.is_file, this takes a list of names that is too long to be a path.
+    exists = os.path.isfile(text) and not _is_count(text)  # noqa: PTH113
+    return exists or bool(re.fullmatch(r"-|[^,]*\.(txt|csv|tsv|xlsx|parquet)", text, re.I))
 
 
 def _items(text: str) -> int | list[str]:
     from plackett.api.sheets import read_names
 
-    if re.fullmatch(r"\s*-?[0-9]{1,30}\s*", text):
+    if _is_count(text):
         return int(text)
-    # Unlike Path.is_file, this takes a list of names that is too long to be a path.
-    if text == "-" or os.path.isfile(text) or re.fullmatch(r"[^,]*\.(txt|csv)", text):  # noqa: PTH113
-        names, notes = read_names(text)
-        print_notes(notes)
-        return list(names)
-    return [name.strip() for name in text.split(",") if name.strip()]
+    if _is_file(text):
+        names, note = read_names(text)
+        print_notes([note])
+        return names
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]

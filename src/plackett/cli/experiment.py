@@ -6,6 +6,7 @@ import click
 
 from plackett.cli.output import check_output, emit, output_options
 from plackett.cli.planning_options import check_picture, save_picture, whole_numbers, words
+from plackett.support.files import check_destinations
 
 _ERRORS = ("cramer_rao", "ml", "full_breaking", "independent_breaking")
 
@@ -62,6 +63,7 @@ def command(
 
     check_output(output, output_format)
     check_picture(plot)
+    check_destinations([output, plot], inputs=[])
     result = experiment(**options)
     graph = () if options["graph"] == ["random"] else ("graph", "spectral_gap")
     emit(result, output, output_format, columns=(*graph[:1], "d", "k", *graph[1:], *_ERRORS))

@@ -1,13 +1,13 @@
-"""What the planning commands share: values with commas between them, and pictures."""
+"""What the planning commands share: values with commas, idle options, and pictures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from plackett.support.errors import PlackettError
-from plackett.support.files import check_writable, written_whole
+from plackett.support.files import written_whole
 from plackett.support.text import printable, quoted
 
 if TYPE_CHECKING:
@@ -32,11 +32,16 @@ whole_numbers = with_commas(int, "whole numbers")
 words = with_commas(str.lower, "names")
 
 
+def refuse_typed(names: Iterable[str], reason: str) -> None:
+    """An option that would do nothing is refused, since its user expects something else."""
+    context = click.get_current_context()
+    for name in names:
+        if context.get_parameter_source(name) == click.core.ParameterSource.COMMANDLINE:
+            raise PlackettError(f"--{name.replace('_', '-')} {reason}")
+
+
 def check_picture(path: str | None) -> None:
-    if path is None:
-        return
-    check_writable(path)
-    if Path(path).suffix.lower() not in _PICTURES:
+    if path is not None and Path(path).suffix.lower() not in _PICTURES:
         raise PlackettError(
             f"cannot draw {printable(path)}: expected a name that ends in .png, .svg or .pdf"
         )

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from plackett.cli.input_options import input_options
 from plackett.cli.output import check_output, emit_frame, print_notes
+from plackett.cli.planning_options import refuse_typed
 from plackett.support.errors import PlackettError
-from plackett.support.files import check_writable
+from plackett.support.files import check_destinations
 from plackett.support.limits import MAX_ITEMS, MAX_RANKING_SIZE, refuse_above
 from plackett.support.options import positive_number, whole_number
 from plackett.support.text import printable, quoted
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 _MODELS = ("luce", "geometric", "geometric-reverse", "davidson")
 _DEFAULT_SIZE, _DEFAULT_RANKINGS = 4, 100
+_DRAW_OPTIONS = ("model", "top", "noise", "level", "seed")
 
 
 @click.command("simulate")
@@ -59,6 +62,7 @@ _DEFAULT_SIZE, _DEFAULT_RANKINGS = 4, 100
 @click.option(
     "-o", "--output", metavar="FILE", help="A .csv, .tsv, .json, .xlsx, .parquet or PrefLib file."
 )
+@input_options
 def command(
     path: str | None,
     items: int | None,
@@ -75,7 +79,7 @@ def command(
     """Draw random rankings, in a file that plackett fit reads with no options.
 
     SCORES is a saved fit, or a table with the columns item and score. Without it, scores are
-    random. Without --sets, so are the sets.
+    random. Without --sets, so are the sets. The options for reading rankings apply to --sets.
 
     \b
     Example:
@@ -96,15 +100,17 @@ def command(
     if as_frame:
         output_format = output_format or ("csv" if output in (None, "-") else None)
         check_output(output, output_format)
-    else:
-        check_writable(str(output))
     if truth is not None:
         check_output(truth, None)
-        if Path(truth).resolve() == Path(output or "-").resolve():
+        if truth == "-" and output in (None, "-"):
             raise PlackettError("--truth and the rankings would go to one place; name another file")
-    options["log_tie"] = None if log_tie is None else _parsed_log_tie(log_tie)
-    rng = np.random.default_rng(whole_number("--seed", options["seed"]))
-    sheet = None if sets is None else read_sets(sets, {})
+    check_destinations([output, truth], inputs=[path, sets])
+    drawing = {name: options.pop(name) for name in _DRAW_OPTIONS}
+    drawing["log_tie"] = None if log_tie is None else _parsed_log_tie(log_tie)
+    if sets is None:
+        refuse_typed(options, "is for reading --sets")
+    rng = np.random.default_rng(whole_number("--seed", drawing["seed"]))
+    sheet = None if sets is None else read_sets(sets, options)
     scores = _random_scores(items, spread, sheet, rng) if path is None else _read_scores(path)
     table = scores
     if not isinstance(scores, dict):
@@ -117,7 +123,7 @@ def command(
         # A file's labels are text, and a fit made in Python may have integers.
         known = {str(label): label for label in table}
         chosen = replace(sheet, items=tuple(known.get(str(x), x) for x in sheet.items))
-    data = simulate(scores, chosen, **options)
+    data = simulate(scores, chosen, **drawing)
     print_notes([*chosen.notes, *data.notes])
     if as_frame:
         emit_frame(data.to_frame(), output, output_format)

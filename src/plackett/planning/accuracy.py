@@ -19,6 +19,7 @@ from plackett.planning.information import Information
 from plackett.planning.laplacian import Laplacian
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.notes import Note
+from plackett.support.text import counted
 from plackett.support.types import Floats, Ints
 
 _STUDY_ITEMS = 128  # the share hardly changes beyond this many items, or sets of this size
@@ -97,8 +98,8 @@ def reliability_notes(appearances: float, spread: float) -> tuple[Note, ...]:
     if appearances < _RELIABLE_APPEARANCES:
         reach = next(words for least, words in _SIMULATED_REACH if appearances >= least)
         text = (
-            f"An item is in as few as {appearances:.3g} rankings, and the predicted error is "
-            f"good to 10% from {_RELIABLE_APPEARANCES}. "
+            f"An item is in as few as {counted(float(f'{appearances:.3g}'), 'ranking')}, and the "
+            f"predicted error is good to 10% from {_RELIABLE_APPEARANCES}. "
             f"In simulations the error was {reach}."
         )
         notes.append(Note("rough-prediction", text))

@@ -24,13 +24,10 @@ MAX_LISTED_PATTERNS = 20
 
 def _listed(values: Any, name: str, *, ordered: bool = True) -> list[Any]:
     unordered = ordered and isinstance(values, Set)
-    if unordered or isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+    is_listed = isinstance(values, Iterable) and getattr(values, "ndim", 1) == 1
+    if unordered or isinstance(values, str | Mapping) or not is_listed:
         raise PlackettError(f"{name} is {quoted(values)}; expected a list")
     return list(values)
-
-
-def _sorted(labels: Iterable[Label]) -> list[Label]:
-    return sorted(labels, key=lambda label: (isinstance(label, str), label))
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -67,7 +64,10 @@ class WeakOrder:
         rest = [checked_label(label, "the tail") for label in _listed(tail, "tail", ordered=False)]
         if not groups or not all(groups):
             raise PlackettError("the order or one of its buckets is empty; list at least one item")
-        [(label, count)] = Counter(x for group in [*groups, rest] for x in group).most_common(1)
+        counts = Counter(label for group in [*groups, rest] for label in group)
+        if len(set(map(type, counts))) > 1:  # A fit would take 1 and "1" for the same item.
+            raise PlackettError("the order mixes text with integers; use one kind of label")
+        [(label, count)] = counts.most_common(1)
         if count > 1:
             raise PlackettError(f"the order: {quoted(label)} appears twice; list it once")
         object.__setattr__(self, "buckets", tuple(map(frozenset, groups)))
@@ -111,7 +111,7 @@ class WeakOrder:
     @property
     def ordering(self) -> tuple[Label, ...]:
         """Y: the ranked items, best first, and sorted within a bucket. The tail is not in it."""
-        return tuple(label for bucket in self.buckets for label in _sorted(bucket))
+        return tuple(label for bucket in self.buckets for label in sorted(bucket))
 
     @property
     def bucket_numbers(self) -> tuple[int, ...]:
@@ -140,7 +140,7 @@ class WeakOrder:
             items = range(1, whole_number("items", items, least=1, most=MAX_LISTED_ORDERS) + 1)
         labels = _listed(items, "items", ordered=False)
         refuse_above(MAX_LISTED_ORDERS, len(labels), "items", advice="fubini(k) counts the orders")
-        return map(cls, _bucket_lists(_sorted(cls(labels).ordering)))
+        return map(cls, _bucket_lists(sorted(cls(labels).ordering)))
 
     @staticmethod
     def tie_patterns(k: int) -> Iterator[tuple[int, ...]]:
@@ -149,7 +149,7 @@ class WeakOrder:
 
     def __str__(self) -> str:
         def words(group: frozenset[Label]) -> str:
-            return ", ".join(map(printable, _sorted(group)))
+            return ", ".join(map(printable, sorted(group)))
 
         parts = [f"{{{words(b)}}}" if len(b) > 1 else words(b) for b in self.buckets]
         return " > ".join(parts + [f"({words(self.tail)})"] * bool(self.tail))
@@ -159,7 +159,7 @@ class WeakOrder:
 
     def _flattened(self) -> tuple[tuple[Label, ...], RankingArrays]:
         """The field's labels, tail included, and one ranking over their positions."""
-        labels = (*self.ordering, *_sorted(self.tail))
+        labels = (*self.ordering, *sorted(self.tail))
         ranked = [TIED if tie else OPENS for tie in (0, *self.tie_indicators)]
         marks, k = np.array(ranked + [TAIL] * len(self.tail)), len(labels)
         offsets, unlisted = np.array([0, k]), np.array([ABSENT])
