@@ -89,7 +89,7 @@ def test_predictions_match_the_sum_over_weak_orders(model, k):
             above += len(bucket)
     found = predict_field(model, VALUES[:k], LOG_TIE)
     assert_allclose(columns(found), [wins(field), first, ranks], rtol=1e-11)
-    assert (found.method, found.tie_for_first) == ("exact", pytest.approx(tie))
+    assert found.tie_for_first == pytest.approx(tie)
 
 
 @pytest.mark.parametrize("level", [-7, -1, 12])
@@ -101,8 +101,8 @@ def test_the_way_for_large_fields_agrees_with_the_exact_way(model, level, monkey
         model, log_tie = "davidson", {2: level}
     exact = predict_field(model, values, log_tie)
     monkeypatch.setattr(prediction, "_MOST_SUBSET_STEPS", 0)
+    monkeypatch.delattr(prediction, "exact_prediction")
     found = predict_field(model, values, log_tie)
-    assert found.method == "simulated"
     assert_allclose(found.share_first, exact.share_first, atol=1e-9)
     assert_allclose(found.tie_for_first, exact.tie_for_first, atol=1e-9)
     assert_allclose(found.win, exact.win, atol=1e-12 if pairs_only else 0.004)
@@ -143,9 +143,10 @@ def test_draws_are_averaged(model, exactly, monkeypatch):
     if not exactly:
         monkeypatch.setattr(prediction, "_MOST_SUBSET_STEPS", 0)
         monkeypatch.setattr(prediction, "_MOST_PAIRS", 0)
+        monkeypatch.delattr(prediction, "exact_prediction")
+        monkeypatch.delattr(prediction, "ranks_from_pairs")
     found, close = predict_draws(model, draws), 1e-12 if exactly else 0.005
     expected = np.mean([columns(one) for one in each], axis=0)
-    assert found.method == ("exact" if exactly else "simulated")
     assert_allclose(columns(found)[:2], expected[:2], atol=close)
     assert_allclose(found.expected_rank, expected[2], atol=3 * close)
     assert_allclose(found.tie_for_first, np.mean([one.tie_for_first for one in each]), atol=close)

@@ -34,7 +34,6 @@ class Prediction:
     share_first: Floats
     expected_rank: Floats
     tie_for_first: float
-    method: str  # "exact", or "simulated" if any part is
 
 
 def predict_field(model: str, parameters: Floats, log_tie: Mapping[int, float]) -> Prediction:
@@ -52,10 +51,9 @@ def _predict(model: str, draws: Floats, log_tie: Mapping[int, float]) -> Predict
     draws, back = draws[:, order], np.argsort(order)  # The weakest item comes first.
     if model == "luce" or (model == "davidson" and len(size_weights(log_tie, k)[0]) == 1):
         win = softmax(draws, axis=1).mean(axis=0)
-        ranks, method = _ranks("luce", draws, {})
-        found = Prediction(win, win, ranks, 0.0, method)
+        found = Prediction(win, win, _ranks("luce", draws, {}), 0.0)
     elif k <= 3 or (k < 20 and len(draws) * 3**k <= _MOST_SUBSET_STEPS):
-        found = Prediction(*exact_prediction(model, draws, log_tie), "exact")
+        found = Prediction(*exact_prediction(model, draws, log_tie))
     else:
         found = _predict_large_field(model, draws, log_tie)
     return replace(
@@ -86,13 +84,13 @@ def _rising(totals: Floats, weights: Floats, values: Floats) -> Floats:
     return np.interp(groups, seen, fitted)
 
 
-def _ranks(model: str, draws: Floats, log_tie: Mapping[int, float]) -> tuple[Floats, str]:
+def _ranks(model: str, draws: Floats, log_tie: Mapping[int, float]) -> Floats:
     k = draws.shape[1]
     if model != "davidson" and (len(draws) == 1 or draws.size * k / 2 <= _MOST_PAIRS):
-        return ranks_from_pairs(model, draws), "exact"
+        return ranks_from_pairs(model, draws)
     trials = _trials(k * (3 + len(log_tie) / 2))
     ranks = simulated_ranks(model, draws, log_tie, trials, np.random.default_rng(_SEED))
-    return (-_rising(-ranks, np.ones(k), draws[0]) if len(draws) == 1 else ranks), "simulated"
+    return -_rising(-ranks, np.ones(k), draws[0]) if len(draws) == 1 else ranks
 
 
 def _first_bucket(model: str, draws: Floats, log_tie: Mapping[int, float]) -> tuple[Floats, Floats]:
@@ -137,16 +135,16 @@ def _chance_in_a_tie(model: str, draws: Floats, log_tie: Mapping[int, float]) ->
 
 def _predict_large_field(model: str, draws: Floats, log_tie: Mapping[int, float]) -> Prediction:
     """Only the chance of winning a tie that one is in comes from simulation, where that can be."""
-    ranks, _ = _ranks(model, draws, log_tie)
+    ranks = _ranks(model, draws, log_tie)
     if model == "geometric-reverse" and len(draws) > 1:
         seen = _finishes(model, draws, log_tie)
-        win, shared = seen.alone + seen.won_tie, seen.alone + seen.tied
-        return Prediction(win, shared, ranks, float(seen.won_tie.sum()), "simulated")
+        tie = float(seen.won_tie.sum())
+        return Prediction(seen.alone + seen.won_tie, seen.alone + seen.tied, ranks, tie)
     alone, shared = _first_bucket(model, draws, log_tie)
     tied, rates = np.maximum(shared - alone, 0.0), _chance_in_a_tie(model, draws, log_tie)
     tie = max(1.0 - float(alone.sum()), 0.0)
     win = alone + _with_total(tied * rates.clip(0, 1), tie, tied)
-    return Prediction(win, shared, ranks, tie, "simulated")
+    return Prediction(win, shared, ranks, tie)
 
 
 def _with_total(parts: Floats, total: float, most: Floats) -> Floats:

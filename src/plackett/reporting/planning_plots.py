@@ -79,19 +79,18 @@ def error_against_gap(table: pl.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def error_against_budget(table: pl.DataFrame, ax: Axes | None = None) -> Axes:
-    """`predicted_rmse` against `cost`, or else `n_rankings`, with a line for each `size`."""
+    """`predicted_rmse` against `cost`, with a line for each `size`."""
     ax = _axes(ax)
-    spent = "cost" if "cost" in table.columns else "n_rankings"
-    sizes = table.sort("size", spent).partition_by("size")
+    sizes = table.sort("size", "cost").partition_by("size")
     for rows, colour, marker in zip(sizes, cycle(_COLOURS), cycle(_MARKERS)):
         ax.semilogx(
-            rows[spent].to_numpy(),
+            rows["cost"].to_numpy(),
             rows["predicted_rmse"].to_numpy(),
             color=colour,
             marker=marker,
             markersize=4,
             label=f"rankings of {rows['size'][0]}",
         )
-    ax.set_xlabel("cost" if spent == "cost" else "rankings")
+    ax.set_xlabel("cost")
     ax.set_ylabel("predicted error of a score")
     return _legend(ax)
