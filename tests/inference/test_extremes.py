@@ -102,3 +102,18 @@ def test_a_tight_prior_leaves_the_level_to_the_data(deviation):
     tie = 11 / 108
     assert fit.converged and column(fit, "theta") == pytest.approx(2 * tie / (1 + tie))
     assert fit.log_likelihood == pytest.approx(11 * np.log(tie) + 97 * np.log((1 - tie) / 2))
+
+
+@pytest.mark.parametrize("options", [{}, {"prior": "normal:3"}, {"bound": 3}])
+def test_the_bootstrap_keeps_the_models_error_for_an_unbeaten_group(options):
+    rows = [["a", "b"], ["b", "a"], ["y", "z"], ["z", "y"], ["z", "a"]]
+    data = pk.Rankings.from_orderings(rows, weights=[500, 400, 400, 500, 20])
+    resampled = pk.fit(data, errors="bootstrap", replicates=50, **options)
+    ratios = column(resampled, "se") / column(pk.fit(data, **options), "se")
+    np.testing.assert_allclose(ratios, 1)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_absurd_variances_and_bounds_pass_quietly():
+    assert pk.fit(faint(1e-200)).quasi_se_error is None
+    assert pk.fit(UNBEATEN, bound=1e-300).converged

@@ -16,6 +16,8 @@ from plackett.support.notes import Note
 from plackett.support.text import counted, listing
 from plackett.support.types import Bools, Floats
 
+_NARROWEST_BOUND = 1e-6  # within this, the solver's tolerance cannot tell whether it was reached
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -94,7 +96,7 @@ def estimate(evidence: Evidence, settings: Settings) -> Estimate:
     held = _held_by_bound(objective, evidence, settings)
     result = Estimate(evidence, settings, objective, solution, (), bool(held.any()))
     falls_short = held.any() and not evidence.partition.sums(1.0 * result.at_bound)[held].all()
-    if solution.converged and falls_short:
+    if solution.converged and falls_short and (settings.bound or 0) > _NARROWEST_BOUND:
         result = replace(result, solution=replace(solution, converged=False))
         message = (
             "The fit did not converge, so do not rely on these scores: some belong at the bound "

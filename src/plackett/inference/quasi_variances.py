@@ -7,6 +7,7 @@ from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats
 
 MAX_ITEMS = 1000
+_LEAST_VARIANCE = 1e-100  # as a share of the largest; the fit squares their inverses
 
 
 def _fitted(variances: Floats) -> tuple[Floats, float]:
@@ -16,7 +17,7 @@ def _fitted(variances: Floats) -> tuple[Floats, float]:
         return np.full(2, variances[0, 1] / 2), 0.0
     apart = 1 - np.eye(size)
     variances = variances + np.eye(size)
-    if not (variances > 0).all():
+    if not (variances > _LEAST_VARIANCE).all():
         return np.full(size, np.nan), np.nan
     logs = np.log(variances)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from plackett.estimation.estimate import Estimate
-from plackett.estimation.faults import names
+from plackett.estimation.faults import faults_of, names
 from plackett.estimation.units import Units
 from plackett.inference.bootstrap import chord_refit, replicates_of
 from plackett.inference.covariance import MAX_DENSE, Covariance, from_factors
@@ -186,14 +186,15 @@ def _bootstrapped(
 
 def _held_by_prior(estimate: Estimate, curvature: Curvature) -> Bools:
     objective, n_items = curvature.objective, curvature.readout.n_items
-    prior = objective.penalty.expand(estimate.parameters).diagonal[:n_items]
+    evidence, penalty = estimate.evidence, objective.penalty
+    prior = penalty.expand(estimate.parameters).diagonal[:n_items]
     if objective.features is not None and objective.features.residual_sd is not None:
         prior = prior + objective.features.residual_sd**-2
-    if not prior.any():
+    if not prior.any() and not estimate.rests_on_bound:
         return np.zeros(n_items, bool)
     data = objective.likelihood.expand(estimate.parameters).diagonal[:n_items]
-    # A group that never lost is held by the prior too, though each member has data of its own.
-    needed = estimate.settings.prior.family == "auto" and objective.penalty.prior.family == "normal"
-    return (prior > _PRIOR_SHARE * data) | (
-        needed & objective.penalty.shrunk[objective.penalty.partition.labels]
-    )
+    # A group that never lost is held by the prior or the bound too, though each member has data.
+    needed = penalty.shrunk & (estimate.settings.prior.family == "auto")
+    if objective.features is None:
+        needed |= faults_of(evidence.reach(), evidence.partition).lacking & ~penalty.weak_levels
+    return (prior > _PRIOR_SHARE * data) | needed[evidence.partition.labels]
