@@ -27,6 +27,8 @@ _WEIGHT_DECAY = 1.0
 _DIVERGENCE_WEIGHT = 0.2
 _CONDITIONAL_DIVERGENCE_WEIGHT = 1.0
 _WARM_UP_STEPS = 200
+# The rate of a Laplace prior on the effects in a screen, most of which are close to nothing.
+_SPARSITY = 15.0
 # The encoder sees each cell thinned to a share in this range, and the decoder must restore it.
 _THINNING = (0.1, 0.5)
 # The model that is checked and kept is an average of about this many steps' weights.
@@ -65,7 +67,8 @@ def train(
                 batch = store.take(random.choice(used, min(batch_size, len(used)), replace=False))
                 optimiser.zero_grad()
                 weight = _divergence_weight(shape) * min(1, step / _WARM_UP_STEPS)
-                _losses(network, batch, _thinned(batch, random), weight).mean().backward()
+                loss = _losses(network, batch, _thinned(batch, random), weight).mean()
+                (loss + _effect_penalty(network) / len(used)).backward()
                 optimiser.step()
                 _follow(average, network, step)
                 advance()
@@ -125,6 +128,12 @@ def _optimiser(network: Network) -> torch.optim.Optimizer:
 
 def _divergence_weight(shape: Shape) -> float:
     return _CONDITIONAL_DIVERGENCE_WEIGHT if shape.conditions > 1 else _DIVERGENCE_WEIGHT
+
+
+def _effect_penalty(network: Network) -> Tensor | float:
+    if network.shape.conditions <= 2:
+        return 0.0
+    return _SPARSITY * (network.write_condition.abs().sum() + network.expand_condition.abs().sum())
 
 
 def _thinned(batch: Batch, random: np.random.Generator) -> Ints:
