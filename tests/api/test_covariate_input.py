@@ -98,6 +98,15 @@ def test_a_bad_value_names_its_row(frame, column, cell, tmp_path):
     assert column in message
 
 
+@pytest.mark.parametrize("cell", [None, np.nan, np.inf])
+def test_a_gap_in_a_frame_names_its_row(cell):
+    message = refusal(
+        PAIRS.with_columns(PAIRS["length_a"].clone().scatter(10, cell)), covariates="length"
+    )
+    assert message.startswith(f"{pk.read(PAIRS)._columns.locate(10)}: ")
+    assert "length_a" in message
+
+
 @pytest.mark.parametrize(
     ("frame", "options", "expected"),
     [

@@ -52,7 +52,8 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         raise PlackettError(f"by is {quoted(by)}; expected a column's name")
     for name in options.keys() - inspect.get_annotations(FitOptions):
         raise TypeError(f"fit_by() got an unexpected keyword argument {name!r}")
-    given = FitOptions(**options | {"cluster": data._cluster_or(options.get("cluster"))})
+    given = FitOptions(**options)
+    given = replace(given, cluster=data._cluster_or(given.cluster))
     values, members = _groups_of(data, by)
     with thread_pool(given.threads):
         settled, model_notes = _settled(data, given)

@@ -96,6 +96,11 @@ def _numbers(columns: Columns, name: str) -> Floats:
     def locate(index: int) -> str:
         return columns.locate(int(columns.rows[index]))
 
+    found = columns.find(name)
+    if found is not None and (whole := columns.fetch(found)).dtype.is_numeric():
+        numbers = whole.cast(pl.Float64).to_numpy().take(columns.rows)
+        if np.isfinite(numbers).all():  # Else the longer way below names the row.
+            return numbers
     values = _plain(columns, name, _OPTION)
     if values.dtype == pl.String and folded(values.head(1)).is_in(_TRUTHS).all():
         return to_flags(values, name, locate).astype(np.float64)

@@ -12,6 +12,7 @@ import polars as pl
 from plackett.estimation.standardising import Standardised
 from plackett.io import names
 from plackett.io.coding import as_text, folded, mask
+from plackett.io.sources import without_folders
 from plackett.io.table import Table
 from plackett.io.tables import read_table
 from plackett.io.values import MISSING_WORDS, looks_numeric, to_numbers
@@ -226,8 +227,8 @@ class FeatureTable:
         self, item_column: str, columns: list[str], categories: dict[str, list[str]], spare: int
     ) -> tuple[Note, ...]:
         message = (
-            f"The scores follow {listing(columns)} from {self.table.source}, joined by its column "
-            f"{quoted(item_column)}."
+            f"The scores follow {listing(columns)} from {without_folders(self.table.source)}, "
+            f"joined by its column {quoted(item_column)}."
         )
         if categories:
             baselines = [f"{name}={known[0]}" for name, known in categories.items()]

@@ -71,14 +71,15 @@ def _couple(ends: Ints, gaps: Floats, curvatures: Floats, out: Floats) -> None:
     for pair in range(len(ends)):
         out[ends[pair, 0], ends[pair, 1]] -= curvatures[pair]
     for covariate in range(len(gaps)):
-        row, weighted = out[first + covariate], curvatures * gaps[covariate]
+        row, own = out[first + covariate], gaps[covariate]
         for pair in range(len(ends)):
-            row[ends[pair, 0]] += weighted[pair]
-            row[ends[pair, 1]] -= weighted[pair]
+            one, two, weighted = ends[pair, 0], ends[pair, 1], curvatures[pair] * own[pair]
+            row[one] += weighted
+            row[two] -= weighted
         for other in range(covariate + 1):
-            total = 0.0
+            total, others = 0.0, gaps[other]
             for pair in range(len(ends)):
-                total += weighted[pair] * gaps[other, pair]
+                total += curvatures[pair] * own[pair] * others[pair]
             row[first + other] += total / 2 if other == covariate else total
 
 
