@@ -32,7 +32,7 @@ class Faults:
 
 def names(labels: Sequence[Label], chosen: Bools | Ints, *, most: int = 8) -> str:
     items = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-    return listing([labels[item] for item in items], most=most)
+    return listing([labels[item] for item in items.tolist()], most=most)
 
 
 def faults_of(reach: Reach, partition: Partition, *, reverse: bool = False) -> Faults:

@@ -127,7 +127,8 @@ def _from_array(rows: Ints) -> tuple[list[Label], Ints, Ints, Ints]:
         if twice.any():
             ranking = start + int(twice.any(axis=1).argmax())
             raise _repeated(ranking, rows[ranking].tolist())
-    return labels.tolist(), entries.ravel(), np.zeros(rows.size, np.uint8), np.full(count, size)
+    found: list[Any] = labels.tolist()
+    return found, entries.ravel(), np.zeros(rows.size, np.uint8), np.full(count, size)
 
 
 def _in_given_order(
