@@ -21,7 +21,7 @@ from plackett.rankings.arrays import (
     offsets_of,
 )
 from plackett.support import limits
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
 from plackett.support.types import Bools, Floats, Ints
@@ -77,7 +77,7 @@ def assemble(found: Entries, options: Options) -> Assembled:
     placed = bounds[1:] > bounds[:-1]
     placed[placed] = levels[bounds[:-1][placed]] < IN_TAIL
     if not placed.any():
-        raise PlackettError(f"{found.source} holds no ranking in which an item has a place")
+        raise NoRankingsError(f"{found.source} holds no ranking in which an item has a place")
     if empty := how_many(~placed) - found.expected_empty:
         message = (
             f"Left out {counted(empty, 'empty ' + found.empty_noun)}, in which no item has a place."
@@ -158,7 +158,7 @@ def _unlisted(
     if not incomplete.any() or (meaning is None and not found.may_be_ballots):
         return np.full(len(sizes), ABSENT, np.uint8)
     if meaning is None:
-        meaning, reason = _judged(found, sizes, weights, incomplete)
+        meaning, reason = judged_unlisted(found.source, len(found.items), sizes, weights)
     effect = "below those listed" if meaning == "below" else "taking no part"
     count = counted(float(weights[incomplete].sum()), "incomplete ranking")
     message = f"Counted the unlisted items of {count} as {effect}, {reason}."
@@ -166,7 +166,9 @@ def _unlisted(
     return np.where(incomplete & (meaning == "below"), BELOW, ABSENT)
 
 
-def _judged(found: Entries, sizes: Ints, weights: Floats, incomplete: Bools) -> tuple[str, str]:
+def judged_unlisted(source: str, n_items: int, sizes: Ints, weights: Floats) -> tuple[str, str]:
+    """What unlisted items mean, and why, from the weight of the rankings of each size."""
+    incomplete = (sizes > 0) & (sizes < n_items)
     total = weights[sizes > 0].sum()
     single, partial = weights[sizes == 1].sum(), weights[incomplete].sum()
     if single >= _BALLOT_SHARE * total > 0:
@@ -176,8 +178,8 @@ def _judged(found: Entries, sizes: Ints, weights: Floats, incomplete: Bools) -> 
     if partial < _BALLOT_SHARE * total or total == 0:
         return "absent", "since they are under 1% of all (else --unlisted below)"
     raise PlackettError(
-        f"{found.source}: {partial / total:.0%} of the rankings list only some of the "
-        f"{len(found.items):,} items, and the file does not say what that means; add --unlisted "
+        f"{source}: {partial / total:.0%} of the rankings list only some of the "
+        f"{n_items:,} items, and the file does not say what that means; add --unlisted "
         "below if the others lost to those listed, as on a ballot or in a top 10, or --unlisted "
         "absent if they took no part"
     )

@@ -24,6 +24,10 @@ _PLACE = (
     r"^(?:t-?|=|#|p|(?:rank|choice|place) ?)? ?([0-9]+(?:[.,][0-9]{1,2})?)"
     r"(?:st|nd|rd|th|\.|o)? ?(?:=|t|choice|place|preference|\([^()0-9]*\)|[-–] [^0-9]+)?$"
 )
+_ORDINAL = r"^[\pL=#]|^\d+(st|nd|rd|th|o\b| ?(=$|t$|choice|place|preference))"
+_LOW_END = r"\b(worst|least|last|poor|bad|terrible|never|not at all|disagree|dislike|dissatisfied)"
+# Surveys code a missing answer with nines.
+_MISSING_CODES = (99, 999, 9999)
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 ORDINAL_WORDS = {word: str(place) for place, word in enumerate(_ORDINALS, 1)}
 
@@ -99,7 +103,34 @@ def of_ranks(column: Coded, fault: Fault) -> Places:
             "expected a place from 1; blank the cell if it means no place, or read the numbers as "
             "scores (--score, or --layout scores)",
         )
+    if column.values.dtype == pl.String:
+        _check_spellings(column, numbers, fault)
     return Places(numbers, tail, absent)
+
+
+def _check_spellings(column: Coded, numbers: Floats, fault: Fault) -> None:
+    """Refuse cells that parse as good places but say that they are bad ones."""
+    ones = np.flatnonzero(numbers == 1)
+    reversed_scale = np.zeros(len(numbers), bool)
+    reversed_scale[ones] = mask(folded(column.values[ones]).str.contains(_LOW_END))
+    if reversed_scale.any():
+        raise fault(
+            column.first_row(reversed_scale),
+            "a place of 1 is the best, and this looks like the worst; read the numbers as scores "
+            "(--score, or --layout scores)",
+        )
+    if (numbers >= 100).any():
+        grouped = mask(column.values.str.contains(r"^\s*[1-9]\d{0,2}\.\d{3}\s*$"))
+        if grouped.any() and not column.values.filter(numbers >= 100).str.contains(r"\.").any():
+            raise fault(
+                column.first_row(grouped),
+                "that point could start decimals or group thousands; write places without grouping",
+            )
+
+
+def is_ordinal(values: pl.Series) -> Bools:
+    """Cells such as `2nd` and `Choice 2`, which no rating resembles, unlike `2 - Fair`."""
+    return np.isfinite(place_numbers(values)) & mask(folded(values).str.contains(_ORDINAL))
 
 
 def of_scores(column: Coded, fault: Fault, *, lower_is_better: bool, semicolons: bool) -> Places:
@@ -108,6 +139,7 @@ def of_scores(column: Coded, fault: Fault, *, lower_is_better: bool, semicolons:
         by_value(column, fault),
         semicolons=semicolons,
         blanks=_TAIL_WORDS + _ABSENT_WORDS,
+        only_order=True,
     )
     return Places(numbers if lower_is_better else -numbers, *_statuses(column.values))
 
@@ -137,7 +169,21 @@ def settle_non_finishers(
     return levels, notes
 
 
-def check_zeros(column: Coded, places: Places, owners: Ints, fault: Fault) -> list[Note]:
+def check_codes(column: Coded, places: Places, owners: Ints, fault: Fault) -> list[Note]:
+    """Look for numbers that may stand for no place."""
+    notes = _check_zeros(column, places, owners, fault)
+    placed = places.numbers[~np.isnan(places.numbers)]
+    last = placed.max(initial=0)
+    if last in _MISSING_CODES and 2 * placed[placed < last].max(initial=0) < last:
+        message = (
+            f"The place {last:.0f} was read as last, and as a tie where several items have it. If "
+            "it means no place, blank it."
+        )
+        notes.append(Note("doubtful-place", message, warning=True))
+    return notes
+
+
+def _check_zeros(column: Coded, places: Places, owners: Ints, fault: Fault) -> list[Note]:
     """A place of 0 is first only if the rankings count from it; it often means no place."""
     if not (places.numbers == 0).any():
         return []

@@ -18,7 +18,7 @@ _OLD_PREFLIB = rb"\d+\s*[\r\n][01],\D"
 _NEW_PREFLIB = rb"(?:#[^\r\n]*+\s++){0,40}?#\s*NUMBER ALTERNATIVES\s*:"
 
 
-def _is_preflib(source: Source) -> bool:
+def is_preflib(source: Source) -> bool:
     if source.suffix in _PREFLIB_SUFFIXES + _TABLE_SUFFIXES:
         return source.suffix in _PREFLIB_SUFFIXES
     start = rb"(?:\xef\xbb\xbf)?\s*+(?:%s|%s)" % (_OLD_PREFLIB, _NEW_PREFLIB)
@@ -28,7 +28,7 @@ def _is_preflib(source: Source) -> bool:
 def read_rankings(source: Any, options: Options) -> Rankings:
     if not is_frame(source):
         source = load(source)
-        if options.layout == "preflib" or (options.layout is None and _is_preflib(source)):
+        if options.layout == "preflib" or (options.layout is None and is_preflib(source)):
             options.check_for("preflib")
             text, encoding = as_utf8(source, options.encoding)
             form = "gzipped " * source.gzipped + "text" + (encoding and f" in {encoding}")

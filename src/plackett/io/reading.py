@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from plackett.io.layouts.keys import Keys
+from plackett.io.sources import without_folders
 from plackett.io.table import Table
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.columns import Columns
@@ -26,6 +28,8 @@ class Reading:
     used: Collection[str | None] = ()
     slots: Ints | None = None
     weight: str | None = None
+    keys: Keys | None = None  # the rankings' names, where a row is an entry
+    marks: frozenset[str] = frozenset()  # the cells, folded, that were taken to mean no item
 
 
 def finish(reading: Reading, source: str, form: str, table: Table | None = None) -> Rankings:
@@ -44,7 +48,7 @@ def finish(reading: Reading, source: str, form: str, table: Table | None = None)
         raise PlackettError(f"{source}: every weight is 0; expected some ranking to count")
     how = reading.how + (f", weights from {quoted(reading.weight)}" if reading.weight else "")
     size = f"{counted(total, 'ranking')} of {counted(len(items), 'item')}"
-    notes = [Note("read", f"Read {source} ({form}) as {how}: {size}.")]
+    notes = [Note("read", f"Read {without_folders(source)} ({form}) as {how}: {size}.")]
     columns = None
     if table is not None and reading.rows is not None:
         notes += table.notes

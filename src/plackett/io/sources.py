@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from plackett.support.errors import PlackettError
+from charset_normalizer import from_bytes
+
+from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.text import printable, quoted
 
 # A packed file may grow to the larger of these: so many bytes, or so many times its size.
@@ -51,10 +53,15 @@ def load(source: Any) -> Source:
         reason = getattr(error, "strerror", None) or error
         raise PlackettError(f"cannot read {name}: {reason}") from error
     if isinstance(data, str):
-        data = data.encode(errors="replace")
+        data = codecs.BOM_UTF8 + data.removeprefix("\ufeff").encode(errors="replace")
     gzipped = data.startswith(b"\x1f\x8b")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
     return Source(name, suffix, _gunzipped(data, name) if gzipped else data, gzipped)
+
+
+def without_folders(name: str) -> str:
+    """A source's name for notes, which are saved and shared with a result."""
+    return Path(name).name
 
 
 def _standard_input() -> bytes | str:
@@ -97,36 +104,37 @@ def as_utf8(source: Source, encoding: str | None) -> tuple[bytes, str]:
     data = source.data
     if encoding is not None:
         data = _decoded(source, encoding)
-    elif not _is_utf8(data):
-        from charset_normalizer import from_bytes
-
-        # No threshold: short labels in long columns look like noise to the measure of mess.
-        found = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=float("inf")).best()
+    else:
+        # With no chunk to judge, the first of these that decodes every byte wins. Judging by mess
+        # takes a lone UTF-8 letter for two of cp1252, and short labels in long columns for noise.
+        found = from_bytes(
+            data,
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            steps=1,
+            chunk_size=0,
+            preemptive_behaviour=False,
+        ).best()
         if found is None:
             raise _not_text(source)
-        data, encoding = str(found).encode(), found.encoding.replace("_", "-")
+        if found.encoding != "utf_8":
+            data, encoding = str(found).encode(), found.encoding.replace("_", "-")
     if b"\0" in data[:4]:
         raise _not_text(source)
     data = data.removeprefix(codecs.BOM_UTF8)
     if not data or data.isspace():
-        raise PlackettError(f"{source.name} is empty; expected a header and rows of rankings")
+        raise NoRankingsError(f"{source.name} is empty; expected a header and rows of rankings")
     return data, encoding or ""
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        return data.isascii() or bool(data.decode())
-    except UnicodeDecodeError:
-        return False
 
 
 def _decoded(source: Source, encoding: str) -> bytes:
     try:
+        if source.data.startswith(codecs.BOM_UTF8) and "utf-8" not in codecs.lookup(encoding).name:
+            raise UnicodeError("it is marked as UTF-8, or was opened as text")
         return source.data.decode(encoding).encode()
     except UnicodeError as error:
         raise PlackettError(
             f"{source.name} is not in the encoding {quoted(encoding)} ({error}); "
-            "name another with --encoding"
+            "name another with --encoding, or leave that out"
         ) from error
     except (LookupError, TypeError, ValueError) as error:
         raise PlackettError(

@@ -7,7 +7,7 @@ from typing import Any
 from plackett.io.formats import delimited, frames
 from plackett.io.sources import Source, as_utf8, load
 from plackett.io.table import Table
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NoRankingsError, PlackettError
 
 _JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*[{\[\]])')
 _OTHER_KINDS = {
@@ -37,7 +37,7 @@ def open_table(source: Any, *, sheet: str | int | None, encoding: str | None) ->
 
 def well_formed(table: Table) -> Table:
     if not table.headers or table.height == 0:
-        raise PlackettError(
+        raise NoRankingsError(
             f"{table.source} has no rows of data; expected a header and rows below it"
         )
     if table.ragged:
@@ -59,7 +59,9 @@ def _of_file(source: Source, sheet: str | int | None, encoding: str | None) -> T
     else:
         _refuse_sheet(sheet, source.name)
         if source.data.startswith(b"PAR1") and source.suffix not in ("csv", "tsv"):
-            table = frames.read_parquet(source)
+            from plackett.io.formats import parquet
+
+            table = parquet.read(source)
         else:
             text, used = as_utf8(source, encoding)
             is_json = source.suffix in ("json", "jsonl", "ndjson") or _JSON_START.match(text)

@@ -20,6 +20,8 @@ _POINT_GROUPS = _GROUPED.format(group=r"\.", point=",")
 _SPACE_GROUPS = _GROUPED.format(group="[ '’]", point="[.,]")
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _CLOCK = r"^(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)$"
+# `0.91*`, `0.91 ± 0.02`, `5 (Excellent)` and `3 - Agree`.
+_REMARK = r"(\d%?)(?: ?[*†‡]+| ?(?:±|\+/?-) ?[\d.,]+%?| ?\(\pL[^()\d]*\)| [-–=] \pL\D*)$"
 
 # An index among the values, and what to do about it, to the error to raise.
 Fault = Callable[[int, str], PlackettError]
@@ -56,16 +58,27 @@ def _fault(values: pl.Series, name: str, locate: Callable[[int], str]) -> Fault:
 
 
 def numbers_or_blanks(
-    values: pl.Series, fault: Fault, *, semicolons: bool = False, blanks: tuple[str, ...] = ()
+    values: pl.Series,
+    fault: Fault,
+    *,
+    semicolons: bool = False,
+    blanks: tuple[str, ...] = (),
+    only_order: bool = False,
 ) -> Floats:
-    """Finite numbers, with NaN for a blank, a word such as `NA`, or one of `blanks`."""
+    """Finite numbers, with NaN for a blank, a word such as `NA`, or one of `blanks`.
+
+    With `only_order` they are scores, whose scale does not matter and which may carry a remark.
+    """
     if values.dtype.is_numeric() or values.dtype == pl.Boolean:
         numbers = values.cast(pl.Float64)
     else:
         values = values.cast(pl.String)
         numbers = values.cast(pl.Float64, strict=False)
         if semicolons or numbers.null_count() > values.null_count():
-            numbers = _of_text(folded(values), fault, semicolons, MISSING_WORDS + blanks)
+            text = folded(values)
+            text = text.zip_with(~text.is_in(MISSING_WORDS + blanks), text.clear(1))
+            text = _without_remarks(text, fault) if only_order else text
+            numbers = _of_text(text, fault, semicolons, only_order)
     result = numbers.to_numpy()
     if np.isinf(result).any():
         raise fault(int(np.isinf(result).argmax()), "expected a finite number")
@@ -77,14 +90,32 @@ def looks_numeric(values: pl.Series) -> Bools:
     return mask(folded(values).str.contains(r"^[-+−]?[.,]?\d[\d.,: ]*(e[-+]?\d+)? ?%?$"))
 
 
-def _of_text(text: pl.Series, fault: Fault, semicolons: bool, blanks: tuple[str, ...]) -> pl.Series:
-    nothing = pl.Series([None], dtype=pl.String)
-    text = text.zip_with(~text.is_in(blanks), nothing).str.replace("^[−–]", "-")
+def looks_like_scores(values: pl.Series) -> Bools:
+    """As `looks_numeric`, with a remark after the number, even one that cannot be read."""
+    text = folded(values).str.replace(_REMARK, "${1}")
+    return looks_numeric(text.str.replace(r" ?\([\d.,]+\)$", ""))
+
+
+def _without_remarks(text: pl.Series, fault: Fault) -> pl.Series:
+    signed = mask(text.str.starts_with("+"))
+    if signed.any() and text.str.contains(_CLOCK).any():
+        raise fault(
+            int(signed.argmax()),
+            "that looks like a gap behind the winner, among whole times; give every time in full, "
+            "or use a column of places with --rank",
+        )
+    if signed.any():
+        text = text.replace("e", "0")  # Golf's even par.
+    return text.str.replace(_REMARK, "${1}")
+
+
+def _of_text(text: pl.Series, fault: Fault, semicolons: bool, only_order: bool) -> pl.Series:
+    text = text.str.replace("^[−–]", "-")
     if text.str.ends_with("%").all():
         text = text.str.strip_suffix("%").str.strip_chars()
     spaced = text.str.contains(_SPACE_GROUPS)
     text = text.str.replace_all("[ '’]", "").zip_with(spaced, text)
-    numbers = _with_points(text, fault, semicolons).cast(pl.Float64, strict=False)
+    numbers = _with_points(text, fault, semicolons, only_order).cast(pl.Float64, strict=False)
     if text.str.contains(":", literal=True).any():
         hours, minutes, seconds = (
             part.str.replace(",", ".").cast(pl.Float64, strict=False)
@@ -97,7 +128,7 @@ def _of_text(text: pl.Series, fault: Fault, semicolons: bool, blanks: tuple[str,
     return numbers
 
 
-def _with_points(text: pl.Series, fault: Fault, semicolons: bool) -> pl.Series:
+def _with_points(text: pl.Series, fault: Fault, semicolons: bool, only_order: bool) -> pl.Series:
     """The numbers with a decimal point and no grouping. The column settles what `1,234` is."""
     either = text.str.contains(_EITHER)
     comma_groups = text.str.contains(_COMMA_GROUPS) & ~either
@@ -109,8 +140,8 @@ def _with_points(text: pl.Series, fault: Fault, semicolons: bool) -> pl.Series:
     if comma_decimal == point_decimal:
         # With no evidence, the file's own custom decides, and the other mark is in doubt.
         doubtful = either if comma_decimal else points if semicolons else commas
-        # Numbers that all have three digits after the mark are decimals, as times and rates are.
-        if doubtful.any() and not (doubtful.all() and doubtful.sum() > 2):
+        # Numbers that all have three digits after one mark are in the same order either way.
+        if doubtful.any() and not (only_order and (commas.all() or points.all())):
             raise fault(
                 int(mask(doubtful).argmax()),
                 "that mark could start decimals or group thousands; write numbers without grouping",

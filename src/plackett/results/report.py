@@ -1,10 +1,7 @@
 """A fit as the page that reports it."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
-from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -20,7 +17,6 @@ from plackett.results.coefficients import coefficient_table
 from plackett.results.graph_tables import graph_of
 from plackett.results.scales import SCALES
 from plackett.support.files import FilePath, check_writable, written_whole
-from plackett.support.notes import Note
 from plackett.support.text import counted, printable
 
 if TYPE_CHECKING:
@@ -42,11 +38,6 @@ _MODELS = {
 }
 _METHODS = {"ml": "Newton's", "mm": "MM", "em": "EM"}
 _ERRORS = {"model": "from the model", "larger": "the larger of clustered and plain"}
-# Where notes name a file, by their codes. A loaded fit has no other record of its paths.
-_PATHS = {
-    "read": re.compile(r'^Read (.+) \((?:[^()"]|"[^"]*")*\) as '),
-    "features": re.compile(r"^The scores follow .*? from (.+), joined by "),
-}
 
 
 def write_fit_report(fit: "Fit", path: FilePath) -> None:
@@ -60,7 +51,7 @@ def _page(fit: "Fit") -> Page:
     table = fit.table()  # First, so that the notes about errors are there.
     if not fit.converged:  # Errors mean nothing away from the maximum.
         table = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _INTERVALS)
-    notes = _without_folders(fit.notes)
+    notes = fit.notes
     origin = None if fit._data is None else fit._data._origin
     file, reading = origin or (None, {})
     sizes = f"{counted(fit.n_items, 'item')} from {counted(fit.n_rankings, 'ranking')}"
@@ -82,16 +73,6 @@ def _page(fit: "Fit") -> Page:
         command=commands.shell_command(file or "FILE", {**reading, **fit._options}),
         python=commands.python_code(file or "FILE", reading, fit._options),
     )
-
-
-def _without_folders(notes: Sequence[Note]) -> list[Note]:
-    """A page is for sharing, so it does not tell where its maker keeps files."""
-    messages = [note.message for note in notes]
-    for note in notes:
-        if note.code in _PATHS and (found := _PATHS[note.code].match(note.message)):
-            name = PureWindowsPath(found[1]).name  # which splits at either kind of slash
-            messages = [message.replace(found[1], name) for message in messages]
-    return [replace(note, message=text) for note, text in zip(notes, messages, strict=True)]
 
 
 def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:

@@ -1,6 +1,5 @@
-"""Polars and pandas frames, and Parquet files. A column is converted only when it is used."""
+"""Polars and pandas frames. A column is converted only when it is used."""
 
-import io
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +9,9 @@ import numpy as np
 import polars as pl
 
 from plackett.io.coding import Coded, coded
-from plackett.io.sources import Source
 from plackett.io.table import FrameCells, Table
 from plackett.support.errors import PlackettError
-from plackett.support.limits import MAX_ENTRIES, refuse_above
+from plackett.support.text import printable
 
 _MANY_ROWS = 100_000
 
@@ -27,7 +25,11 @@ def is_frame(source: Any) -> bool:
 
 def read(frame: Any) -> Table:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        frame = frame.lazy().collect()
+        try:
+            frame = frame.lazy().collect()
+        except (pl.exceptions.PolarsError, OSError) as error:
+            reason = printable(str(error).partition("\n")[0])
+            raise PlackettError(f"the lazy frame's query fails: {reason}; mend it") from error
         form, cells = "Polars", FrameCells(frame)
         return Table("the frame", form, _headers(frame), len(frame), cells, _row, is_file=False)
     # An index that has a name or holds text is data, such as the items of a table of scores.
@@ -73,15 +75,33 @@ class _PandasCells:
                 values = values.extend_constant(None, 1)
                 codes = codes.astype(np.int32) % len(values)
             return Coded(codes.to_numpy(), values)
-        holds_objects = column.dtype == object or getattr(column.dtype, "storage", "") == "python"
-        if holds_objects and len(column) >= _MANY_ROWS:
-            from plackett.io.formats.addresses import by_address
-
-            objects = np.asarray(column.array)
-            found = by_address(objects)
-            if found and (values := _of_objects(objects[found[1]])).dtype == pl.String:
-                return Coded(found[0], values)
+        if len(column) >= _MANY_ROWS and (found := _coded_strings(column)):
+            return found
         return coded(self.column(position))
+
+
+def _coded_strings(column: Any) -> Coded | None:
+    """A pandas column of text, with no copy of each cell into Polars; None for any other."""
+    import pyarrow as pa
+
+    if column.dtype == object or getattr(column.dtype, "storage", "") == "python":
+        from plackett.io.formats.addresses import by_address
+
+        cells, kind = np.asarray(column.array), pa.string()
+        if found := by_address(cells):
+            values = _of_objects(cells[found[1]])
+            return Coded(found[0], values) if values.dtype == pl.String else None
+    elif str(column.dtype).startswith(("str", "large_string")):
+        cells, kind = column.array, None
+    else:
+        return None
+    try:
+        encoded = pa.array(cells, kind, from_pandas=True).dictionary_encode("encode")
+    except (pa.ArrowException, UnicodeError):
+        return None
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return Coded(encoded.indices.to_numpy(), pl.Series(encoded.dictionary))
 
 
 def _of_objects(objects: Any) -> pl.Series:
@@ -118,34 +138,3 @@ def _of_lists(cells: list[Any]) -> pl.Series:
     convert, dtype = (int, pl.Int64) if whole else (_text, pl.String)
     rows = [[list(map(convert, bucket)) for bucket in row] for row in rows]
     return pl.Series(rows, dtype=pl.List(pl.List(dtype)), strict=False)
-
-
-@dataclass(frozen=True, eq=False)
-class _ParquetCells:
-    source: Source
-
-    def select(self, expression: pl.Expr) -> pl.DataFrame:
-        try:
-            return pl.scan_parquet(io.BytesIO(self.source.data)).select(expression).collect()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise PlackettError(
-                f"{self.source.name} is a damaged Parquet file; get it or write it again"
-            ) from error
-
-    def column(self, position: int) -> pl.Series:
-        return self.select(pl.nth(position)).to_series()
-
-    def coded(self, position: int) -> Coded:
-        return coded(self.column(position))
-
-
-def read_parquet(source: Source) -> Table:
-    cells = _ParquetCells(source)
-    height = cells.select(pl.len().cast(pl.UInt64)).item()
-    refuse_above(MAX_ENTRIES, height, "rows", where=source.name)
-    headers = tuple(name.strip() for name in pl.read_parquet_schema(io.BytesIO(source.data)))
-    return Table(source.name, "Parquet", headers, height, cells, _parquet_row)
-
-
-def _parquet_row(row: int) -> str:
-    return f"row {row + 1}"

@@ -29,11 +29,16 @@ def read(text: bytes, name: str) -> Table:
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
             reader = pl.read_ndjson if by_line else pl.read_json
             frame = reader(io.BytesIO(text), infer_schema_length=None)
-    if frame is None:
+    if frame is None or any(map(_holds_printed_lists, frame)):
         frame = _frame_of(_parsed(text, name, by_line), name)
     headers = tuple(header.strip() for header in frame.columns)
     form, place = ("JSON Lines", partial(_line, text)) if by_line else ("JSON", _record)
     return Table(name, form, headers, frame.height, FrameCells(frame), place)
+
+
+def _holds_printed_lists(column: pl.Series) -> bool:
+    """Where a list mixes items and lists of tied items, Polars turns the inner lists into text."""
+    return column.dtype == pl.List(pl.String) and column.explode().str.starts_with("[").any()
 
 
 def _record(row: int) -> str:

@@ -11,7 +11,7 @@ import polars as pl
 from plackett.io.formats.grid import Grid, table_of
 from plackett.io.sources import Source, refuse_expansion
 from plackett.io.table import Table
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.text import listing, quoted
 
@@ -83,7 +83,7 @@ def _only_sheet(book: "ExcelReader", source: Source) -> str:
     # A sheet of one row or one column is a title page or a read-me, if any other is a table.
     filled = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
     if not filled:
-        raise PlackettError(f"{source.name} is empty: no visible sheet holds data")
+        raise NoRankingsError(f"{source.name} is empty: no visible sheet holds data")
     if len(filled) > 1:
         raise PlackettError(
             f"{source.name} has data in the sheets {listing(list(map(quoted, filled)))}; "

@@ -98,14 +98,14 @@ def _read_entries(table: Table, options: Options, flags: list[str]) -> Reading:
         expected_empty=unanswered,
     )
     done = assemble(found, options)
-    slots = keys.row_slots()
+    slots = keys.row_slots()[done.entries]
     how = (
         f"best-worst, with a set for each {names.columns_listing(keys.columns)}, items from "
         f"{quoted(item)}, answers from {names.columns_listing(answers)}"
     )
     notes = [*labels.notes, *keys.notes(), *notes, *done.notes]
     return Reading(
-        how, labels.items, done.arrays, notes, done.entries, True, used, slots[done.entries], weight
+        how, labels.items, done.arrays, notes, done.entries, True, used, slots, weight, keys
     )
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from plackett.io import names
-from plackett.io.coding import as_text, blank_rows, group_numbers, lookup
+from plackett.io.coding import as_text, blank_rows, folded, group_numbers, lookup
 from plackett.io.labels import NO_ITEM, Labels, labels_of, lookalikes
 from plackett.io.sorting import stable_order
 from plackett.io.table import Table
+from plackett.io.values import MISSING_WORDS
 from plackett.io.weights import row_weights
 from plackett.rankings.arrays import offsets_of
 from plackett.support.errors import PlackettError
@@ -60,11 +61,18 @@ class Keys:
         return self.name(row), "mend the file, give --ranking more columns"
 
     def notes(self) -> list[Note]:
-        """A ranking whose name is spelled in two ways falls into two."""
+        """A ranking spelled in two ways falls into two, and all that are `NA` fall into one."""
         notes = []
         for name in self.columns if len(self.firsts) <= _MOST_NAMES_COMPARED else ():
             values = as_text(self.table.column(name).gather(self.firsts))
-            if alike := lookalikes(values.unique(maintain_order=True)):
+            values = values.unique(maintain_order=True)
+            for word in values.filter(folded(values).is_in(MISSING_WORDS)):
+                message = (
+                    f"Rows whose {quoted(name)} is {quoted(word)} were ranked against each other. "
+                    "If it means unknown, mend or remove them."
+                )
+                notes.append(Note("doubtful-ranking", message, warning=True))
+            if alike := lookalikes(values):
                 message = (
                     f"These values of {quoted(name)} look alike, but name separate rankings: "
                     f"{alike}. If they are the same, spell them alike."

@@ -1,5 +1,6 @@
 """`long`: a row is one item in one ranking, with its place or its score."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -23,6 +24,12 @@ from plackett.support.types import Bools, Ints
 
 _SLOT_LETTERS = {letter: str(slot) for slot, letter in enumerate("abcdefghijklmnopqrstuvwxyz", 1)}
 _SLOT_WORDS = _SLOT_LETTERS | {"left": "1", "right": "2", "home": "1", "away": "2"}
+_COSTS = re.compile(
+    r"(?i)(?<![a-z])(time|seconds|duration|runtime|latency|errors?|loss|r?mse|mae|perplexity|"
+    r"strokes|to.?par|rank|position|place)(?![a-z])"
+)
+# Up to this many rows, one tie for first is reason enough to try each column as part of the key.
+_MOST_ROWS_TRIED = 200_000
 
 
 def is_plain(table: Table) -> bool:
@@ -31,7 +38,7 @@ def is_plain(table: Table) -> bool:
 
 
 def read(table: Table, options: Options) -> Reading:
-    keys, item, outcome, by_score = _roles(table, options)
+    keys, item, outcome, by_score = roles_of(table, options)
     used: list[str | None] = [*keys.columns, item, outcome]
     weight = weight_column(table, options, [*keys.columns, item, outcome])
     labels, codes = item_codes(table, item)
@@ -84,10 +91,11 @@ def read(table: Table, options: Options) -> Reading:
         used,
         lookup(slots, done.entries),
         weight,
+        keys,
     )
 
 
-def _roles(table: Table, options: Options) -> tuple[Keys, str, str, bool]:
+def roles_of(table: Table, options: Options) -> tuple[Keys, str, str, bool]:
     if options.rank is not None and (options.score is not None or options.lower_is_better):
         other = "--lower-is-better" if options.score is None else "--score"
         raise PlackettError(f"--rank reads places, where 1 is best; leave out it or {other}")
@@ -106,13 +114,31 @@ def _roles(table: Table, options: Options) -> tuple[Keys, str, str, bool]:
     item = item or names.recognised(table, names.ITEM, "--item", taken)
     if item is None:
         raise names.missing(table, "items", "name it with --item")
-    if not (score or options.lower_is_better):
-        rank = rank or names.recognised(table, names.RANK, "--rank", taken)
+    if not (rank or score or options.lower_is_better):
+        rank = _recognised_rank(table, taken)
     outcome = rank or score or names.recognised(table, names.SCORE, "--score", taken)
     if outcome is None:
         raise names.missing(table, "places or scores", "name it with --rank or --score")
     keys = keyed(table, key) if key else recognised_keys(table, [item, outcome])
     return keys, item, outcome, rank is None
+
+
+def _recognised_rank(table: Table, taken: list[str]) -> str | None:
+    """Results often hold a world `rank`, or that of the fastest lap, beside the `position`."""
+    rank = names.recognised(table, names.RANK, "--rank", taken)
+    if rank is None or "ranking" in map(names.key, table.headers):
+        return rank
+    for rival in table.plain_names(names.matching(table, names.RANK, [*taken, rank])):
+        ours, theirs = (
+            column.spread(places.place_numbers(column.values))
+            for column in map(table.coded, (rank, rival))
+        )
+        if (np.abs(ours - theirs) > 0).any():
+            raise PlackettError(
+                f"{table.source}: the places could be in {quoted(rank)} or {quoted(rival)}, which "
+                "differ; name one with --rank"
+            )
+    return rank
 
 
 def _levels(
@@ -127,9 +153,12 @@ def _levels(
         lower = options.lower_is_better
         parsed = places.of_scores(column, fault, lower_is_better=lower, semicolons=table.semicolons)
         notes = _best_worst_warning(keys, column, parsed)
+        if not lower and _COSTS.search(table.header(name)):
+            message = f"A higher {quoted(name)} was read as better; else add --lower-is-better."
+            notes.append(Note("doubtful-direction", message, warning=True))
     else:
         parsed = places.of_ranks(column, fault)
-        notes = places.check_zeros(column, parsed, keys.owners, fault)
+        notes = places.check_codes(column, parsed, keys.owners, fault)
     by_value, more = places.settle_non_finishers(column, parsed, options.non_finishers)
     levels = column.spread(by_value)
     if standings is not None:
@@ -216,14 +245,16 @@ def _check_marks(table: Table, arrays: RankingArrays, rows: Ints) -> None:
 def _check_merged(keys: Keys, arrays: RankingArrays, levels: Ints, used: list[str | None]) -> None:
     """Two classes in one race look like ties for every place, and no item repeats to show it."""
     seconds = arrays.offsets[:-1][arrays.sizes > 1] + 1
-    if 2 * how_many(arrays.marks[seconds] == TIED) <= len(arrays):
+    shared = how_many(arrays.marks[seconds] == TIED)
+    if not shared or (len(levels) > _MOST_ROWS_TRIED and 2 * shared <= len(arrays)):
         return
     for name in keys.others(used):
         owners = keys.split_by(name)
         winners = np.bincount(owners, levels == 0)
         if len(keys.firsts) < len(winners) <= len(owners) / 2 and (winners > 0).all():
+            row = int((owners != owners[keys.firsts][keys.owners]).argmax())
             raise PlackettError(
                 f"{keys.table.source}: each {quoted(name)} has its own first place within "
-                f"{keys.name(0)}; use {keys.option(name)} if it is a ranking of its own, or "
+                f"{keys.name(row)}; use {keys.option(name)} if it is a ranking of its own, or "
                 f"{keys.option()} if those are ties"
             )

@@ -45,9 +45,10 @@ def list_columns(table: Table) -> list[str]:
             found += [name] if says_order or len(table.names) == 1 else []
         elif column.dtype == pl.String:
             text = as_text(column.drop_nulls().head(_SAMPLE_ROWS)).drop_nulls()
-            lists = text.str.contains(r"[^;>][;>]\s*[^;>]|^\[.+,.+\]$")
+            lists = text.str.contains(r"[^;>][;>→≻]+\s*[^;>]|^\[.+[, ].+\]$|^\('.+'\)$")
             is_list = len(text) and (lists.any() if says_order else 2 * lists.sum() >= len(text))
-            if is_list and (says_order or _are_permutations(text)):
+            text = text.str.replace_all("[,|]", ";") if says_order else text
+            if (is_list and says_order) or ((is_list or says_order) and _are_permutations(text)):
                 found.append(name)
     return found
 

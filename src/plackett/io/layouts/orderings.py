@@ -1,6 +1,5 @@
 """`orderings`: a row is a ranking, and its cells are items, best first; or one cell is `A;B;C`."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ from plackett.io.assembly import Entries, assemble
 from plackett.io.coding import Coded, as_text, coded, folded, how_many, mask
 from plackett.io.labels import NO_ITEM, labels_of
 from plackett.io.layouts import ordering_columns, wide
+from plackett.io.layouts.lists import buckets_of, joined_labels
 from plackett.io.options import Options
 from plackett.io.reading import Reading
 from plackett.io.table import Table, holds_scalars
@@ -22,7 +22,7 @@ from plackett.support.text import counted, quoted
 from plackett.support.types import Bools, Ints
 
 _SKIPS = ("skipped", "undervote")
-_PADDING = (*MISSING_WORDS, "0")
+_PADDING = (*MISSING_WORDS, "0", "blank", "(blank)", "no choice", "no preference", "no answer")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +70,24 @@ def read(table: Table, options: Options) -> Reading:
     how = f"orderings, best first, from {names.columns_listing(columns, most=4)}"
     if options.columns is None:
         notes = wide.passed_over(table, columns, [weight]) + notes
-    notes = [*labels.notes, *notes, *done.notes]
+    notes = [*labels.notes, *joined_labels(labels.items), *notes, *done.notes]
+    marks = frozenset(folded(values.filter(~is_item)).drop_nulls())
     return Reading(
-        how, labels.items, done.arrays, notes, done.rankings, False, columns, None, weight
+        how,
+        labels.items,
+        done.arrays,
+        notes,
+        done.rankings,
+        used=columns,
+        weight=weight,
+        marks=marks,
     )
 
 
 def _of_one_column(table: Table, name: str) -> _Cells:
     column = table.column(name)
     if holds_scalars(column):
-        column = _split(as_text(column))
+        column = buckets_of(as_text(column), lambda row, advice: table.fault(row, name, advice))
     frame = pl.DataFrame({"item": column}).with_row_index("row")
     if isinstance(frame["item"].dtype, pl.List | pl.Array):
         frame = frame.explode("item")
@@ -95,24 +103,10 @@ def _of_one_column(table: Table, name: str) -> _Cells:
     return _Cells(rows, levels, coded(frame["item"]))
 
 
-def _split(text: pl.Series) -> pl.Series:
-    """`A;B;C`, or `A > B = C`. Commas and bars separate only where nothing else does."""
-    counts = {mark: text.str.contains(re.escape(mark)).sum() for mark in ";>|,"}
-    mark = max(";>", key=counts.__getitem__)
-    if not counts[mark]:
-        mark = max("|,", key=counts.__getitem__)
-    if text.str.contains(r"(?s)^\[.*\]$").all() and mark == ",":
-        # A list as pandas writes it to CSV.
-        text = text.str.replace_all(r"""^\[\s*['"]?|['"]?\s*\]$""", "")
-        text = text.str.replace_all(r"""['"]\s*,\s*['"]""", ",")
-    buckets = text.str.split(mark)
-    return buckets.list.eval(pl.element().str.split("=")) if mark == ">" else buckets
-
-
 def _without_marks(cells: _Cells, height: int, notes: list[Note]) -> tuple[Bools, Bools]:
     """Which distinct values are items, and which cells count."""
     items, words = cells.items, folded(cells.items.values)
-    marks = words.str.strip_chars_end(".").str.replace(" ", "")
+    marks = words.str.strip_chars("().[]").str.replace("[ _-]", "")
     skip, over = mask(marks.is_in(_SKIPS)), mask(marks == "overvote")
     is_item = ~(skip | over | mask(words.is_null()))
     is_item &= ~_padding(cells, words, is_item, height, notes)

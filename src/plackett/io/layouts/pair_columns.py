@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from plackett.io import names
+from plackett.io.layouts.winners import says_tie
 from plackett.io.options import Options, flag
 from plackett.io.table import Table
 from plackett.support.errors import PlackettError
@@ -17,7 +18,12 @@ class Roles:
     by_order: bool = False  # the sides are the winner and the loser
     winner: str | None = None
     scores: tuple[str, str] | None = None
+    result: str | None = None  # beside a winner and a loser, it may say that they drew
     flags: tuple[str, ...] = ()  # true where the left won, the right won, and there was a tie
+
+    @property
+    def evidence(self) -> list[str]:
+        return [*(self.scores or ()), *filter(None, [self.result]), *self.flags]
 
 
 def is_plain(table: Table) -> bool:
@@ -98,7 +104,9 @@ def _winner_and_loser(table: Table, given: dict[str, str]) -> Roles:
         )
     flags = names.matching(table, _TIE_FLAGS)[:1]
     scores = None if flags else _usual_scores(table, ["winner", "loser"])
-    return Roles((winner, loser), by_order=True, scores=scores, flags=tuple(flags))
+    results = table.plain_names(names.matching(table, (("result", "outcome"),), [winner, loser]))
+    result = next((name for name in results if says_tie(table.coded(name).values).any()), None)
+    return Roles((winner, loser), by_order=True, scores=scores, result=result, flags=tuple(flags))
 
 
 def _usual_scores(table: Table, keys: list[str]) -> tuple[str, str] | None:

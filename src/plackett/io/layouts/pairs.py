@@ -8,14 +8,14 @@ from plackett.io.coding import as_text, coded, how_many
 from plackett.io.labels import NO_ITEM, labels_of
 from plackett.io.layouts import pair_columns
 from plackett.io.layouts.pair_columns import Roles, roles_of
-from plackett.io.layouts.winners import LEFT_WINS, NO_RESULT, RIGHT_WINS, TIE, outcomes
+from plackett.io.layouts.winners import LEFT_WINS, NO_RESULT, RIGHT_WINS, TIE, outcomes, says_tie
 from plackett.io.options import Options
 from plackett.io.reading import Reading
 from plackett.io.table import Table
 from plackett.io.values import to_flags
 from plackett.io.weights import row_weights, weight_column
 from plackett.rankings.arrays import ABSENT, BELOW, TIED, RankingArrays
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
@@ -27,7 +27,7 @@ is_plain = pair_columns.is_plain
 def read(table: Table, options: Options) -> Reading:
     refuse_above(MAX_ENTRIES, 2 * table.height, "entries", where=table.source)
     roles = roles_of(table, options)
-    used = [*roles.sides, *filter(None, [roles.winner]), *(roles.scores or ()), *roles.flags]
+    used = [*roles.sides, *filter(None, [roles.winner]), *roles.evidence]
     if len(set(used)) < len(used):
         raise PlackettError("the sides, the winner and the scores must be different columns")
     weight = weight_column(table, options, used)
@@ -47,7 +47,7 @@ def read(table: Table, options: Options) -> Reading:
         rows = rows[~dropped]
         pair, results, weights = [side[rows] for side in pair], results[rows], weights[rows]
         if not len(rows):
-            raise PlackettError(f"{table.source} holds no comparison of two items with a result")
+            raise NoRankingsError(f"{table.source} holds no comparison of two items with a result")
     below = options.unlisted == "below" and len(labels.items) > 2
     if below:
         message = "Counted every other item as below both items of each pair, as --unlisted says."
@@ -96,11 +96,14 @@ def _results(
         results = outcomes(table, roles.winner, roles.sides, items, pair)
         return results, f"{how}, winners from {quoted(roles.winner)}"
     flags = [to_flags(table.plain(name), name, table.locate) for name in roles.flags]
-    evidence = names.columns_listing(roles.scores or roles.flags)
+    evidence = names.columns_listing(roles.evidence)
     if roles.by_order:
         tied = flags[0] if flags else np.zeros(table.height, bool)
         if roles.scores:
             tied = _by_scores(table, roles.scores, Options(non_finishers="absent")) == TIE
+        if roles.result:
+            column = table.coded(roles.result)
+            tied = tied | column.spread(says_tie(column.values))
         return np.where(tied, TIE, LEFT_WINS), how + (evidence and f", ties from {evidence}")
     if roles.scores:
         direction = "lower" if options.lower_is_better else "higher"

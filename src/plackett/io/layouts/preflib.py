@@ -18,7 +18,7 @@ from plackett.io.options import Options
 from plackett.io.reading import Reading
 from plackett.rankings.arrays import ABSENT, BELOW
 from plackett.support import limits
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
 from plackett.support.types import Ints
@@ -40,7 +40,7 @@ def read(text: bytes, source: str, options: Options) -> Reading:
     lines = pl.Series("text", [unix]).str.split("\n").explode().str.strip_chars().to_frame()
     lines = lines.with_row_index("line", 1).filter(pl.col("text") != "")
     if lines.is_empty():
-        raise PlackettError(f"{source} is empty; expected a PrefLib header and orders")
+        raise NoRankingsError(f"{source} is empty; expected a PrefLib header and orders")
     is_new = lines["text"][0].startswith("#")
     header, body = (_new_header if is_new else _old_header)(lines, source)
 

@@ -9,6 +9,7 @@ from plackett.io.layouts import wide
 from plackett.io.options import Options
 from plackett.io.reading import Reading
 from plackett.io.table import Table
+from plackett.io.values import looks_numeric
 from plackett.support.errors import PlackettError
 from plackett.support.text import quoted
 from plackett.support.types import Floats
@@ -24,11 +25,11 @@ def is_plain(table: Table) -> bool:
     if len(columns) < 2:
         return False
     values = wide.block_of(table, columns).cells.values
-    spelled = ~wide.looks_numeric(values) & np.isfinite(places.place_numbers(values))
-    if np.count_nonzero(spelled) > 1:
+    if np.count_nonzero(places.is_ordinal(values)) > 1:
         return True
-    grids = _grids(table, columns).values()
-    return any(_strict_share(_sample(table, grid)) >= _MOSTLY for grid in grids)
+    described = ~looks_numeric(values) & np.isfinite(places.place_numbers(values))
+    groups = [*_grids(table, columns).values(), *([columns] if described.any() else [])]
+    return any(_strict_share(_sample(table, group)) >= _MOSTLY for group in groups)
 
 
 def read(table: Table, options: Options) -> Reading:

@@ -16,7 +16,7 @@ from plackett.io.layouts.keys import item_codes
 from plackett.io.options import Options
 from plackett.io.reading import Reading
 from plackett.io.table import Table
-from plackett.io.values import looks_numeric
+from plackett.io.values import looks_like_scores
 from plackett.io.weights import row_weights, weight_column
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
@@ -25,6 +25,11 @@ from plackett.support.text import counted, quoted
 from plackett.support.types import Ints
 
 _GRID_HEADER = re.compile(r"(?s)(.*?)\s*[\[［](.+)[\]］]")
+_SUMMARY = (
+    r"(?i)^\W*(grand )?(totals?|sum|mean|median|average|avg|std|wins|overall)"
+    r"(\W+(rank|score)s?)?\W*$"
+)
+_MOST_SUMMARIES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +89,7 @@ def numeric_share(table: Table, name: str) -> float:
     if (numbers := places.bare_numbers(table.column(name))) is not None:
         return np.nan if np.isnan(numbers).all() else 1.0
     column = table.coded(name)
-    numeric = looks_numeric(column.values) | np.isfinite(places.place_numbers(column.values))
+    numeric = looks_like_scores(column.values) | np.isfinite(places.place_numbers(column.values))
     filled = column.count(~places.is_missing(column.values))
     return column.count(numeric | places.has_status(column.values)) / filled if filled else np.nan
 
@@ -139,7 +144,7 @@ def read_block(
         labels, row_items = item_codes(table, item)
         owners, codes, weight = block.positions(), row_items[block.rows()], None
     if ranks:
-        notes += places.check_zeros(block.cells, parsed, owners, block.fault)
+        notes += places.check_codes(block.cells, parsed, owners, block.fault)
     by_value, more = places.settle_non_finishers(block.cells, parsed, options.non_finishers)
     blank = by_value == places.BLANK
     if blank.any() and (not ranks or options.non_finishers):
@@ -176,11 +181,28 @@ def read_block(
         )
     if options.columns is None:
         notes = passed_over(table, block.columns, [item, weight]) + notes
-    notes = [*labels.notes, *notes, *more, *done.notes]
+    notes = [*labels.notes, *notes, *_summary_warning(block), *more, *done.notes]
     used = [*block.columns, item]
     return Reading(
         how, labels.items, done.arrays, notes, kept, item is not None, used, None, weight
     )
+
+
+def _summary_warning(block: Block) -> list[Note]:
+    """Tables of results often end in rows such as `Average rank` and `Wins`."""
+    table = block.table
+    first = table.names[0]
+    if first in block.columns or table.column(first).dtype != pl.String:
+        return []
+    last = as_text(table.column(first).tail(_MOST_SUMMARIES)).drop_nulls()
+    found = last.filter(last.str.contains(_SUMMARY)).to_list()
+    if not found:
+        return []
+    message = (
+        f"Read {counted(len(found), 'row')} named {names.columns_listing(found)} as data. If such "
+        "a row only sums up the others, remove it."
+    )
+    return [Note("doubtful-rows", message, warning=True)]
 
 
 def _header_labels(table: Table, columns: list[str]) -> Labels:

@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 
 from plackett.io import names
-from plackett.io.coding import Coded, as_text, folded
+from plackett.io.coding import Coded, as_text, folded, mask
 from plackett.io.places import is_missing
 from plackett.io.table import Table
 from plackett.support.errors import PlackettError
 from plackett.support.text import shortened
-from plackett.support.types import Ints
+from plackett.support.types import Bools, Ints
 
 LEFT_WINS, RIGHT_WINS, TIE, NO_RESULT, _UNKNOWN = range(5)
 
@@ -24,8 +24,22 @@ _TIES = (
     "bothgood",
     "equal",
 )
-_CHESS = {"1-0": LEFT_WINS, "0-1": RIGHT_WINS, "1/2-1/2": TIE, "1⁄2-1⁄2": TIE}
+_SCORELINE = r"^(\d+(?:\.\d+)?) ?[-–:] ?(\d+(?:\.\d+)?)$"
 _RIGHT_NAMES = {right for _, right in names.SIDES}
+
+
+def says_tie(values: pl.Series) -> Bools:
+    text = folded(values)
+    words = text.str.replace_all(r"[\W_]+", "")
+    return mask(words.is_in([*_TIES, "d"])) | (_as_scorelines(text) == TIE)
+
+
+def _as_scorelines(text: pl.Series) -> Ints:
+    """`2-1`, or in chess `1/2-1/2`."""
+    parts = text.str.replace_all("1[/⁄]2", "0.5").str.extract_groups(_SCORELINE).struct.unnest()
+    left, right = (part.cast(pl.Float64, strict=False).to_numpy() for part in parts)
+    tests = [left > right, left < right, left == right]
+    return np.select(tests, [LEFT_WINS, RIGHT_WINS, TIE], _UNKNOWN).astype(np.int8)
 
 
 def outcomes(
@@ -77,13 +91,20 @@ def _as_words(table: Table, column: Coded, sides: tuple[str, str]) -> Ints:
     # 0 and 1 could be sides or say whether the left won, so only 1 and 2 under such headers count.
     if sorted([left[-1:], right[-1:]]) == ["1", "2"] and (text == "2").any():
         known |= {left[-1]: LEFT_WINS, right[-1]: RIGHT_WINS}
+    if "home" in left + right and (text == "x").any():  # The football pools' 1, X and 2.
+        known |= {"1": first, "x": TIE, "2": second}
+    if right.startswith("opp"):
+        known |= dict.fromkeys(("w", "win", "won"), LEFT_WINS) | {"d": TIE, "t": TIE}
+        known |= dict.fromkeys(("l", "loss", "lost"), RIGHT_WINS)
     known |= {left: LEFT_WINS, right: RIGHT_WINS}
     known.pop("", None)
     keys = text.str.replace_all(r"^(-?[0-9.]+)$|[\W_]+", "${1}")
     words = keys.replace_strict(known, default=_UNKNOWN, return_dtype=pl.Int8).to_numpy().copy()
     if not swapped:
-        chess = text.replace_strict(_CHESS, default=_UNKNOWN, return_dtype=pl.Int8).to_numpy()
-        words = np.minimum(words, chess)
+        scorelines = _as_scorelines(text)
+        # Some sources put the winner's score first, whichever side that was; chess never does.
+        if (scorelines == RIGHT_WINS).any() or not text.str.contains(r"^([2-9]|\d\d)").any():
+            words = np.minimum(words, scorelines)
     words[is_missing(column.values)] = NO_RESULT
     return words
 
