@@ -44,10 +44,7 @@ def fitted_shards(shards: Shards, options: FitOptions, workers: int | None, sche
             log_likelihood = float(result.log_likelihood())
         # Now and not on first use, as the shards are let go when the fit returns.
         covariance = _covariance(result, found, kind)
-    cluster_notes = [
-        replace(note, message=f"{note.message} For that, {_IN_ONE_FILE}.")
-        for note in possible_cluster_notes(found.unused_columns)
-    ]
+    cluster_notes = _needing_one_file(possible_cluster_notes(found.unused_columns))
     counts = found.appearances
     summary = Summary(
         Roster(found.labels, found.active, found.evidence.partition),
@@ -108,6 +105,12 @@ def _covariance(
     if isinstance(covariance, MatrixFree):
         covariance = replace(covariance, operators=no_rankings)
         notes = [replace(n, message=n.message.replace(", and all contrasts,", "")) for n in notes]
-    if meat is not None:
-        notes += thin_notes(found.evidence.labels, found.appearances[found.active] < FEW_UNITS)
+    if meat is not None and not floored:
+        thin = found.appearances[found.active] < FEW_UNITS
+        notes += _needing_one_file(thin_notes(found.evidence.labels, thin))
     return covariance, notes
+
+
+def _needing_one_file(notes: list[Note]) -> list[Note]:
+    """For notes that end by advising an option that shards cannot take."""
+    return [replace(note, message=f"{note.message} For that, {_IN_ONE_FILE}.") for note in notes]

@@ -7,8 +7,10 @@ import polars as pl
 
 from plackett.distributed import tallies
 from plackett.distributed.parsing import BY_COLUMNS, Manner, Parsed, may_be_ballots
+from plackett.distributed.shards import Shards
 from plackett.distributed.store import Store
-from plackett.io.assembly import Entries, _judged
+from plackett.io.assembly import judged_unlisted
+from plackett.io.coding import folded
 from plackett.io.labels import labels_of
 from plackett.io.options import Options
 from plackett.rankings.arrays import ABSENT, BELOW, TAIL, RankingArrays, offsets_of
@@ -28,6 +30,8 @@ class Census:
     unused: frozenset[str] = frozenset()
     notes: tallies.Tallies = field(default_factory=dict)
     empty: tuple[str, ...] = ()
+    marks: frozenset[str] = frozenset()  # the words that some shard took to mean no item
+    header_words: dict[str, str] = field(default_factory=dict)  # and a shard that has each
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,26 +52,30 @@ class Contents:
     unused_columns: tuple[str, ...]
 
 
-def contents_of(store: Store, pattern: str, n_shards: int, options: Options) -> Contents:
+def contents_of(store: Store, shards: Shards, options: Options) -> Contents:
+    pattern, brief = shards._pattern, shards._brief
     census = store.total(_census_of, _Joiner(options), options)
     if census.manner is None:
         raise PlackettError(f"no shard of {pattern} holds a ranking; check the files")
-    _check_columns(census, options)
     labels = labels_of([census.spellings], pattern, as_integers=False)
+    _check_headers(census, labels.items)
+    _check_columns(census, options)
+    _check_padding(census, labels.items, pattern)
     n_items, total = len(labels.items), float(census.by_size.sum())
-    reading_notes = [tally.total() for tally in census.notes.values()]
-    _check_padding(reading_notes, labels.items, pattern)
+    reading_notes = [tally.total(brief) for tally in census.notes.values()]
     below, unlisted_notes = _unlisted(census, labels.items, pattern, options)
     if below:  # A ranking of one item then beats all the others.
         reading_notes = [note for note in reading_notes if note.code != "single-items"]
     manner = census.manner
-    how = manner.how + (f" (in {manner.name})" if options.layout in BY_COLUMNS else "")
+    how = manner.how + (f" (in {brief(manner.name)})" if options.layout in BY_COLUMNS else "")
     how += f", weights from {quoted(manner.weight)}" if manner.weight else ""
     size = f"{counted(total, 'ranking')} of {counted(n_items, 'item')}"
-    notes = [Note("read", f"Read {pattern} ({counted(n_shards, 'shard')}) as {how}: {size}.")]
+    source = f"{brief(pattern)} ({counted(len(shards._files), 'shard')})"
+    notes = [Note("read", f"Read {source} as {how}: {size}.")]
     if census.empty:
         count = counted(len(census.empty), "shard")
-        message = f"Passed over {count} with no ranking: {listing(census.empty, most=4)}."
+        which = listing(list(map(brief, census.empty)), most=4)
+        message = f"Passed over {count} with no ranking: {which}."
         notes.append(Note("empty-shards", message))
     return Contents(
         tuple(labels.items.to_list()),
@@ -86,8 +94,10 @@ def padded_sum(one: Floats, other: Floats) -> Floats:
 
 def _census_of(shard: Parsed, options: Options) -> Census:
     manner, arrays = shard.manner, shard.arrays
+    header_words = dict.fromkeys(shard.header_words, shard.name)
     if manner is None or arrays is None or shard.labels is None:
-        return Census(pl.Series("", [], pl.String), np.zeros(0), empty=(shard.name,))
+        nothing = pl.Series("", [], pl.String)
+        return Census(nothing, np.zeros(0), empty=(shard.name,), header_words=header_words)
     # A blank column only means that its item is unlisted, unless blanks are to be placed last.
     passed_over = manner.unused - (set() if options.non_finishers == "below" else manner.blank)
     return Census(
@@ -98,6 +108,8 @@ def _census_of(shard: Parsed, options: Options) -> Census:
         dict.fromkeys(sorted(passed_over), shard.name),
         manner.unused,
         tallies.tallies_of(shard.notes, shard.name),
+        marks=manner.marks,
+        header_words=header_words,
     )
 
 
@@ -117,6 +129,8 @@ class _Joiner:
             one.unused | other.unused,
             tallies.joined(one.notes, other.notes),
             one.empty + other.empty,
+            one.marks | other.marks,
+            other.header_words | one.header_words,
         )
 
     def _check_alike(self, one: Manner, other: Manner) -> None:
@@ -144,13 +158,21 @@ def _check_columns(census: Census, options: Options) -> None:
         )
 
 
-def _check_padding(notes: list[Note], items: pl.Series, pattern: str) -> None:
-    for note in notes:
-        if note.code == "padding" and (word := note.message.split('"')[1]) in items:
-            raise PlackettError(
-                f"{pattern}: {quoted(word)} pads the rows of one shard and is an item in another; "
-                "blank the cells in which it means no item"
-            )
+def _check_headers(census: Census, items: pl.Series) -> None:
+    """A small shard may not show by itself that its first row is a ranking."""
+    for word in items.filter(items.is_in(list(census.header_words))):
+        raise PlackettError(
+            f"{census.header_words[word]} starts with a row that was taken for a header, but "
+            f"{quoted(word)} in it is an item of another shard; give every shard a header"
+        )
+
+
+def _check_padding(census: Census, items: pl.Series, pattern: str) -> None:
+    for word in items.filter(folded(items).is_in(list(census.marks))) if census.marks else ():
+        raise PlackettError(
+            f"{pattern}: {quoted(word)} pads the rows of one shard and is an item in another; "
+            "blank the cells in which it means no item"
+        )
 
 
 def _unlisted(
@@ -167,9 +189,7 @@ def _unlisted(
             "add --unlisted below if the others lost, or --unlisted absent if they took no part"
         )
     if meaning is None:
-        none = np.empty(0, np.int32)
-        found = Entries(pattern, items, 0, none, none, none, str)
-        meaning, reason = _judged(found, sizes, census.by_size, incomplete)
+        meaning, reason = judged_unlisted(pattern, len(items), sizes, census.by_size)
     effect = "below those listed" if meaning == "below" else "taking no part"
     count = counted(float(census.by_size[incomplete].sum()), "incomplete ranking")
     message = f"Counted the unlisted items of {count} as {effect}, {reason}."

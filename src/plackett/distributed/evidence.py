@@ -17,13 +17,12 @@ from plackett.estimation.evidence import Evidence
 from plackett.estimation.minorisation import wins_of
 from plackett.estimation.objective import SolveHints
 from plackett.estimation.omissions import halved_note
-from plackett.estimation.preparation import _in_form_for, _renumbered, idle_note
+from plackett.estimation.preparation import idle_note, in_form_for, renumbered
 from plackett.estimation.problem import Problem
 from plackett.estimation.settings import Settings, chosen_model
 from plackett.models import davidson
 from plackett.models.existence import outcomes_of
 from plackett.models.registry import Model
-from plackett.rankings.arrays import RankingArrays, offsets_of
 from plackett.rankings.graphs import Partition, largest_first
 from plackett.rankings.transforms import reversed_order
 from plackett.support.notes import Note
@@ -55,7 +54,7 @@ def gather(store: Store, shards: Shards, settings: Settings) -> Gathered:
     """The store starts with the shards' files, and ends with a `Part` for each."""
     options, n_shards = settled(shards._files, shards._options), len(shards._files)
     store.transform(parse, options)
-    contents = contents_of(store, shards._pattern, n_shards, options)
+    contents = contents_of(store, shards, options)
     refuse_split_rankings(store)
     store.transform(sift, contents.numbering, settings)
     survey: Survey = store.total(survey_of, operator.add)
@@ -81,12 +80,15 @@ def gather(store: Store, shards: Shards, settings: Settings) -> Gathered:
         partition=Partition(largest_first(survey.membership[active])),
         hints=SolveHints(dense_is_allowed=False),
         tie_sizes=tie_sizes,
-        tie_centres=_tie_centres(survey.by_size, tie_sizes),
+        tie_centres=davidson.tie_centres(survey.by_size, tie_sizes),
         least_weight=lambda: survey.least_weight,
         total_weight=float(survey.by_size.sum()),
         reach=lambda: reach_across(store, len(active), n_shards),
         outcomes=lambda: tuple(store.total(_outcomes, operator.or_)),
         wins=lambda: store.total(_wins, operator.add),
+        unbounded_ties=(
+            davidson.unbounded_ties(store.total(_chosen, operator.add)) if tie_sizes else None
+        ),
     )
     return Gathered(
         evidence,
@@ -104,19 +106,18 @@ def _part_of(shard: Sifted, form: _Form) -> Part | None:
     if not len(shard.arrays):
         return None
     # A copy that came over the network may have lost its arrays' flags.
-    arrays = _in_form_for(form.model, form.method, replace(shard.arrays))
+    arrays = in_form_for(form.model, form.method, replace(shard.arrays))
     arrays = reversed_order(arrays) if form.model.reverse else arrays
-    arrays = _renumbered(arrays, None, form.is_active)[0]
+    arrays = renumbered(arrays, None, form.is_active)[0]
     problem = Problem(form.model, arrays, arrays.n_items, None, form.breaks_fully, form.tie_sizes)
     _ = problem.likelihood  # Built now, so that it is stored and no pass builds it again.
     return Part(problem, shard.units)
 
 
-def _tie_centres(by_size: Floats, tie_sizes: tuple[int, ...]) -> Floats:
-    """They depend only on the rankings' sizes, so one blank ranking of each size stands in."""
-    sizes = np.flatnonzero(by_size)
-    blanks = RankingArrays.strict(int(sizes[-1]), offsets_of(sizes), np.empty(0, np.int32))
-    return davidson._centres(blanks.reweighted(by_size[sizes]), np.array(tie_sizes, np.int64))
+def _chosen(part: Part) -> Floats:
+    likelihood = part.problem.likelihood
+    assert isinstance(likelihood, davidson.Davidson)
+    return likelihood.chosen()
 
 
 def _outcomes(part: Part) -> Bools:

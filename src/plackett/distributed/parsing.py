@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 
 from plackett.distributed.shards import ShardFile
+from plackett.io import names
 from plackett.io.coding import as_text, folded
 from plackett.io.layouts import long, ordering_columns, preflib
-from plackett.io.layouts.keys import Keys, keyed
+from plackett.io.layouts.keys import Keys
 from plackett.io.options import Options
-from plackett.io.reader import _is_preflib
+from plackett.io.reader import is_preflib
 from plackett.io.reading import Reading
 from plackett.io.recognition import layout_module, layout_of
 from plackett.io.sources import Source, as_utf8, load
@@ -21,13 +22,12 @@ from plackett.io.table import Table
 from plackett.io.tables import open_table, well_formed
 from plackett.rankings.arrays import ABSENT, BELOW, RankingArrays
 from plackett.rankings.frames import UNLISTED
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import printable, quoted
+from plackett.support.text import printable
 from plackett.support.types import Bools
 
 BY_COLUMNS = ("ranks", "scores", "orderings")  # the layouts whose shards may differ in columns
-_NOTHING = re.compile("is empty|has no rows of data|holds no ranking|holds no comparison")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +40,14 @@ class Manner:
     used: frozenset[str]
     unused: frozenset[str]
     blank: frozenset[str]  # the unused columns that hold nothing, where columns may differ
+    marks: frozenset[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Parsed:
     name: str
     keys: pl.DataFrame | None = None  # the names of its rankings, where rows share them
+    header_words: tuple[str, ...] = ()  # of a header that could be a ranking
     manner: Manner | None = None  # None, with all below, if it holds no ranking
     labels: pl.Series | None = None
     arrays: RankingArrays | None = None
@@ -61,14 +63,14 @@ def settled(files: Sequence[ShardFile], options: Options) -> Options:
     for file in files:
         try:
             source = _loaded(file)
-            if _is_preflib(source):
+            if is_preflib(source):
                 layout = "preflib"
             else:
                 table = open_table(source, sheet=options.sheet, encoding=options.encoding)
                 layout = layout_of(well_formed(table), options)
+        except NoRankingsError:
+            continue
         except PlackettError as error:
-            if _holds_nothing(file, error):
-                continue
             raise _naming(file, error) from error
         options.check_for(layout)
         return replace(options, layout=layout)
@@ -96,26 +98,36 @@ def parse(file: ShardFile, options: Options) -> Parsed:
             table = well_formed(table)
             reading = layout_module(str(options.layout)).read(table, options)
         return _parsed(name, reading, table, options)
-    except PlackettError as error:
+    except NoRankingsError:
         # Rows with no place may be the end of a ranking that another shard began.
-        has_rows = table is not None and table.height > 0
-        if not _holds_nothing(file, error) or (has_rows and options.layout == "best-worst"):
-            raise _naming(file, error) from error
-    if table is not None and has_rows and options.layout == "long":
-        return Parsed(name, _names_of(long._roles(table, options)[0]))
-    return Parsed(name)
+        if table is not None and table.height and options.layout == "best-worst":
+            raise
+        if table is not None and table.height and options.layout == "long":
+            return Parsed(name, _names_of(long.roles_of(table, options)[0]))
+        return Parsed(name, header_words=_header_words(table, options))
+    except PlackettError as error:
+        raise _naming(file, error) from error
 
 
 def _loaded(file: ShardFile) -> Source:
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix[1:]
-    return replace(load(file.path), name=printable(file.name), suffix=suffix)
+    source = replace(load(file.path), name=printable(file.name), suffix=suffix)
+    # Even with no rows, a file of these kinds has bytes.
+    if suffix in ("parquet", "xlsx") and not source.data.strip():
+        raise PlackettError(f"{source.name} has no bytes, so it was cut short; write it again")
+    return source
 
 
-def _holds_nothing(file: ShardFile, error: PlackettError) -> bool:
-    message = str(error).removeprefix(printable(file.name) + " ")
-    # Even with no rows, a file of these kinds has bytes; one without was cut short.
-    cut_short = message.startswith("is empty;") and file.name.endswith((".parquet", ".xlsx"))
-    return bool(_NOTHING.match(message)) and not cut_short
+def _header_words(table: Table | None, options: Options) -> tuple[str, ...]:
+    """Orderings need no header, and nothing shows that a file's only row is one."""
+    if table is None or table.headless is None or options.layout in ("ranks", "scores"):
+        return ()
+    if (table.height and options.layout != "orderings") or ordering_columns.numbered(table):
+        return ()
+    if sum(map(names.is_known, table.headers)) > 1:
+        return ()
+    words = (word.strip() for header in table.headers for word in re.split("[;>=|]", header))
+    return tuple(filter(None, words))
 
 
 def _naming(file: ShardFile, error: PlackettError) -> PlackettError:
@@ -131,21 +143,18 @@ def _parsed(name: str, reading: Reading, table: Table | None, options: Options) 
         if options.layout in BY_COLUMNS:
             plain = table.plain_names(list(unused))
             blank = frozenset(n for n in plain if as_text(table.coded(n).values).is_null().all())
-        keys = _keys(reading, table, options)
+        keys = _keys(reading, table)
         below = _stated_below(reading, table, options)
     arrays = replace(reading.arrays, unlisted=np.full(len(reading.arrays), ABSENT))
-    manner = Manner(name, reading.how, reading.weight, used, unused, blank)
+    manner = Manner(name, reading.how, reading.weight, used, unused, blank, reading.marks)
+    header_words = _header_words(table, options)
     notes = (*(table.notes if table else ()), *reading.notes)
-    return Parsed(name, keys, manner, reading.items, arrays, below, notes)
+    return Parsed(name, keys, header_words, manner, reading.items, arrays, below, notes)
 
 
-def _keys(reading: Reading, table: Table, options: Options) -> pl.DataFrame | None:
-    if not reading.per_entry:
+def _keys(reading: Reading, table: Table) -> pl.DataFrame | None:
+    if (keys := reading.keys) is None:
         return None
-    if options.layout == "best-worst":
-        start = reading.how.split(", items from")[0]
-        return _names_of(keyed(table, [n for n in reading.used if n and quoted(n) in start]))
-    keys = long._roles(table, options)[0]
     if standing := _marking_column(reading, "standing"):
         # Every written file may gather the items that nobody ranked in a ranking 0 of its own.
         present = folded(table.column(standing)).ne_missing("absent").to_numpy()

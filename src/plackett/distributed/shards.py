@@ -31,6 +31,7 @@ class Shards:
     _pattern: str
     _files: tuple[ShardFile, ...]
     _options: Options
+    _folder: str  # how the names start: the part of the pattern that has no wildcard
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -43,6 +44,10 @@ class Shards:
     def __iter__(self) -> NoReturn:
         # The verbs that take lists of items come this way.
         raise self._refusal()
+
+    def _brief(self, name: str) -> str:
+        """A name for notes, which are saved and shared, and so do not tell where files are kept."""
+        return name.removeprefix(printable(self._folder))
 
     def _refusal(self) -> PlackettError:
         return PlackettError(
@@ -82,4 +87,5 @@ def shards_of(source: str | os.PathLike[str], options: Options) -> Shards:
             )
     if not files:
         raise PlackettError(f"no file matches {shown}; check the pattern and the folder")
-    return Shards(shown, tuple(files.values()), options)
+    start = str(folder / "x").removesuffix("x")
+    return Shards(printable(pattern), tuple(files.values()), options, start)

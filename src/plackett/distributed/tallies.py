@@ -1,7 +1,11 @@
-"""The notes from reading each shard, as notes about all of them."""
+"""The notes from reading each shard, as notes about all of them.
+
+Counts are found in the messages. One that is worded otherwise is shown for its first shard alone,
+and the tests hold each of these codes to the note that one file would give.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from plackett.support.notes import Note
@@ -19,7 +23,8 @@ _COUNT = re.compile(
     r"(\d[\d,]*) ((?:empty |later )?(?:ballot|cell|choice|column|comparison|entry|order|ranking"
     r"|repeat|row|set))s?\b"
 )
-_MARKS = re.compile(r"(?<= marked )(.+?)(?= as )")
+_STRAY = re.compile(r'(?<!")\b\d')
+_MARKS = re.compile(r"(?:(?<=entry marked )|(?<=entries marked ))(.+?)(?= as )")
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,9 @@ class Tally:
             marks=self.marks | other.marks,
         )
 
-    def total(self) -> Note:
+    def total(self, brief: Callable[[str], str]) -> Note:
         if not self.counts:
-            where = f"{self.n_shards:,} shards, such as " * (self.n_shards > 1) + self.shard
+            where = f"{self.n_shards:,} shards, such as " * (self.n_shards > 1) + brief(self.shard)
             return replace(self.note, message=f"In {where}: {self.note.message}")
         counts = iter(self.counts)
 
@@ -60,7 +65,9 @@ def tallies_of(notes: Iterable[Note], shard: str) -> Tallies:
     for note in notes:
         if note.code in _OF_THE_WHOLE:
             continue
-        text = _singular(note) if note.code in _ADDITIVE else ""
+        # A number that is not understood must not pass for a total.
+        adds_up = note.code in _ADDITIVE and not _STRAY.search(_COUNT.sub("", _singular(note)))
+        text = _singular(note) if adds_up else ""
         counts = tuple(int(number.replace(",", "")) for number, _ in _COUNT.findall(text))
         marks = [word for found in _MARKS.findall(text) for word in re.split(", | or ", found)]
         words = _MARKS.sub("", _COUNT.sub(r"\2", text)) if counts else ""

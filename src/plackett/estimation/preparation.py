@@ -53,7 +53,7 @@ def prepare(
     all_pairs = arrays.longest <= 2 and arrays.full_sizes().max() == 2
     model, model_notes = chosen_model(settings, has_ties=arrays.has_ties, all_pairs=all_pairs)
     notes += model_notes
-    arrays = _in_form_for(model, settings.method, arrays)
+    arrays = in_form_for(model, settings.method, arrays)
     if settings.by_component:
         arrays, lineage = _within_strong_components(arrays, lineage, guises, labels, notes)
         if lineage.pieces is not None:
@@ -71,7 +71,7 @@ def prepare(
         notes.append(idle_note([labels[item] for item in np.flatnonzero(membership < 0)]))
 
     def problem_of(part: RankingArrays, breaks_fully: bool) -> Problem:
-        part, own = _renumbered(part, guises, membership >= 0)
+        part, own = renumbered(part, guises, membership >= 0)
         return Problem(model, part, len(active), own, breaks_fully, settings.tie_sizes)
 
     problem = problem_of(arrays, settings.method == "full-breaking" and not all_pairs)
@@ -114,7 +114,7 @@ def _halved(
     return halves, _then(lineage, csr_array((shares, (sources, np.arange(len(halves))))))
 
 
-def _in_form_for(model: Model, method: str, arrays: RankingArrays) -> RankingArrays:
+def in_form_for(model: Model, method: str, arrays: RankingArrays) -> RankingArrays:
     """Refuse what the model or the method cannot take."""
     if arrays.has_middles and (model.name != "luce" or method != "ml"):
         raise PlackettError(
@@ -180,7 +180,7 @@ def _broken(arrays: RankingArrays, lineage: Lineage, seed: int) -> tuple[Ranking
     return distinct, Lineage(rows, pairs.weights, kinds, distinct.weights)
 
 
-def _renumbered(
+def renumbered(
     arrays: RankingArrays, guises: Guises | None, is_active: Bools
 ) -> tuple[RankingArrays, Guises | None]:
     if is_active.all():

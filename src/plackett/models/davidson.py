@@ -15,7 +15,7 @@ from plackett.rankings.arrays import FIRST, OPENS, TIED, RankingArrays
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.text import listing
-from plackett.support.types import Bools, Floats, Ints
+from plackett.support.types import Bools, Floats
 
 MAX_TIE = 100
 # A step is one entry under one state of the kernels; there are 1 + Σ tie sizes states.
@@ -57,14 +57,22 @@ def refuse_too_costly(arrays: RankingArrays, tie_sizes: tuple[int, ...]) -> None
     refuse_above(_MAX_STAGE_STEPS, work, "operations in one pass", where=where, advice=_ADVICE)
 
 
-def _centres(arrays: RankingArrays, tie_sizes: Ints) -> Floats:
-    """−log C(k, d), where k is the mean size of the rankings that could hold a tie of d."""
-    weights = np.bincount(arrays.full_sizes(), arrays.weights)
+def tie_centres(weights: Floats, tie_sizes: tuple[int, ...]) -> Floats:
+    """−log C(k, d), where k is the mean size of the rankings that could hold a tie of d.
+
+    `weights` are those of the rankings of each size.
+    """
     lengths = np.arange(len(weights))
     typical = [
         np.average(lengths[d:], weights=weights[d:]) if weights[d:].any() else d for d in tie_sizes
     ]
-    return -log_binomial(np.array(typical, np.float64), tie_sizes)
+    return -log_binomial(np.array(typical, np.float64), np.array(tie_sizes, np.int64))
+
+
+def unbounded_ties(chosen: Floats) -> Bools:
+    """The tie weights that have no maximum whatever the scores: their size is never chosen, or
+    a single item never is. Others may still run away together with the scores."""
+    return (chosen[1:] == 0) | (chosen[0] == 0)
 
 
 class Davidson:
@@ -83,7 +91,8 @@ class Davidson:
         refuse_too_costly(arrays, self.tie_sizes)
         self.n_items = arrays.n_items
         self.n_parameters = self.n_items + len(self.tie_sizes)
-        self.tie_centres = _centres(arrays, np.array(self.tie_sizes, np.int64))
+        by_size = np.bincount(arrays.full_sizes(), arrays.weights).astype(np.float64)
+        self.tie_centres = tie_centres(by_size, self.tie_sizes)
         listed = arrays.with_everything_listed(purpose="the davidson model")
         self._data: Pairs | Stages = (
             Pairs(listed, self.tie_sizes)
@@ -92,11 +101,12 @@ class Davidson:
         )
         self._tally = self._data.tally(arrays.weights)
 
+    def chosen(self) -> Floats:
+        """The weight of the stages that chose a single item, then each of `tie_sizes`."""
+        return self._data.chosen(self._tally)
+
     def unbounded_ties(self) -> Bools:
-        """The tie weights that have no maximum whatever the scores: their size is never chosen, or
-        a single item never is. Others may still run away together with the scores."""
-        chosen = self._data.chosen(self._tally)
-        return (chosen[1:] == 0) | (chosen[0] == 0)
+        return unbounded_ties(self.chosen())
 
     def start(self) -> Floats:
         return np.append(np.zeros(self.n_items), self._data.start_log_tie(self._tally))

@@ -5,5 +5,9 @@ class PlackettError(ValueError):
     """Bad input or options. The message names the value, where it stood and what to do."""
 
 
+class NoRankingsError(PlackettError):
+    """A source with nothing in it, which a fit of many shards passes over."""
+
+
 class PlackettWarning(UserWarning):
     """A note that changes how a result should be read."""
