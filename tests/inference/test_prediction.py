@@ -129,6 +129,13 @@ def test_a_large_field_is_coherent_in_any_order(model, spread, monkeypatch):
     assert (np.diff(found.expected_rank[rising]) <= 1e-9).all()
 
 
+def test_ties_of_most_of_a_field_get_fewer_trials():
+    """Each such trial fills a table of 120 by 100, and the usual number would take minutes."""
+    draws = np.random.default_rng(0).normal(size=(1, 120))
+    assert prediction._trials(120, draws, {2: -4.0, 3: -8.0}) == 100_000
+    assert 1000 < prediction._trials(120, draws, {2: 0.0, 100: 50.0}) < 5000
+
+
 def test_expected_ranks_of_a_crowded_field_are_exact():
     values = np.random.default_rng(3).normal(size=1500)
     expected = 0.5 + expit(values - values[:, None]).sum(axis=1)

@@ -16,7 +16,7 @@ from plackett.inference.small_fields import exact_prediction
 from plackett.inference.waiting import chances_of_last, log_chance_all_before
 from plackett.models.davidson import MAX_RANKING_STEPS, Davidson, observed_tie_sizes
 from plackett.models.davidson_stages import first_stage
-from plackett.models.simulation import log_rates, size_weights
+from plackett.models.simulation import davidson_extra_steps, log_rates, size_weights
 from plackett.rankings.arrays import OPENS, TAIL, RankingArrays
 from plackett.support.limits import refuse_above
 from plackett.support.types import Floats
@@ -25,6 +25,7 @@ _MOST_SUBSET_STEPS = 10_000_000  # 3^k for each draw, so one field of up to 14 i
 _MOST_PAIRS = 100_000_000
 _MOST_TRIALS, _LEAST_TRIALS = 100_000, 20
 _SIMULATED_ENTRIES = 20_000_000
+_STEPS_PER_ENTRY = 4
 _SEED = 0
 
 
@@ -64,7 +65,9 @@ def _predict(model: str, draws: Floats, log_tie: Mapping[int, float]) -> Predict
     )
 
 
-def _trials(cost_of_one: float) -> int:
+def _trials(cost_of_one: float, draws: Floats, log_tie: Mapping[int, float]) -> int:
+    if log_tie:
+        cost_of_one = max(cost_of_one, davidson_extra_steps(draws[0], log_tie) / _STEPS_PER_ENTRY)
     return int(np.clip(_SIMULATED_ENTRIES / cost_of_one, _LEAST_TRIALS, _MOST_TRIALS))
 
 
@@ -88,7 +91,7 @@ def _ranks(model: str, draws: Floats, log_tie: Mapping[int, float]) -> Floats:
     k = draws.shape[1]
     if model != "davidson" and (len(draws) == 1 or draws.size * k / 2 <= _MOST_PAIRS):
         return ranks_from_pairs(model, draws)
-    trials = _trials(k * (3 + len(log_tie) / 2))
+    trials = _trials(k * (3 + len(log_tie) / 2), draws, log_tie)
     ranks = simulated_ranks(model, draws, log_tie, trials, np.random.default_rng(_SEED))
     return -_rising(-ranks, np.ones(k), draws[0]) if len(draws) == 1 else ranks
 
@@ -115,7 +118,7 @@ def _first_bucket(model: str, draws: Floats, log_tie: Mapping[int, float]) -> tu
 
 
 def _finishes(model: str, draws: Floats, log_tie: Mapping[int, float]) -> Finishes:
-    trials = _trials(draws.shape[1] * (1 + len(log_tie) / 4))
+    trials = _trials(draws.shape[1] * (1 + len(log_tie) / 4), draws, log_tie)
     return simulate_finishes(model, draws, log_tie, trials, np.random.default_rng(_SEED))
 
 

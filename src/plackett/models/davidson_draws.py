@@ -89,13 +89,14 @@ def draw_stages(
     replay: bool,
     rng: np.random.Generator,
     places: Floats,
-) -> None:
+) -> int:
     """P(B) ∝ δ_|B| exp(mean score over B), until `tops` entries of each ranking are placed.
 
     `scores` and `places` have a value for each entry; a place is the number of entries above it,
     and is left as it was for the tail. A `replay` may not tie all that remain. `sizes` starts at 1.
+    Returns the steps spent beyond one try a stage.
     """
-    longest = 1
+    longest, extra = 1, 0
     for ranking in range(len(tops)):
         longest = max(longest, offsets[ranking + 1] - offsets[ranking])
     trees, log_odds = np.empty((len(sizes), 2 * longest)), np.empty(len(sizes))
@@ -130,10 +131,12 @@ def draw_stages(
                     found += 1
                 if found == d:
                     break
+                extra += count + found
                 for member in range(found):
                     marks[bucket[member]] = TAIL
             else:
                 d = _draw_directly(own, marks, sizes[:count], log_weights, bucket, rng)
+                extra += (k - placed) * (sizes[:count].sum() + d)
             for member in range(d):
                 item = bucket[member]
                 marks[item], places[first + item] = OPENS, placed
@@ -144,3 +147,4 @@ def draw_stages(
                         node //= 2
                         trees[slot, node] = trees[slot, 2 * node] + trees[slot, 2 * node + 1]
             placed += d
+    return extra

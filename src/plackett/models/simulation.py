@@ -15,6 +15,7 @@ from plackett.support.types import Floats, Ints
 NOISES = ("gumbel", "normal", "logistic")
 # Past this, a wait has too many digits for rounding to matter, or for a tie to happen.
 _LONGEST_ROUNDED_LOG_WAIT = 35.0
+_PILOTS = 4
 
 
 def log_rates(eta: Floats) -> Floats:
@@ -50,6 +51,19 @@ def davidson_places(
     tops = lengths if top is None else np.minimum(lengths, top)
     draw_stages(np.array(offsets, np.int64), scores, sizes, log_weights, tops, replay, rng, places)
     return places
+
+
+def davidson_extra_steps(scores: Floats, log_tie: Mapping[int, float]) -> float:
+    """What failed tries add to the cost of drawing one ranking, which is much if ties are large."""
+    k, rng = len(scores), np.random.default_rng(0)
+    sizes, log_weights = size_weights(log_tie, k)
+    offsets, tops, copies = (
+        np.arange(_PILOTS + 1) * k,
+        np.full(_PILOTS, k),
+        np.tile(scores, _PILOTS),
+    )
+    places = np.empty(len(copies))
+    return draw_stages(offsets, copies, sizes, log_weights, tops, False, rng, places) / _PILOTS
 
 
 def _sorted_within_sets(keys: Floats, offsets: Ints) -> Ints:
