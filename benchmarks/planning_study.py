@@ -6,12 +6,14 @@ from itertools import product
 
 import numpy as np
 import polars as pl
+from scipy.optimize import brentq
 
 import plackett as pk
 from benchmarks.measure import DATA, Figure, show
 from plackett.planning.accuracy import ranked_by_chance
-from plackett.planning.assignment import random_sets
+from plackett.planning.assignment import equal_sets, random_sets
 from plackett.planning.experiment import Setting, simulated
+from plackett.planning.laplacian import Laplacian
 
 SPREADS, SIZES, ITEMS = (0, 1, 2), (2, 4, 10), (20, 100)
 SCORES_DRAWN = 4000  # in each simulation of a design, which makes its error good to about 1%
@@ -124,12 +126,17 @@ def swaps() -> Iterator[Figure]:
         yield Figure(work, f"{ratio:.3f}", "below 1", ratio < 1)
 
 
+def _lopsided(n: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Sets that show the items in proportion to 1/rank, 40 times on average."""
+    keys = np.log(np.arange(1, n + 1)) - rng.gumbel(size=(40 * n // size, n))
+    return np.argsort(keys)[:, :size]
+
+
 def _learning_curve(size: int, suggested: bool, run: int, batches: int) -> list[float]:
-    """100 items shown in proportion to 1/rank, 40 times on average; then batches of 200 entries."""
+    """A lopsided start, and then batches of 200 entries."""
     n, rng = 100, np.random.default_rng([size, run])
-    scores, popularity = rng.uniform(-1, 1, n), np.log(1 / np.arange(1, n + 1))
-    rows = np.argsort(-popularity - rng.gumbel(size=(40 * n // size, n)))[:, :size]
-    rankings = ranked_by_chance(rows, scores, rng)
+    scores = rng.uniform(-1, 1, n)
+    rankings = ranked_by_chance(_lopsided(n, size, rng), scores, rng)
     errors, count = [squared_error(rankings, scores)], 200 // size
     for batch in range(batches):
         if suggested:
@@ -161,10 +168,42 @@ def savings() -> Iterator[Figure]:
             )
 
 
+def _least_variance(start: np.ndarray, entries: float) -> float:
+    """The least summed variance if any fraction of any pair could be added to this Laplacian.
+
+    A set's Laplacian is a mix of its pairs', so no batch does better. The problem is convex, and
+    the multiplicative algorithm solves it.
+    """
+    n = len(start)
+    edges = (1 - np.eye(n)) * entries / (n * (n - 1))
+    for _ in range(150):
+        covariance = np.linalg.inv(start + np.diag(edges.sum(axis=1)) - edges + 1 / n)
+        square = covariance @ covariance
+        edges *= np.sqrt(np.abs(square.diagonal()[:, None] + square.diagonal() - 2 * square))
+        edges = (edges + edges.T) * entries / (2 * edges.sum())  # Or rounding's asymmetry grows.
+    return float(np.trace(covariance)) - 1
+
+
+def _most_saving(size: int, entries: int, run: int) -> float:
+    n, rng = 100, np.random.default_rng([size, run])
+    start = Laplacian.of(equal_sets(n, _lopsided(n, size, rng))).dense()
+    random = Laplacian.of(random_sets(n, np.full(entries // size, size), rng)).dense()
+    aim = np.trace(np.linalg.inv(start + random + 1 / n)) - 1
+    return 1 - brentq(lambda x: _least_variance(start, x * entries) - aim, 0.1, 1, xtol=0.002)
+
+
+def ceilings() -> Iterator[Figure]:
+    for size, entries in product((2, 4), (800, 1600, 3200)):
+        saving = np.mean([_most_saving(size, entries, run) for run in range(5)])
+        work = f"The most that any batch can save of {entries // size:,} random rankings of {size}"
+        yield Figure(f"{work}, by inverse information at equal scores", f"{saving:.0%}")
+
+
 def run() -> Iterator[Figure]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pk.PlackettWarning)
-        for study in (figure_one, bounds_against_errors, predictions, targets, swaps, savings):
+        checks = figure_one, bounds_against_errors, predictions, targets, swaps, savings, ceilings
+        for study in checks:
             yield from study()
 
 
