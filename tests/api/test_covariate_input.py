@@ -46,6 +46,63 @@ def test_a_column_stays_with_its_side_when_the_sides_are_swapped():
     assert_same_fit(by_length(PAIRS, left="model_b", right="model_a"), by_length(PAIRS))
 
 
+def test_the_sides_do_not_depend_on_who_won():
+    # The column of winners then repeats a side's, on every row or on all but a few.
+    frame = pairs_frame(3, count=1200).filter(winner="model_b").with_row_index()
+    upset = pl.col("index") == 1
+    winners = pl.when(upset).then("model_a").otherwise("model_b")
+    frame = frame.select(winners.alias("winner"), "model_a", "model_b", "length_a", "length_b")
+    swapped = pk.read(frame, left="model_b", right="model_a")
+    assert_same_fit(pk.fit(swapped, covariates="length"), by_length(frame))
+
+
+@pytest.mark.parametrize(
+    ("sides", "lengths"),
+    [
+        (("home", "visitor"), ("length_home", "length_away")),
+        (("white_player", "black_id"), ("white_length", "black_length")),
+    ],
+)
+def test_one_word_keeps_a_column_with_its_swapped_side(sides, lengths):
+    winners = pl.when(winner="model_a").then("model_a").otherwise("model_b")
+    old = ["model_a", "model_b", "length_a", "length_b"]
+    frame = PAIRS.with_columns(winner=winners).rename(dict(zip(old, sides + lengths, strict=True)))
+    found = by_length(frame, left=sides[1], right=sides[0])
+    assert_same_fit(found, by_length(PAIRS))
+    (note,) = [note for note in found.notes if note.code == "covariate-sides"]
+    assert f'"{lengths[0]}" for "{sides[0]}"' in note.message
+
+
+def test_swapped_sides_with_marks_of_another_kind_are_refused():
+    frame = PAIRS.rename({"length_a": "length_1", "length_b": "length_2"})
+    swapped = {"left": "model_b", "right": "model_a"}
+    assert "could belong to either" in refusal(frame, swapped, covariates="length")
+
+
+def test_one_column_in_pairs_is_said_to_belong_to_neither_side():
+    found = pk.fit(pk.read(pairs_frame(0, "geometric")), model="geometric", covariates="length_a")
+    assert "covariate-of-ranking" in {note.code for note in found.notes}
+
+
+def test_a_mark_in_a_number_follows_the_files_custom(tmp_path):
+    path = tmp_path / "votes.csv"
+    frame = PAIRS.with_columns(pl.col("length_a", "length_b").round(0) + 0.125)
+    frame.write_csv(path, separator=";", decimal_comma=True)
+    assert_same_fit(by_length(path), by_length(frame))
+    frame.write_csv(path, separator=";")
+    assert "could start decimals or group thousands" in refusal(path, covariates="length")
+
+
+def test_columns_that_the_order_effect_passes_over_are_named():
+    words = pl.int_range(pl.len()).mod(3).replace_strict({0: "late", 1: "mid", 2: "early"})
+    assert 'the column "slot"' in refusal(LONG.with_columns(slot=words), order_effect=True)
+    data = pk.read(PAIRS.with_columns(Neutral=pl.col("panel") < 9))
+    with pytest.warns(match="--neutral"):
+        pk.fit(data, order_effect=True)
+    told = pk.fit(data, order_effect=True, neutral="Neutral")
+    assert "unused-neutral" not in {note.code for note in told.notes}
+
+
 def test_winners_and_losers_have_columns_and_no_slots():
     def of(role, name):
         first = (pl.col("winner") == "model_a") == (role == "winner")
@@ -68,6 +125,8 @@ def test_files_as_people_save_them(tmp_path):
     assert_same_fit(by_length(path), by_length(PAIRS))
     LONG.with_columns(pl.col("bold").replace_strict({1: "Yes", 0: "no"})).write_csv(path)
     assert_same_fit(*(pk.fit(pk.read(x), covariates=" BOLD") for x in (path, LONG)))
+    LONG.with_columns(pl.col("bold").replace_strict({1: "T", 0: "F"})).write_csv(path)
+    assert_same_fit(*(pk.fit(pk.read(x), covariates="bold") for x in (path, LONG)))
     assert_same_fit(by_length(PAIRS.to_pandas()), by_length(PAIRS))
 
 

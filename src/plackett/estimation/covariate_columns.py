@@ -1,47 +1,55 @@
 """From the input's columns to a number for each entry: covariates, and who had the first slot."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from plackett.io.coding import as_text, folded
+from plackett.estimation.covariate_sides import side_columns
 from plackett.io.names import key
 from plackett.io.table import holds_scalars
-from plackett.io.values import to_flags, to_numbers
+from plackett.io.values import to_covariate, to_flags
 from plackett.rankings.columns import Columns
 from plackett.rankings.container import Rankings
 from plackett.support.compiled import kernel
 from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
 from plackett.support.text import listing, quoted
 from plackett.support.threads import in_threads
 from plackett.support.types import Floats, Ints
 
 _OPTION = "--covariates"
-_BY_SLOT = (("a", "b"), ("left", "right"), ("home", "away"), ("1", "2"), ("white", "black"))
-_BY_RESULT = (("winner", "loser"), ("w", "l"))
-_TRUTHS = ("true", "false", "yes", "no")
-_ROWS_TO_RECOGNISE = 200
 
 
-def covariate_values(data: Rankings, names: Sequence[str]) -> dict[str, Floats]:
-    """Each covariate's value for each entry."""
+def covariate_values(data: Rankings, names: Sequence[str]) -> tuple[dict[str, Floats], list[Note]]:
+    """Each covariate's value for each entry, and a note of which column went with which side."""
     if not names:
-        return {}
+        return {}, []
     columns, arrays = data._columns_for(_OPTION), data._arrays
-    sides = None if columns.per_entry else _sides(data, columns)
     # With a winner and a loser for sides there are no slots, and the first entry is the first side.
     slots = np.zeros(len(arrays.entries), np.int8) if data._slots is None else data._slots
+    pairs = {name: side_columns(columns, name, by_slot=data._slots is not None) for name in names}
 
     def values_of(name: str) -> Floats:
-        pair = sides and _side_columns(columns, name, sides, by_slot=data._slots is not None)
-        if not pair:
-            values = _numbers(columns, name)
-            return values if columns.per_entry else np.repeat(values, arrays.sizes)
-        return _by_entry(_numbers(columns, pair[0]), _numbers(columns, pair[1]), slots)
+        if pair := pairs[name]:
+            return _by_entry(_numbers(columns, pair[0]), _numbers(columns, pair[1]), slots)
+        values = _numbers(columns, name)
+        return values if columns.per_entry else np.repeat(values, arrays.sizes)
 
-    return dict(zip(names, in_threads(values_of, names), strict=True))
+    notes = []
+    if columns.sides and (found := [pair for pair in pairs.values() if pair]):
+        first, second = (
+            f"{listing([quoted(pair[at]) for pair in found])} for {quoted(side)}"
+            for at, side in enumerate(columns.sides)
+        )
+        notes.append(Note("covariate-sides", f"Took {first}, and {second}."))
+    if shared := [quoted(name) for name in names if not pairs[name] and not columns.per_entry]:
+        message = (
+            f"A ranking has one value of {listing(shared)} for all its items, which can change "
+            "how often they tie but not who is ahead."
+        )
+        notes.append(Note("covariate-of-ranking", message))
+    return dict(zip(names, in_threads(values_of, names), strict=True)), notes
 
 
 @kernel
@@ -74,12 +82,30 @@ def first_slots(data: Rankings, neutral: str | None) -> Floats:
     return first.astype(np.float64)
 
 
-def slots_are_rows(data: Rankings) -> bool:
-    """Whether the order of a ranking's rows stands in for a column of slots."""
-    columns = data._columns
-    if columns is None or not columns.per_entry:
-        return False
-    return not any(key(name) == "slot" and name not in columns.unused for name in columns.names)
+def slot_notes(data: Rankings, neutral: str | None) -> list[Note]:
+    """What the order effect assumed, and a column that it may have been meant to use."""
+    columns, notes = data._columns, []
+    if columns is None:
+        return []
+    unused = {key(name): name for name in columns.unused}
+    if columns.per_entry and not any(
+        key(name) == "slot" and name not in columns.unused for name in columns.names
+    ):
+        if "slot" in unused:
+            raise PlackettError(
+                f"--order-effect cannot take slots from the column {quoted(unused['slot'])}, which "
+                "needs the long layout and a whole number or a letter on every row; mend it, or "
+                "rename it to give each ranking's first row the first slot"
+            )
+        message = "There is no slot column, so the first row of each ranking has the first slot."
+        notes.append(Note("slots-from-rows", message))
+    if neutral is None and "neutral" in unused:
+        message = (
+            f"The order effect applies to every ranking. If the column {quoted(unused['neutral'])} "
+            "marks those without one, name it with --neutral."
+        )
+        notes.append(Note("unused-neutral", message, warning=True))
+    return notes
 
 
 def _plain(columns: Columns, name: str, option: str) -> pl.Series:
@@ -102,77 +128,4 @@ def _numbers(columns: Columns, name: str) -> Floats:
         if np.isfinite(numbers).all():  # Else the longer way below names the row.
             return numbers
     values = _plain(columns, name, _OPTION)
-    if values.dtype == pl.String and folded(values.head(1)).is_in(_TRUTHS).all():
-        return to_flags(values, name, locate).astype(np.float64)
-    return to_numbers(values, name, locate)
-
-
-def _side_columns(
-    columns: Columns, name: str, sides: tuple[str, str], *, by_slot: bool
-) -> tuple[str, str] | None:
-    """In pairs, the columns that hold this covariate for the first side and for the second."""
-    by_key = {key(column): column for column in columns.names}
-    halves: dict[tuple[str | None, str | None], None] = {}
-    for one, other in _marks(sides, by_slot=by_slot):
-        for form in ("{name}{mark}", "{mark}{name}"):
-            first, second = (form.format(name=key(name), mark=mark) for mark in (one, other))
-            halves[by_key.get(first), by_key.get(second)] = None
-    whole = [(first, second) for first, second in halves if first and second]
-    if len(whole) > 1:
-        rivals = listing(
-            [f"{quoted(one)} with {quoted(other)}" for one, other in whole], joiner="or"
-        )
-        raise PlackettError(f"{_OPTION}: {quoted(name)} could be {rivals}; rename all but one pair")
-    if whole or columns.find(name) is not None:
-        return whole[0] if whole else None
-    one, other = next(_marks(sides, by_slot=by_slot))
-    lone = [quoted(column) for pair in halves for column in pair if column]
-    found = f"only {listing(lone)}" if lone else f"only {listing(columns.names, most=20)}"
-    raise PlackettError(
-        f"{_OPTION}: in pairs, {quoted(name)} needs a column for each side, such as "
-        f"{quoted(f'{name}_{one}')} and {quoted(f'{name}_{other}')}; found {found}"
-    )
-
-
-def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return [key(word) for word in re.findall(r"[^\W\d_]+|\d+", spaced)]
-
-
-def _marks(sides: tuple[str, str], *, by_slot: bool) -> Iterator[tuple[str, str]]:
-    """What may mark a column as the first side's and as the second's, the likeliest first."""
-    first, second = map(_words, sides)
-    own = [
-        "".join(w for w in one if w not in two) for one, two in ((first, second), (second, first))
-    ]
-    if all(own):
-        yield own[0], own[1]
-    for one, other in _BY_SLOT if by_slot else _BY_RESULT:
-        # `--left model_b --right model_a` must not part `length_a` from `model_a`.
-        yield (other, one) if own == [other, one] else (one, other)
-    yield key(sides[0]), key(sides[1])
-
-
-def _sides(data: Rankings, columns: Columns) -> tuple[str, str] | None:
-    """The two columns that name the items, if each row is a pair."""
-    arrays = data._arrays
-    if arrays.longest != 2 or len(arrays.entries) != 2 * len(arrays):
-        return None
-    sample = np.unique(np.linspace(0, len(arrays) - 1, _ROWS_TO_RECOGNISE).astype(np.int64))
-    pairs = arrays.entries.reshape(-1, 2)[sample]
-    if data._slots is not None:
-        pairs = np.take_along_axis(pairs, data._slots.reshape(-1, 2)[sample].argsort(axis=1), 1)
-    labels = [_normal(pl.Series([data.items[item] for item in side])) for side in pairs.T]
-    found: dict[int, str] = {}
-    for name in columns.names:
-        if name in columns.unused or not holds_scalars(column := columns.fetch(name)):
-            continue
-        if (cells := _normal(column.gather(columns.rows[sample]))) in labels:
-            found.setdefault(labels.index(cells), name)
-        if len(found) == 2:
-            return found[0], found[1]
-    return None
-
-
-def _normal(values: pl.Series) -> list[str]:
-    return as_text(values).str.normalize("NFC").to_list()
+    return to_covariate(values, name, locate, semicolons=columns.semicolons)

@@ -86,7 +86,7 @@ def effects_of(
 ) -> Effects:
     if not covariates and not order_effect:
         return Effects()
-    from plackett.estimation.covariate_columns import covariate_values, first_slots, slots_are_rows
+    from plackett.estimation.covariate_columns import covariate_values, first_slots, slot_notes
 
     arrays = data._arrays
     if arrays.unlisted.any():
@@ -103,8 +103,9 @@ def effects_of(
                 f"--covariates: the name {quoted(name)} is --order-effect's; rename the column"
             )
     refuse_above(MAX_COVARIATES, len(covariates), "covariates", advice="name fewer")
-    columns = covariate_values(data, covariates)
+    columns, notes = covariate_values(data, covariates)
     if order_effect:
+        notes += slot_notes(data, neutral)
         columns[ORDER_EFFECT] = first_slots(data, neutral)
         if neutral is not None and not columns[ORDER_EFFECT].any():
             raise PlackettError(
@@ -120,10 +121,7 @@ def effects_of(
         standard = replace(standard, values=standard.values[:, examples])
     items = arrays.entries if examples is None else arrays.entries[examples]
     held = ["the slot" if name == ORDER_EFFECT else name for name in columns]
-    notes = [Note("held-equal", f"The scores are with {listing(held)} held equal.")]
-    if order_effect and slots_are_rows(data):
-        message = "There is no slot column, so the first row of each ranking has the first slot."
-        notes.append(Note("slots-from-rows", message))
+    notes.append(Note("held-equal", f"The scores are with {listing(held)} held equal."))
     return Effects(standard, Guises(items, standard.values), entry_guises, notes=tuple(notes))
 
 

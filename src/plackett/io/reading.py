@@ -30,6 +30,7 @@ class Reading:
     weight: str | None = None
     keys: Keys | None = None  # the rankings' names, where a row is an entry
     marks: frozenset[str] = frozenset()  # the cells, folded, that were taken to mean no item
+    sides: tuple[str, str] | None = None  # in pairs, the columns that name the two items
 
 
 def finish(reading: Reading, source: str, form: str, table: Table | None = None) -> Rankings:
@@ -55,7 +56,14 @@ def finish(reading: Reading, source: str, form: str, table: Table | None = None)
         used = {*reading.used, reading.weight}
         unused = tuple(name for name in table.names if name not in used and table.header(name))
         columns = Columns(
-            table.names, table.column, table.locate, reading.rows, reading.per_entry, unused
+            table.names,
+            table.column,
+            table.locate,
+            reading.rows,
+            reading.per_entry,
+            unused,
+            reading.sides,
+            table.semicolons,
         )
     return Rankings(
         tuple(items.to_list()), arrays, (*notes, *reading.notes), reading.slots, columns

@@ -38,6 +38,16 @@ def to_numbers(
     return numbers
 
 
+def to_covariate(
+    values: pl.Series, name: str, locate: Callable[[int], str], *, semicolons: bool
+) -> Floats:
+    """Numbers, or true and false as 1 and 0."""
+    words = [word for word in _TRUE + _FALSE if word.isalpha()]
+    if values.dtype == pl.String and mask(folded(values.head(1)).is_in(words)).all():
+        return to_flags(values, name, locate).astype(np.float64)
+    return to_numbers(values, name, locate, semicolons=semicolons)
+
+
 def to_flags(values: pl.Series, name: str, locate: Callable[[int], str]) -> Bools:
     """True and false, yes and no, or 1 and 0, in any letter case."""
     words = values.cast(pl.String).str.strip_chars().str.to_lowercase()

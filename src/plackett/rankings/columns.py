@@ -25,6 +25,8 @@ class Columns:
     rows: Ints  # the table's row of each entry if `per_entry`, else of each ranking
     per_entry: bool
     unused: tuple[str, ...] = ()  # the names that played no part in reading the rankings
+    sides: tuple[str, str] | None = None  # in pairs, the columns that name the two items
+    semicolons: bool = False  # where these separate cells, a comma in a number is its point
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case."""

@@ -63,6 +63,7 @@ def read(table: Table, options: Options) -> Reading:
         used,
         None if roles.by_order else slots,
         weight,
+        sides=roles.sides,
     )
 
 
