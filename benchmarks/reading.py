@@ -1,7 +1,9 @@
 """Reading: a long CSV of ten million rows beside Polars, and two million votes from pandas."""
 
+import io
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,26 +54,33 @@ def long_csv(path: Path, *, shuffled: bool) -> Iterator[Figure]:
     yield Figure(f"{work}: peak memory", f"{peak:.2f} GB", "under 2 GB", peak < 2)
 
 
-def pandas_votes() -> Figure:
+def pandas_votes() -> Iterator[Figure]:
     random = np.random.default_rng(0)
     models = np.array([f"model-{number}" for number in range(MODELS)], object)
     left = random.integers(MODELS, size=VOTES)
     right = (left + random.integers(1, MODELS, VOTES)) % MODELS
     winners = np.array(["model_a", "model_b", "tie"], object)[random.integers(3, size=VOTES)]
     frame = pd.DataFrame({"model_a": models[left], "model_b": models[right], "winner": winners})
-    theirs = seconds(lambda: pl.from_pandas(frame), repeats=3)
-    ours = seconds(lambda: pk.read(frame))
-    return Figure(
-        f"Read {VOTES:,} votes on {MODELS} models from a pandas frame of strings",
-        f"{ours / theirs:.2f} times polars.from_pandas ({ours:.3f} s against {theirs:.3f} s)",
-    )
+    saved = pl.from_pandas(frame).write_csv()
+    kinds = {
+        "as pandas.read_csv makes them": pd.read_csv(io.StringIO(saved)),
+        "held in Arrow": frame.astype("string[pyarrow]"),
+        "each an object of its own": pd.DataFrame(pl.from_pandas(frame).to_dict(as_series=False)),
+    }
+    for kind, votes in kinds.items():
+        ours = seconds(partial(pk.read, votes))
+        theirs = seconds(votes.nunique)
+        yield Figure(
+            f"Read {VOTES:,} votes on {MODELS} models from pandas, with strings {kind}",
+            f"{ours / theirs:.2f} times DataFrame.nunique ({ours:.3f} s against {theirs:.3f} s)",
+        )
 
 
 def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         for shuffled in (False, True):
             yield from long_csv(Path(folder) / "long.csv", shuffled=shuffled)
-    yield pandas_votes()
+    yield from pandas_votes()
 
 
 if __name__ == "__main__":

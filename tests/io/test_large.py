@@ -6,13 +6,17 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.io.formats.addresses import MOST_OBJECTS, by_address
+from plackett.io import coding, grouping
+from plackett.io.numbering import MOST_VALUES, by_address, by_short_text
 from plackett.io.sorting import stable_order
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
 @pytest.mark.parametrize("prefix", ["", "race "])
-def test_a_large_long_table(shuffled, prefix):
+@pytest.mark.parametrize("kernel_rows", [1000, coding.KERNEL_ROWS])
+def test_a_large_long_table(shuffled, prefix, kernel_rows, monkeypatch):
+    for module in (coding, grouping):
+        monkeypatch.setattr(module, "KERNEL_ROWS", kernel_rows)
     rng, count, size = np.random.default_rng(0), 60_000, 5
     items = rng.integers(50_000, size=(count, 1)) + np.arange(size)
     frame = pl.DataFrame(
@@ -50,7 +54,33 @@ def test_addresses_are_numbered_in_order_of_first_appearance():
     codes, firsts = by_address(objects)
     assert codes.tolist() == expected
     assert firsts.tolist() == np.unique(expected, return_index=True)[1].tolist()
-    assert by_address(np.arange(MOST_OBJECTS + 1.0).astype(object)) is None
+    assert by_address(np.arange(MOST_VALUES + 1.0).astype(object)) is None
+
+
+def test_short_text_is_numbered_in_order_of_first_appearance():
+    pool = pl.Series(["", "\0", "a", "a\0", "Ж", *(f"twelve {n:05}" for n in range(3000))])
+    cells = pool.gather(np.random.default_rng(0).integers(len(pool), size=30_000))
+    column = pl.concat(
+        [cells[7:9000], cells[:0], cells[9001:].str.strip_prefix("tw")], rechunk=False
+    )
+    twin = {}
+    expected = [twin.setdefault(cell, len(twin)) for cell in column]
+    codes, firsts = by_short_text(column)
+    assert codes.tolist() == expected
+    assert column.gather(firsts).to_list() == list(twin)
+    assert by_short_text(pl.Series(["a", "thirteen char"])) is None
+
+
+@pytest.mark.parametrize("dtype", [object, "string[python]", "string[pyarrow]"])
+def test_unshared_strings_in_pandas(dtype):
+    left = np.random.default_rng(0).integers(7, size=100_000)
+    cells = {"winner": [f"a\0{n}" for n in left], "loser": [f"a\0{(n + 1) % 7}" for n in left]}
+    frame = pd.DataFrame(cells, dtype=dtype)
+    frame = pd.concat([frame[:500], frame[500:]])
+    assert pk.read(frame).to_frame().equals(pk.read(pl.DataFrame(cells)).to_frame())
+    frame.loc[77, "loser"] = None
+    with pytest.raises(pk.PlackettError, match=r"row 77 .*loser is blank"):
+        pk.read(frame)
 
 
 def test_equal_strings_at_two_addresses_are_one_item():

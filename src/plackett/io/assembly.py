@@ -65,7 +65,7 @@ def assemble(found: Entries, options: Options) -> Assembled:
     spans = spans_of(found.owners)
     order = best_first(found.owners, found.levels, spans)
     # Several spans mean that the rankings were in order already.
-    owners = found.owners if len(spans) > 1 else lookup(found.owners, order)
+    owners = found.owners if len(spans) > 1 else np.sort(found.owners)
     codes = lookup(found.codes, order)
     if has_repeats(owners, codes, len(found.items), spans if len(spans) > 1 else spans_of(owners)):
         order = _without_repeats(found, order, options, notes)

@@ -7,7 +7,7 @@ from plackett.io import names
 from plackett.io.coding import as_text
 from plackett.io.table import Table
 from plackett.io.tables import open_table, well_formed
-from plackett.io.values import to_numbers
+from plackett.io.values import to_covariate
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
 from plackett.support.text import quoted
@@ -17,6 +17,7 @@ from plackett.support.text import quoted
 class Field:
     items: list[str]
     covariates: dict[str, list[float]]
+    unused: list[str]  # the other columns
 
 
 def read_field(
@@ -33,11 +34,16 @@ def read_field(
         raise table.fault(row, column, "name an item or remove the row")
     columns = {names.key(name): name for name in table.names if name != column}
     values = {
-        name: to_numbers(table.plain(found), found, table.locate, semicolons=table.semicolons)
+        name: to_covariate(table.plain(found), found, table.locate, semicolons=table.semicolons)
         for name in covariates
         if (found := columns.get(names.key(name)))
     }
-    return Field(items.to_list(), {name: numbers.tolist() for name, numbers in values.items()})
+    used = set(map(names.key, values))
+    return Field(
+        items.to_list(),
+        {name: numbers.tolist() for name, numbers in values.items()},
+        [name for name in columns.values() if names.key(name) not in used],
+    )
 
 
 def _is_header(table: Table, is_item: Callable[[str], bool]) -> bool:

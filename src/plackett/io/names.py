@@ -112,6 +112,11 @@ def recognised(
     return found[0] if found else None
 
 
+def chosen(table: "Table", wanted: object, tiers: Tiers, option: str) -> str | None:
+    """The column that an option names, or without it the one that has a usual name."""
+    return recognised(table, tiers, option) if wanted is None else named(table, wanted, option)
+
+
 def columns_listing(names: Sequence[str], joiner: str = "and", most: int = 12) -> str:
     return listing([quoted(name[:60]) for name in names], most=most, joiner=joiner)
 

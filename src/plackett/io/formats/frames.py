@@ -85,7 +85,7 @@ def _coded_strings(column: Any) -> Coded | None:
     import pyarrow as pa
 
     if column.dtype == object or getattr(column.dtype, "storage", "") == "python":
-        from plackett.io.formats.addresses import by_address
+        from plackett.io.numbering import by_address
 
         cells, kind = np.asarray(column.array), pa.string()
         if found := by_address(cells):

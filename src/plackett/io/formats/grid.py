@@ -72,7 +72,8 @@ def header_of(grid: Grid) -> int:
     for at in early:
         set_apart = at - 1 not in rows or all(filled[up] < filled[at] for up in early if up < at)
         if set_apart and sum(map(is_known, set(rows[at]))) >= 2 and reads_as_names(at):
-            return at
+            # Files joined end to end repeat their header, perhaps after a blank line.
+            return next(up for up in early if rows[up] == rows[at])
     header = early[0]
     for at in early[1:]:
         # A frame's index leaves the corner of a header blank.

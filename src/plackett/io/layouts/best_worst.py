@@ -3,13 +3,11 @@
 MaxDiff files have a row for each item shown. Tricot files have a row for each set.
 """
 
-from functools import partial
-
 import numpy as np
 import polars as pl
 
 from plackett.io import names
-from plackett.io.assembly import Entries, assemble
+from plackett.io.assembly import assemble
 from plackett.io.coding import folded
 from plackett.io.layouts import tricot
 from plackett.io.layouts.ends import BEST, BETWEEN, WORST, end_columns, levels_of
@@ -63,17 +61,14 @@ def _meanings(table: Table, name: str) -> Ints:
 
 
 def _read_entries(table: Table, options: Options, flags: list[str]) -> Reading:
-    if options.item is None:
-        item = names.recognised(table, names.ITEM, "--item")
-    else:
-        item = names.named(table, options.item, "--item")
+    item = names.chosen(table, options.item, names.ITEM, "--item")
     if item is None:
         raise names.missing(table, "items", "name it with --item, or a set's items with --columns")
     answers, ends = _ends(table, options, flags)
     labels, codes = item_codes(table, item)
     keys = _keys(table, options, [item, *answers], ends)
     weight = weight_column(table, options, [item, *answers, *keys.columns])
-    used = [item, *answers, *keys.columns]
+    used: list[str | None] = [item, *answers, *keys.columns]
     for end, word in ((BEST, "best"), (WORST, "worst")):
         rows = np.flatnonzero(ends == end)
         again = ~pl.Series(keys.owners[rows]).is_first_distinct().to_numpy()
@@ -84,21 +79,10 @@ def _read_entries(table: Table, options: Options, flags: list[str]) -> Reading:
                 "all the columns that tell one set from another with --ranking"
             )
     levels, middle, notes, unanswered = levels_of(keys.owners, ends, len(keys.firsts))
-    found = Entries(
-        table.source,
-        labels.items,
-        len(keys.firsts),
-        keys.owners,
-        codes,
-        levels,
-        table.locate,
-        weights=keys.weights(weight),
-        middle=middle,
-        explain_repeat=partial(keys.explain_repeat, items=codes, used=used),
-        expected_empty=unanswered,
-    )
+    found = keys.entries(labels, codes, levels, weight, used)
+    found.middle, found.expected_empty = middle, unanswered
     done = assemble(found, options)
-    slots = keys.row_slots()[done.entries]
+    slots = keys.slots[done.entries]
     how = (
         f"best-worst, with a set for each {names.columns_listing(keys.columns)}, items from "
         f"{quoted(item)}, answers from {names.columns_listing(answers)}"
@@ -115,10 +99,7 @@ def _ends(table: Table, options: Options, flags: list[str]) -> tuple[list[str], 
         if (best & worst).any():
             raise table.fault(int((best & worst).argmax()), flags[1], "that item is also the best")
         return flags, np.select([best, worst], [BEST, WORST], BETWEEN)
-    if options.score is None:
-        name = names.recognised(table, _ANSWERS, "--score")
-    else:
-        name = names.named(table, options.score, "--score")
+    name = names.chosen(table, options.score, _ANSWERS, "--score")
     if name is None:
         raise names.missing(table, "answers", "name it with --score, or give --best and --worst")
     meanings, column = _meanings(table, name), table.coded(name)

@@ -28,12 +28,7 @@ def end_columns(table: Table, options: Options) -> tuple[str | None, str | None]
         found.append((option, wanted, (words[:1], keys)))
     if not all(wanted is not None or tiers[1] for _, wanted, tiers in found):
         return None, None
-    best, worst = (
-        names.recognised(table, tiers, option)
-        if wanted is None
-        else names.named(table, wanted, option)
-        for option, wanted, tiers in found
-    )
+    best, worst = (names.chosen(table, wanted, tiers, option) for option, wanted, tiers in found)
     return best, worst
 
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from plackett.io import names
-from plackett.io.coding import as_text, blank_rows, folded, group_numbers, lookup
+from plackett.io.assembly import Entries
+from plackett.io.coding import as_text, blank_rows, folded
+from plackett.io.grouping import groups_of
 from plackett.io.labels import NO_ITEM, Labels, labels_of, lookalikes
-from plackett.io.sorting import stable_order
 from plackett.io.table import Table
 from plackett.io.values import MISSING_WORDS
 from plackett.io.weights import row_weights
-from plackett.rankings.arrays import offsets_of
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import quoted, shortened
@@ -29,6 +30,7 @@ class Keys:
     table: Table
     columns: list[str]
     owners: Ints  # the ranking of each row, numbered in order of first appearance
+    slots: Ints  # each row's place among the rows of its ranking
     firsts: Ints  # the first row of each ranking
 
     def name(self, row: int) -> str:
@@ -47,7 +49,7 @@ class Keys:
         return self.table.plain_names(free[:_MOST_COLUMNS_TRIED])
 
     def split_by(self, name: str) -> Ints:
-        return group_numbers([pl.Series(self.owners), self.table.column(name)])
+        return groups_of([pl.Series(self.owners), self.table.column(name)]).owners
 
     def explain_repeat(
         self, row: int, items: Ints, used: Collection[str | None]
@@ -80,17 +82,21 @@ class Keys:
                 notes.append(Note("similar-rankings", message, warning=True))
         return notes
 
-    def row_slots(self) -> Ints:
-        """Each row's place among the rows of its ranking."""
-        owners, rows = self.owners, np.arange(len(self.owners), dtype=np.int32)
-        if (owners[1:] >= owners[:-1]).all():
-            rows -= lookup(self.firsts.astype(np.int32), owners)
-            return rows
-        order = stable_order(owners.astype(np.int64))
-        starts = offsets_of(np.bincount(owners)).astype(np.int32)
-        slots = np.empty_like(rows)
-        slots[order] = rows - np.repeat(starts[:-1], np.diff(starts))
-        return slots
+    def entries(
+        self, labels: Labels, codes: Ints, levels: Ints, weight: str | None, used: list[str | None]
+    ) -> Entries:
+        """An entry for each row."""
+        return Entries(
+            self.table.source,
+            labels.items,
+            len(self.firsts),
+            self.owners,
+            codes,
+            levels,
+            self.table.locate,
+            weights=self.weights(weight),
+            explain_repeat=partial(self.explain_repeat, items=codes, used=used),
+        )
 
     def constant(self, values: Floats | Ints, name: str, advice: str) -> Floats:
         """A column's value for each ranking, within which it must not change."""
@@ -113,16 +119,14 @@ class Keys:
 
 
 def keyed(table: Table, columns: list[str]) -> Keys:
-    owners = group_numbers([table.plain(name) for name in columns])
-    highest = np.maximum.accumulate(owners) if (owners[1:] < owners[:-1]).any() else owners
-    firsts = np.concatenate([[0], np.flatnonzero(highest[1:] > highest[:-1]) + 1])
+    groups = groups_of([table.plain(name) for name in columns])
     for name in columns:
-        blanks = blank_rows(table.column(name))
+        blanks = groups.firsts[blank_rows(table.column(name).gather(groups.firsts))]
         if len(blanks):
             raise table.fault(
                 blanks[0], name, "every row needs the name of its ranking; fill it in"
             )
-    return Keys(table, columns, owners, firsts)
+    return Keys(table, columns, groups.owners, groups.slots, groups.firsts)
 
 
 def recognised_keys(table: Table, taken: Collection[str]) -> Keys:
@@ -132,10 +136,10 @@ def recognised_keys(table: Table, taken: Collection[str]) -> Keys:
     if len(found) == 1:
         return keyed(table, found)
     # Where one candidate lies within all the others, as a race within a season, it is the key.
-    together = group_numbers([table.plain(name) for name in found])
+    together = groups_of([table.plain(name) for name in found]).owners
     if int(together.max()) + 1 < table.height:
         for name in found:
-            if (group_numbers([table.column(name)]) == together).all():
+            if (groups_of([table.column(name)]).owners == together).all():
                 return keyed(table, [name])
     raise PlackettError(
         f"{table.source}: a ranking could be told by {names.columns_listing(found, 'or')}; name "

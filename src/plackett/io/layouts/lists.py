@@ -40,8 +40,8 @@ def buckets_of(text: pl.Series, fault: Fault) -> pl.Series:
 
 
 def _is_list(text: pl.Series) -> bool:
-    """`[A];[B]` starts and ends as a list does."""
-    return not text.str.replace_all(_QUOTED, "").str.contains(r"[\])]\s*[;>|]").any()
+    """`[x] A;B [y]` starts and ends as a list does."""
+    return not text.str.replace_all(_QUOTED, "").str.contains("[;>|]").any()
 
 
 def _of_lists(inner: pl.Series) -> pl.Series:

@@ -1,13 +1,12 @@
 """`long`: a row is one item in one ranking, with its place or its score."""
 
 import re
-from functools import partial
 
 import numpy as np
 import polars as pl
 
 from plackett.io import names, places
-from plackett.io.assembly import Entries, assemble
+from plackett.io.assembly import assemble
 from plackett.io.coding import Coded, as_text, folded, how_many, lookup, mask
 from plackett.io.layouts.keys import Keys, item_codes, keyed, recognised_keys
 from plackett.io.options import Options
@@ -48,17 +47,7 @@ def read(table: Table, options: Options) -> Reading:
     used += [weight, slot, standing, unlisted]
 
     levels, notes = _levels(keys, outcome, by_score, options, standings, is_sheet=slot is not None)
-    found = Entries(
-        table.source,
-        labels.items,
-        len(keys.firsts),
-        keys.owners,
-        codes,
-        levels,
-        table.locate,
-        weights=keys.weights(weight),
-        explain_repeat=partial(keys.explain_repeat, items=codes, used=used),
-    )
+    found = keys.entries(labels, codes, levels, weight, used)
     if standings is not None:
         found.middle = standings == STANDINGS.index("middle")
         # A written file gathers the items that nobody ranked in one ranking of its own.
@@ -206,7 +195,7 @@ def _slots(table: Table, keys: Keys, used: list[str | None]) -> tuple[str | None
         )
         if ((numbers >= 0) & (numbers < 2**31) & (numbers == np.floor(numbers))).all():
             return name, (numbers - min(numbers.min(), 1)).astype(np.int32)[column.codes]
-    return None, keys.row_slots()
+    return None, keys.slots
 
 
 def _marked(

@@ -107,9 +107,7 @@ def item_column(table: Table, options: Options) -> str | None:
         if options.item is not None:
             raise PlackettError("--item needs --transpose here, since the columns are the items")
         return None
-    if options.item is not None:
-        return names.named(table, options.item, "--item")
-    return names.recognised(table, names.ITEM, "--item") or table.names[0]
+    return names.chosen(table, options.item, names.ITEM, "--item") or table.names[0]
 
 
 def passed_over(table: Table, chosen: list[str], used: list[str | None]) -> list[Note]:

@@ -1,0 +1,147 @@
+"""Real exports that invite a wrong reading."""
+
+import io
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import plackett as pk
+from tests.io.helpers import note, refusal, spelled, typed
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("A -> B -> C", "A > B > C"),
+        ("A → B ~ C", "A > B=C"),
+        ("A >> B > C", "A > B > C"),
+        ("1. A; 2. B; 3. C", "A > B > C"),
+        ("A,{B,C}", "A > B=C"),
+        ("['A, Jr', 'B', \"C's\"]", "A, Jr > B > C's"),
+        ('["A", ["B", "C"]]', "A > B=C"),
+        ('["Jos\\u00e9", "a]b"]', "José > a]b"),
+        ("['A' 'B' 'C']", "A > B > C"),
+        ("('A', 'B', 'C')", "A > B > C"),
+        ("[1, [2, 3]]", "1 > 2=3"),
+        ("[x] A;B [y]", "[x] A > B [y]"),
+    ],
+)
+def test_an_ordering_in_one_cell(cell, expected):
+    assert spelled(pk.read(pl.DataFrame({"ranking": [cell]}), layout="orderings")) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ('{"ranking":["A",["B","C"]]} / {"ranking":["B","A","C"]}', {}, ["A > B=C", "B > A > C"]),
+        ('id,ranking / 1,"A, B, C" / 2,"B, A, C"', {}, ["A > B > C", "B > A > C"]),
+        ("winner,loser,result / A,B,win / B,C,Draw", {}, ["A > B", "B=C"]),
+        ("home,away,result / A,B,2-1 / B,C,0:3 / A,C,10-10", {}, ["A > B", "C > B", "A=C"]),
+        ("home,away,result / A,B,1 / B,C,2 / A,C,X", {}, ["A > B", "C > B", "A=C"]),
+        ("white,black,result / A,B,1-0 / B,C,0.5-0.5 / A,C,½-½", {}, ["A > B", "B=C", "A=C"]),
+        (
+            "team,opponent,result / A,B,W / B,C,L / A,C,D",
+            {"left": "team", "right": "opponent"},
+            ["A > B", "C > B", "A=C"],
+        ),
+        ("event,player,score / 1,A,+1 / 1,B,E / 1,C,-2", {"lower_is_better": True}, ["C > B > A"]),
+        ("dataset,A,B,C / x,0.9*,0.6 ± 0.1,0.7", {"layout": "scores"}, ["A > C > B"]),
+        ("id,A,B,C / 1,1 - Worst,2,3 (Best)", {"layout": "scores"}, ["C > B > A"]),
+        ("id,A,B,C / 1,3 (least),2,1 (most)", {}, ["C > B > A"]),
+        ("model,x,rank / A,0.5,2 / B,0.7,1", {"layout": "scores", "transpose": True}, ["B > A"]),
+        ("rank1,rank2,rank3 / A,(Undervote),B", {}, ["A > B"]),
+    ],
+)
+def test_read_as_meant(text, options, expected):
+    assert spelled(typed(text, **options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("race,driver,position,rank / 1,A,1,2 / 1,B,2,1", {}, '"rank" or "position"'),
+        ("race,driver,score / 1,A,1:02:03 / 1,B,+5.2", {}, 'line 3: score is "+5.2"'),
+        ('winner,loser,count / A,B,"1,200" / B,C,"2,500" / C,A,"3,100"', {}, "thousands"),
+        ("race;driver;rank / 1;A;999 / 1;B;1.000", {}, 'line 3: rank is "1.000"'),
+        ("id,Q [A],Q [B] / 1,1 - Worst,2 - Best", {}, "--layout scores"),
+        ("id,A,B,C / 1,2 - Good,2 - Good,1 - Fair", {}, "could be ranks, scores"),
+        ("id,A,B,C / 1,0.5 (0.1),0.6,0.7", {"layout": "scores"}, 'A is "0.5 (0.1)"'),
+        ("id,ranking / 1,A<B<C", {"layout": "orderings"}, "best first"),
+        ("id,ranking / 1,A>B>=C", {"layout": "orderings"}, "line 2"),
+        ("home,away,result / A,B,2-1 / B,C,3-0", {}, 'result is "2-1"'),
+        (
+            "year,race,driver,pos / 1,Spa,A,1 / 1,Spa,B,2 / 1,Rome,A,1 / 1,Rome,B,2 / 2,Rome,C,1"
+            " / 2,Rome,D,2",
+            {},
+            "within race Rome; use --ranking race,year",
+        ),
+    ],
+)
+def test_stops_where_in_doubt(text, options, words):
+    assert words in refusal(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "code"),
+    [
+        ("race,driver,time / 1,A,10 / 1,B,11", {"score": "time"}, "doubtful-direction"),
+        ("race,driver,rank / 1,A,1 / 1,B,99 / 1,C,99", {}, "doubtful-place"),
+        ("race,driver,rank / 1,A,1 / 1,B,2 / NA,A,2 / NA,B,1", {}, "doubtful-ranking"),
+        ("dataset,A,B / x,0.5,0.6 / Avg. rank,2,1", {"layout": "scores"}, "doubtful-rows"),
+        ("rank1,rank2 / A,B=C / B,C", {"unlisted": "below"}, "doubtful-item"),
+    ],
+)
+def test_warns(text, options, code):
+    assert [found.code for found in typed(text, **options).notes if found.warning] == [code]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("label", ["é", "§¶±", "“x”€", "coding: cp1252 é"])
+@pytest.mark.parametrize("rows", [1, 1000])
+def test_short_labels_in_each_encoding(encoding, label, rows):
+    text = "winner,loser\n" + f"{label},b\n" * rows
+    assert set(typed(text.encode(encoding)).items) == {label, "b"}
+
+
+def test_text_is_not_decoded_twice():
+    with pytest.raises(pk.PlackettError, match="opened as text"):
+        pk.read(io.StringIO("winner,loser\nЖук,Ёж\n"), encoding="cp1251")
+
+
+def test_a_failing_lazy_frame():
+    with pytest.raises(pk.PlackettError, match="missing"):
+        pk.read(pl.LazyFrame({"winner": ["a"]}).select("missing"))
+
+
+def test_notes_name_no_folder(tmp_path):
+    (tmp_path / "votes.csv").write_text("winner,loser\na,b\n")
+    assert note(pk.read(tmp_path / "votes.csv"), "read").startswith("Read votes.csv (CSV)")
+
+
+def test_parquet_in_row_groups_with_an_unused_category():
+    losers = pa.DictionaryArray.from_arrays([0, 1, 0], ["b", "c", "unused"])
+    file = io.BytesIO()
+    table = pa.table({"winner": ["a", "b", "c"], "loser": losers})
+    pq.write_table(table, file, row_group_size=2, store_schema=False)
+    data = typed(file.getvalue())
+    assert data.items == ("a", "b", "c")
+    assert spelled(data) == ["a > b", "b > c", "c > b"]
+
+
+def test_damaged_parquet_prints_nothing(capfd):
+    file = io.BytesIO()
+    pl.DataFrame({"winner": list("aba"), "loser": list("bcc")}).write_parquet(file)
+    refused = 0
+    for at in range(4, len(file.getvalue()), 5):
+        damaged = bytearray(file.getvalue())
+        damaged[at] ^= 0x5A
+        try:
+            typed(bytes(damaged))
+        except pk.PlackettError:
+            refused += 1
+    assert refused
+    assert capfd.readouterr().err == ""
