@@ -174,3 +174,12 @@ def test_deep_cells_with_no_zeros_train(shared):
     model = VirtualCell(shared / "data" / "cells" / "vcc.h5ad", "target_gene")
     losses = model.train(steps=200, batch_size=16).history["held_out_loss"]
     assert losses[1] < losses[0]
+
+
+def test_in_a_screen_a_perturbation_that_does_nothing_is_shrunk_to_nothing(cells):
+    sham = (cells.obs["treatment"] == "ctrl") & (np.arange(400) % 20 < 4)
+    cells.obs.loc[sham, "treatment"] = "sham"
+    model = VirtualCell(cells, "treatment", latent=4).train(steps=400, batch_size=64)
+    assert_finds_the_response(model, cells)
+    # Among 40 cells, chance alone moves the observed means of the rarer genes by over 0.5.
+    assert model.changes(cells, "sham", source="ctrl")["log2_change"].abs().max() < 0.2

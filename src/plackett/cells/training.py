@@ -133,7 +133,9 @@ def _divergence_weight(shape: Shape) -> float:
 def _effect_penalty(network: Network) -> Tensor | float:
     if network.shape.conditions <= 2:
         return 0.0
-    return _SPARSITY * (network.write_condition.abs().sum() + network.expand_condition.abs().sum())
+    # About the median condition: shrinking towards the mean would lend strong effects to the rest.
+    effects = torch.cat([network.write_condition, network.expand_condition], 1)
+    return _SPARSITY * (effects - effects.median(0).values).abs().sum()
 
 
 def _thinned(batch: Batch, random: np.random.Generator) -> Ints:
