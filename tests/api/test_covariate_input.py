@@ -1,5 +1,7 @@
 """How covariates are found in the input, and what is refused."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -268,9 +270,28 @@ def test_a_covariate_that_drifts_with_an_item_is_named_in_the_note():
         ({"covariates": {"length": ["x", "y"]}}, "finite number"),
         ({"covariates": [1, 2]}, "must map"),
         ({"order_effect": True}, "no order effect"),
+        ({"order_effect": "no"}, "True or False"),
         ({"features": PAIRS}, "no features"),
     ],
 )
 def test_predictions_refuse_what_the_fit_lacks(options, expected):
     with pytest.raises(pk.PlackettError, match=expected):
         by_length(PAIRS).predict(names(2), **options)
+
+
+def test_a_set_has_no_order_for_covariates():
+    with pytest.raises(pk.PlackettError, match="give a list"):
+        by_length(PAIRS).predict(set(names(2)), covariates={"length": [1, 2]})
+
+
+def test_a_field_file_gives_truth_values_and_its_misspelt_column_is_named(cli, tmp_path):
+    found, (a, b) = pk.fit(pk.read(LONG), covariates="length,bold"), names(2)
+    found.save(tmp_path / "fit")
+    (tmp_path / "field.csv").write_text(f"item,bold,lenght\n{a},yes,300\n{b},no,100\n")
+    result = cli("predict", tmp_path / "fit", "--field", tmp_path / "field.csv", "--format", "json")
+    document = json.loads(result.stdout)
+    odds = np.exp(found.contrast(a, b).estimate + found.coefficients["bold"]["estimate"])
+    assert document["head_to_head"]["win"] == pytest.approx(odds / (1 + odds))
+    notes = {note["code"]: note["message"] for note in document["notes"]}
+    assert '"lenght"' in notes["unused-columns"]
+    assert "length held equal" in notes["covariates-held"]

@@ -270,3 +270,28 @@ def test_the_command_line_predicts_from_features_covariates_and_the_slot(cli, tm
     slopes = [found["estimate"] for found in fitted["coefficients"].values()]
     expected = expit(np.dot(slopes, [20, 1, 450 - FEATURES["price"][2], 0, 1]))
     assert {row["item"]: row["win"] for row in rows}["x"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("residual", [None, 0.5])
+@pytest.mark.parametrize("model", MODELS)
+def test_other_features_for_a_fitted_item_move_it(model, residual, tmp_path):
+    pair = names(2)
+    found = pk.fit(pk.read(rankings(5, model)), model=model, features=FEATURES, residual=residual)
+    found.save(tmp_path / "fit")
+    dearer = FEATURES.filter(item=pair[0]).with_columns(pl.col("price") + 100)
+    gap = found.contrast(*pair).estimate
+    for features, change in [
+        (FEATURES, 0),
+        (dearer, 100 * found.coefficients["price"]["estimate"]),
+    ]:
+        for fit in (found, pk.load(tmp_path / "fit")):
+            chances = fit.head_to_head(*pair, features=features)
+            assert np.log(chances.win / chances.loss) == pytest.approx(gap + change)
+
+
+def test_features_that_a_prediction_cannot_use_are_refused():
+    found, pair = pk.fit(DATA, features=FEATURES), names(2)
+    with pytest.raises(pk.PlackettError, match=r"absent\.csv"):
+        found.predict(pair, features="absent.csv")
+    with pytest.raises(pk.PlackettError, match="none of these items"):
+        found.predict(pair, features=FEATURES.filter(~pl.col("item").is_in(pair)))

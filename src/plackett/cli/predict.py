@@ -8,7 +8,8 @@ import click
 from plackett.cli.output import check_output, emit_frame, output_options, print_notes
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
-from plackett.support.notes import as_documents
+from plackett.support.notes import Note, as_documents
+from plackett.support.text import listing, quoted
 
 
 @click.command("predict")
@@ -19,7 +20,9 @@ from plackett.support.notes import as_documents
     metavar="FILE",
     help="A list of the items, or a table of them with any of the fit's covariates.",
 )
-@click.option("--features", metavar="FILE", help="The features of items that the fit has not seen.")
+@click.option(
+    "--features", metavar="FILE", help="Features of new items, or other ones for fitted items."
+)
 @click.option(
     "--order-effect", is_flag=True, help="Give the first item the first slot's advantage."
 )
@@ -52,20 +55,25 @@ def command(
     result = plackett.load(saved)
     is_fit = isinstance(result, plackett.Fit)
     options: dict[str, Any] = {"features": features, "order_effect": order_effect}
+    covariates = result._predictor.covariates if isinstance(result, plackett.Fit) else ()
+    unused: list[str] = []
     if field is None:
         labels = _split(items or "")
     else:
         from plackett.io.fields import read_field
 
         known = set(map(str, result.items))
-        covariates = result._predictor.covariates if isinstance(result, plackett.Fit) else ()
         found = read_field(field, known.__contains__, covariates)
-        labels, options["covariates"] = found.items, found.covariates
+        labels, options["covariates"], unused = found.items, found.covariates, found.unused
     options = {name: value for name, value in options.items() if value}
     if options and not is_fit:
         raise PlackettError("a posterior has no features or order effect; leave those options out")
     table = result.predict(labels, **options)
     cautions = [note for note in result.notes if note.warning]
+    if isinstance(result, plackett.Fit) and result._coefficient_names:
+        cautions += _not_given(
+            unused, [x for x in covariates if x not in options.get("covariates", ())]
+        )
     document: dict[str, Any] = {
         "model": result.model,
         "notes": as_documents(cautions),
@@ -78,6 +86,21 @@ def command(
         headline += f"; the chance of a tie is {pair.tie:.3f}" * (pair.tie > 0)
     print_notes(cautions)
     emit_frame(table, output, output_format, document=document, headline=headline)
+
+
+def _not_given(unused: list[str], held: list[str]) -> list[Note]:
+    """A misspelt covariate would otherwise change the answer without a word."""
+    notes = []
+    if unused:
+        message = (
+            f"Not used from the field: {listing(list(map(quoted, unused)))}. It gives covariates "
+            "only; features come from --features, and the first slot is the first row's."
+        )
+        notes.append(Note("unused-columns", message, warning=True))
+    if held:
+        message = f"Predicted with {listing(held)} held equal; --field can give each item's."
+        notes.append(Note("covariates-held", message))
+    return notes
 
 
 def _split(text: str) -> list[str]:

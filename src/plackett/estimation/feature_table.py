@@ -1,6 +1,6 @@
 """A table of item features: joined to the items by name, with its categories expanded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -92,14 +92,28 @@ class FeatureTable:
         )
 
     def encoded(
-        self, labels: Sequence[Label], terms: Sequence[Term], categories: Mapping[str, list[str]]
-    ) -> Floats:
-        """The terms of a fit for other items: a row for each label."""
+        self,
+        labels: Sequence[Label],
+        terms: Sequence[Term],
+        categories: Mapping[str, list[str]],
+        *,
+        optional: Collection[str],
+    ) -> tuple[list[Label], Floats]:
+        """The labels that have a row, as all but `optional` ones must; a fit's terms for each."""
         columns = dict.fromkeys(name for name, _ in terms)
         own = {name: names.named(self.table, name, "--features") for name in columns}
-        rows = self._rows(labels, *self._index(labels, tuple(own.values())))
+        column, by_name = self._index(labels, tuple(own.values()))
+        listed = _normal(pl.Series(list(map(str, labels)))).is_in(list(by_name))
+        found = [x for x, has in zip(labels, listed, strict=True) if has or str(x) not in optional]
+        if not found:
+            raise PlackettError(
+                f"{self.table.source} has a row for none of these items in its column "
+                f"{quoted(column)}; check the names, or leave out --features"
+            )
+        rows = self._rows(found, column, by_name)
         own_terms = [(own[name], category) for name, category in terms]
-        return self._matrix(rows, own_terms, {own[n]: known for n, known in categories.items()})
+        own_categories = {own[name]: known for name, known in categories.items()}
+        return found, self._matrix(rows, own_terms, own_categories)
 
     def _index(
         self, labels: Sequence[Label], features: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """`Fit`: a leaderboard, its uncertainty and its predictions."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from plackett.results.predictor import Predictor
 from plackett.results.roster import Roster, checked_field
 from plackett.results.scales import SCALES
 from plackett.results.tabular import Tabular
+from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
 from plackett.support.notes import Note, as_documents
 from plackett.support.text import counted
@@ -179,7 +180,7 @@ class Fit(Tabular):
         items : labels
             Two or more, of one component.
         features : path or frame, optional
-            The features of items that the fit has not seen.
+            The features of items that the fit has not seen, or other features for those it has.
         covariates : mapping, optional
             A covariate's name to its value for each item. The others are held equal.
         order_effect : bool
@@ -194,6 +195,8 @@ class Fit(Tabular):
         from plackett.inference.prediction import predict_field
         from plackett.results.prediction import prediction_table
 
+        if isinstance(items, Set) and (covariates or order_effect):
+            raise PlackettError("a set has no order for covariates or a first slot; give a list")
         labels, values = self._predictor.field_of(
             self._roster, checked_field(items), features, covariates, order_effect
         )

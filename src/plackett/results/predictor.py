@@ -23,6 +23,7 @@ class FeatureRule:
     slopes: list[float]
     intercept: float
     unranked: dict[str, float]  # the parameters of items that had features but no ranking
+    residuals: list[float] = field(default_factory=list)  # for each place, if any were fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,33 +45,46 @@ class Predictor:
         order_effect: bool = False,
     ) -> tuple[list[Label], Floats]:
         """The field's labels, as the fit spells them, and its parameters."""
-        new = self._from_features([x for x in labels if not roster.has_score(x)], features)
+        if not isinstance(order_effect, bool | np.bool_):
+            raise PlackettError(f"order_effect is {quoted(order_effect)}; expected True or False")
+        explained = self._from_features(roster, labels, features)
+        new = {str(x) for x in labels if str(x) in explained and not roster.has_score(x)}
         places = iter(roster.places_of([label for label in labels if str(label) not in new]))
+        residuals = self.features.residuals if self.features else []
         names, values = list(labels), np.empty(len(labels))
-        for index, label in enumerate(labels):
-            if str(label) in new:
-                values[index] = new[str(label)]
-            else:
-                place = next(places)
-                names[index], values[index] = roster.label_at(place), self.parameters[place]
+        for index, text in enumerate(map(str, labels)):
+            if text in new:
+                values[index] = explained[text]
+                continue
+            place = next(places)
+            names[index], values[index] = roster.label_at(place), self.parameters[place]
+            if text in explained:
+                values[index] = explained[text] + (residuals[place] if residuals else 0)
         if order_effect:
             if self.order_slope is None:
                 raise PlackettError("this fit has no order effect; fit with --order-effect first")
             values[0] += self.order_slope
         return names, values + self._shifts(covariates, len(labels))
 
-    def _from_features(self, labels: list[Label], source: Any) -> dict[str, float]:
+    def _from_features(
+        self, roster: Roster, labels: Sequence[Label], source: Any
+    ) -> dict[str, float]:
+        """What features explain, for unranked items and for any that the source has a row for."""
         rule = self.features
         if rule is None:
             if source is not None:
                 raise PlackettError("this fit has no features; fit with --features first")
             return {}
-        if source is None or not labels:
+        if source is None:
             return rule.unranked
         from plackett.estimation.feature_table import FeatureTable
 
-        matrix = FeatureTable.read(source).encoded(labels, rule.terms, rule.categories)
-        return dict(zip(map(str, labels), rule.intercept + matrix @ rule.slopes, strict=True))
+        known = {str(x) for x in labels if roster.has_score(x) or str(x) in rule.unranked}
+        found, matrix = FeatureTable.read(source).encoded(
+            labels, rule.terms, rule.categories, optional=known
+        )
+        values = rule.intercept + matrix @ rule.slopes
+        return rule.unranked | dict(zip(map(str, found), values, strict=True))
 
     def _shifts(self, covariates: Mapping[str, Sequence[float]] | None, size: int) -> Floats:
         shifts = np.zeros(size)
@@ -112,5 +126,8 @@ def predictor_of(result: Estimate, effects: Effects) -> Predictor:
         unranked = {
             label: intercept + float(row @ slopes) for label, row in encoded.unranked.items()
         }
-        rule = FeatureRule(encoded.terms, encoded.categories, slopes.tolist(), intercept, unranked)
+        residuals = result.solution.unknowns[: effects.feature_map.n_residuals].tolist()
+        rule = FeatureRule(
+            encoded.terms, encoded.categories, slopes.tolist(), intercept, unranked, residuals
+        )
     return Predictor(parameters[:n_items], result.log_tie, covariates, order_slope, rule)
