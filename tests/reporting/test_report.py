@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from tests.reporting.examples import ladder, report_of
+from tests.api.with_covariates import pairs_frame
+from tests.reporting.examples import ladder, pairs, report_of
 
 VOTES = "one,other,who won\n" + "a,b,a\n" * 6 + "a,b,b\n" * 2 + "a,b,tie\nb,c,b\nb,c,c\n"
 
@@ -110,3 +111,50 @@ def test_the_users_plot_settings_change_nothing_and_are_kept(tmp_path):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(pk.PlackettError, match="does not exist"):
         pk.fit(ladder("ab")).report(tmp_path / "nowhere" / "report.html")
+
+
+def answer_of(page):
+    return html.unescape(re.search('<header id="answer">.*?</header>', page, re.DOTALL)[0])
+
+
+def test_an_unbeaten_item_without_a_score_is_not_passed_over(tmp_path):
+    data = pairs({("top", "a"): 50, ("a", "b"): 90, ("b", "a"): 10})
+    page = report_of(pk.fit(data, by_component=True), tmp_path)
+    assert headline_of(page) == "a leads (among the items with a score)"
+    assert "no place in this answer: top." in answer_of(page)
+
+
+def test_a_lead_that_only_features_give_is_called_so(tmp_path):
+    data = pairs({("a", "c"): 90, ("c", "a"): 10, ("b", "c"): 95, ("c", "b"): 5, ("b", "a"): 9})
+    features = pl.DataFrame({"item": ["a", "b", "c"], "size": [10, 9, 1]})
+    assert headline_of(report_of(pk.fit(data), tmp_path)).startswith("b ")
+    page = report_of(pk.fit(data, features=features), tmp_path)
+    assert headline_of(page) == "a leads (going by the features)"
+    assert "explain the items exactly" in answer_of(page)
+
+
+def test_the_answer_says_what_was_held_equal_and_what_may_be_dependent(tmp_path):
+    data = pk.read(pairs_frame(0).rename({"panel": "judge"}))
+    text = answer_of(report_of(pk.fit(data, covariates="length"), tmp_path))
+    assert "with length held equal" in text
+    assert "--cluster judge" in text
+
+
+def test_a_coefficient_has_no_error_away_from_the_maximum(tmp_path):
+    fit = pk.fit(pk.read(pairs_frame(0)), covariates="length", max_iterations=1)
+    assert re.search("<bdi>length</bdi></th><td>[^<]*</td><td>–</td>", report_of(fit, tmp_path))
+
+
+def test_odds_count_halved_ties(tmp_path):
+    page = report_of(pk.fit(pk.read(pairs_frame(0, "davidson")), ties="half"), tmp_path)
+    assert "not tied" not in page
+    assert page.count("with a tie as half a win") == 2  # Over the table, and under head to head.
+
+
+def test_equal_scores_are_shown_as_zero(cli, shared):
+    path = shared / "cases/first-slot.csv"
+    for text in (
+        cli("fit", path, "--order-effect").stdout,
+        str(pk.fit(pk.read(path), order_effect=True)),
+    ):
+        assert re.search(r"Birch +(1 +)?0\.0+ ", text)

@@ -13,7 +13,13 @@ import plackett
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.reporting import board_plots, check_plots, graph_plot
 from plackett.results.graph_tables import graph_of
-from plackett.results.plot_tables import UNITS, calibration_table, chosen_rows, win_chances
+from plackett.results.plot_tables import (
+    UNITS,
+    calibration_table,
+    chosen_rows,
+    halves_ties,
+    win_chances,
+)
 from plackett.support.errors import PlackettError
 from plackett.support.types import Label
 
@@ -96,7 +102,9 @@ def head_to_head(
     rows, caption = chosen_rows(fit, fit.table(), top=top, items=items, component=component)
     labels = _between(2, _MOST_HEAD_TO_HEAD, rows["item"].to_list())
     ax = _axes(ax, 1.4 + min(0.36 * len(labels), 4 + 0.08 * len(labels)))
-    return board_plots.head_to_head(labels, win_chances(fit, labels), ax, caption=caption)
+    return board_plots.head_to_head(
+        labels, win_chances(fit, labels), ax, caption=caption, halves=halves_ties(fit)
+    )
 
 
 def comparison_graph(data: Rankings, ax: Axes | None = None) -> Axes:

@@ -85,7 +85,9 @@ def render(frame: "pl.DataFrame", *, headline: str = "", width: int | None = Non
     width = width or terminal_width()
     columns, foldable = [], []
     for index, column in enumerate(frame):
-        values = column.to_list()
+        # Equal scores differ from 0 by their rounding.
+        is_score = column.name == "score" and column.dtype.is_float()
+        values = (column.round(12) if is_score else column).to_list()
         cells = _numbers(values) if column.dtype.is_float() else list(map(_text, values))
         columns.append([printable(column.name), *cells])
         if not column.dtype.is_numeric():

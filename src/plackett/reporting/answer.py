@@ -3,7 +3,8 @@
 An item *could be first* if the intervals that hold for all items at once put nothing above it.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -22,14 +23,39 @@ class Verdict:
     rivals: tuple[str, ...] = ()  # the best of the others that could be first
     more_rivals: int = 0
     parts: tuple["Verdict", ...] = ()  # one for each component, if there are several
+    provisos: tuple[str, ...] = ()  # what the answer takes for granted
 
 
-def answer(table: pl.DataFrame, *, converged: bool, sound_errors: bool) -> Verdict:
+def answer(
+    table: pl.DataFrame,
+    *,
+    converged: bool,
+    sound_errors: bool,
+    basis: str = "",
+    provisos: Sequence[str] = (),
+) -> Verdict:
+    """`basis` qualifies the headline, as in "going by the features"."""
     if not converged:
         return Verdict(
             "No answer: the fit did not converge",
             ("The numbers below are where the solver stopped. Do not read a leader from them.",),
         )
+    verdict, unscored = _overall(table, sound_errors), table.filter(pl.col("score").is_null())
+    if len(unscored):  # An unbeaten item has no score when components are fitted apart.
+        basis = ", and ".join(filter(None, [basis, "among the items with a score"]))
+        missing = f"No score, and so no place in this answer: {listing(_names(unscored.head(4)))}"
+        if len(unscored) > 4:
+            missing = (
+                f"{counted(len(unscored), 'item')} have no score, and so no place in this answer"
+            )
+        provisos = [*provisos, missing + "."]
+    headline = verdict.headline
+    if basis and not verdict.parts:
+        headline += f" ({basis})"
+    return replace(verdict, headline=headline, provisos=tuple(provisos))
+
+
+def _overall(table: pl.DataFrame, sound_errors: bool) -> Verdict:
     count = table["component"].drop_nulls().n_unique()
     parts = tuple(
         _verdict(table.filter(component=component), sound_errors)

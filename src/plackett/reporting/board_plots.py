@@ -86,7 +86,9 @@ def _intervals(
     return ax
 
 
-def head_to_head(labels: Sequence[object], wins: Floats, ax: Axes, *, caption: str = "") -> Axes:
+def head_to_head(
+    labels: Sequence[object], wins: Floats, ax: Axes, *, caption: str = "", halves: bool = False
+) -> Axes:
     """`wins[i, j]` is the chance that i beats j outright, and NaN where i is j."""
     count, decided = len(labels), wins + wins.T
     shares = wins / np.maximum(decided, 1e-300)
@@ -111,7 +113,8 @@ def head_to_head(labels: Sequence[object], wins: Floats, ax: Axes, *, caption: s
     ax.tick_params(length=0, labelsize="small", top=False, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
     ax.grid(False)
-    lines = list(filter(None, ["% chance that the row beats the column", _ties(decided), caption]))
+    ties = "with a tie as half a win" if halves else _ties(decided)
+    lines = list(filter(None, ["% chance that the row beats the column", ties, caption]))
     ax.set_xlabel("\n".join(lines), loc="right")
     if count > _MOST_WITH_NUMBERS:
         keys = [

@@ -25,6 +25,8 @@ def _columns(table: pl.DataFrame, most: int) -> list[tuple[bool, list[str]]]:
     """Whether each column holds numbers, and its name and first cells."""
     if "component" in table.columns and table["component"].drop_nulls().n_unique() == 1:
         table = table.drop("component")
+    if table.schema.get("score") == pl.Float64:  # Equal scores differ from 0 by their rounding.
+        table = table.with_columns(pl.col("score").round(12))
     return [
         (column.dtype.is_numeric(), [_cell(x, most) for x in (column.name, *column.to_list())])
         for column in table.head(_ROWS)

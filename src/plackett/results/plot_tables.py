@@ -56,6 +56,10 @@ def win_chances(result: Any, labels: list[Label]) -> Floats:
     return wins
 
 
+def halves_ties(result: Any) -> bool:
+    return bool(getattr(result, "_options", {}).get("ties") == "half")
+
+
 def has_rankings(fit: "Fit") -> bool:
     return fit._estimate is not None and fit._estimate.evidence.problem is not None
 

@@ -26,9 +26,11 @@ _TOP, _TOP_HEAD_TO_HEAD = 20, 8
 # After any of these warnings the intervals may be too narrow, so no one is said to lead.
 _DOUBTS = frozenset({"at-bound", "few-clusters", "lost-replicates", "thin-items"})
 _INTERVALS = ("se", "lower", "upper", "rank_lower", "rank_upper")
+# These change what the answer means, so they stand beside it.
+_PROVISOS = frozenset({"held-equal", "unused-cluster"})
 _MEANINGS = {
-    "log": "Higher is better: a gap of 1 means odds of 2.7 to 1 in a meeting that is not tied.",
-    "elo": "Higher is better: a gap of 400 means odds of 10 to 1 in a meeting that is not tied.",
+    "log": "Higher is better: a gap of 1 means odds of 2.7 to 1",
+    "elo": "Higher is better: a gap of 400 means odds of 10 to 1",
 }
 _MODELS = {
     "luce": "Plackett-Luce",
@@ -49,22 +51,38 @@ def write_fit_report(fit: "Fit", path: FilePath) -> None:
 
 def _page(fit: "Fit") -> Page:
     table = fit.table()  # First, so that the notes about errors are there.
+    coefficients = coefficient_table(fit)
     if not fit.converged:  # Errors mean nothing away from the maximum.
         table = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _INTERVALS)
+        coefficients = coefficients.with_columns(se=pl.lit(None, pl.Float64))
     notes = fit.notes
     origin = None if fit._data is None else fit._data._origin
     file, reading = origin or (None, {})
     sizes = f"{counted(fit.n_items, 'item')} from {counted(fit.n_rankings, 'ranking')}"
     sound_errors = not _DOUBTS & {note.code for note in notes}
+    provisos = [note.message for note in notes if note.code in _PROVISOS]
+    by_features = fit._predictor.features is not None and "residual" not in fit._options
+    if by_features:
+        provisos.append(
+            "The scores and intervals assume that the features explain the items exactly, which "
+            "is seldom true. An item's own results may tell another story."
+        )
+    ties = ", with a tie as half a win." if plot_tables.halves_ties(fit) else ""
     return Page(
         title=f"{printable(file)} · {sizes}" if file else f"Leaderboard of {sizes}",
         version=__version__,
-        answer=answer(table, converged=fit.converged, sound_errors=sound_errors),
+        answer=answer(
+            table,
+            converged=fit.converged,
+            sound_errors=sound_errors,
+            basis="going by the features" * by_features,
+            provisos=provisos,
+        ),
         warnings=[note.message for note in notes if note.warning],
         table=table,
         unit=plot_tables.UNITS[fit.scale],
-        meaning=_MEANINGS[fit.scale],
-        coefficients=coefficient_table(fit),
+        meaning=_MEANINGS[fit.scale] + (ties or " in a meeting that is not tied."),
+        coefficients=coefficients,
         pictures=list(_pictures(fit, table)),
         left_out=_left_out(fit),
         notes=[note.message for note in notes if not note.warning],
@@ -101,7 +119,11 @@ def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:
         "How two would fare alone, if the scores were exactly right.",
         1.2 + 0.34 * len(labels),
         partial(
-            board_plots.head_to_head, labels, plot_tables.win_chances(fit, labels), caption=which
+            board_plots.head_to_head,
+            labels,
+            plot_tables.win_chances(fit, labels),
+            caption=which,
+            halves=plot_tables.halves_ties(fit),
         ),
     )
     if plot_tables.has_rankings(fit):
