@@ -172,6 +172,7 @@ def test_the_elo_scale():
     np.testing.assert_allclose(elo.draws, 1000 + unit * log.draws)
     np.testing.assert_allclose(elo.table()["lower"], 1000 + unit * log.table()["lower"])
     assert elo.contrast("a", "b").se == pytest.approx(unit * log.contrast("a", "b").se)
+    assert ("elo-with-ties" in codes(log), "elo-with-ties" in codes(elo)) == (False, True)
     assert elo.predict(["a", "c"]).equals(log.predict(["a", "c"]))
 
 
@@ -198,6 +199,12 @@ def test_pairs_with_ties_get_the_scores_that_a_fit_would_give():
 def test_a_prior_that_overrules_the_data_is_warned_of(shared, three_to_one):
     assert codes(pk.sample(pk.read(shared / "cases/chain.csv"), draws=4000))["prior-pull"].warning
     assert not any(note.warning for note in three_to_one.notes)
+
+
+def test_an_unbeaten_item_does_not_hide_the_priors_pull():
+    data = pk.Rankings.from_orderings([["a", "b"], ["b", "a"], ["top", "a"]], weights=[90, 10, 1])
+    assert {"no-maximum", "prior-pull"} <= set(codes(pk.sample(data, prior="gamma:100,1")))
+    assert [note.code for note in pk.sample(data).notes if note.warning] == ["no-maximum"]
 
 
 def test_gaps_of_very_different_sizes_still_give_a_table():

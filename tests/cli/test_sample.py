@@ -51,7 +51,10 @@ def test_refusals(cli, votes):
         (["--model", "davidson"], "no Gibbs sampler"),
         (["--prior", "beta:1,1"], "does not suit the luce model"),
         (["--save", votes], "named twice"),
+        (["-o", votes], "named twice"),
+        (["--rank-probabilities", votes], "named twice"),
         (["--rank-probabilities", "-"], "name a file"),
+        (["--save", "-"], "name a file"),
     ]:
         result = cli("sample", votes, *arguments)
         assert (result.exit_code, result.stdout) == (2, "")

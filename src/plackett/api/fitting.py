@@ -9,7 +9,7 @@ import numpy as np
 from plackett.api.fit_options import FitOptions
 from plackett.estimation.effects import Effects, effects_of
 from plackett.estimation.estimate import Estimate, estimate
-from plackett.estimation.evidence import evidence_of
+from plackett.estimation.evidence import Evidence, evidence_of
 from plackett.estimation.preparation import Prepared, prepare
 from plackett.inference.covariance import Covariance
 from plackett.inference.curvature import Curvature
@@ -94,13 +94,8 @@ def assembled(
     find_covariance: Callable[[], tuple[Covariance | None, list[Note]]],
     effects: Effects,
 ) -> Fit:
-    evidence, solution, notes = result.evidence, result.solution, summary.notes
-    if options.scale == "elo" and (evidence.tie_sizes or evidence.model.has_level):
-        message = (
-            "With ties modelled, an Elo gap gives the odds of winning when there is no tie, so "
-            "gaps are wider than under --ties half, which is how the public arenas count."
-        )
-        notes += (Note("elo-with-ties", message),)
+    evidence, solution = result.evidence, result.solution
+    notes = (*summary.notes, *scale_notes(options.scale, evidence))
     values = curvature_of(result, effects).readout.forward(solution.unknowns)
     return Fit(
         model=evidence.model.name,
@@ -121,6 +116,16 @@ def assembled(
         _options=options.departures(),
         _estimate=result,
     )
+
+
+def scale_notes(scale: str, evidence: Evidence) -> list[Note]:
+    if scale != "elo" or not (evidence.tie_sizes or evidence.model.has_level):
+        return []
+    message = (
+        "With ties modelled, an Elo gap gives the odds of winning when there is no tie, so "
+        "gaps are wider than under --ties half, which is how the public arenas count."
+    )
+    return [Note("elo-with-ties", message)]
 
 
 def _log_likelihood(prepared: Prepared, result: Estimate) -> float | None:

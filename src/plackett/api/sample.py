@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from plackett.api.fit_options import FitOptions
-from plackett.api.fitting import possible_cluster_notes
+from plackett.api.fitting import possible_cluster_notes, scale_notes
 from plackett.estimation.estimate import estimate
 from plackett.estimation.evidence import Evidence, evidence_of
 from plackett.estimation.gibbs import run_chains
@@ -97,6 +97,7 @@ def sample(
         scores = values.reshape(chains * draws, -1)
         deviations = [scores[:, block].std(axis=0) for block in column_blocks(*scores.shape)]
         prior_notes += pull_notes(fit, used_prior, scores.mean(axis=0), np.concatenate(deviations))
+    notes = (*data.notes, *prepared.notes, *prior_notes, *scale_notes(scale, evidence))
     dependence = [
         replace(note, message=f"{note.message} Only a fit has that option.")
         for note in possible_cluster_notes(data._columns.unused if data._columns else ())
@@ -108,7 +109,7 @@ def sample(
         converged=not poor,
         n_rankings=float(prepared.used.weights.sum()),
         log_likelihood=log_likelihood,
-        notes=(*data.notes, *prepared.notes, *prior_notes, *dependence, *poor),
+        notes=(*notes, *dependence, *poor),
         _roster=Roster(data.items, prepared.active, evidence.partition),
         _log_draws=values,
         _levels=levels,

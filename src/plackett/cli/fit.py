@@ -60,6 +60,9 @@ def command(
     if by is not None and (workers is not None or scheduler is not None):
         raise PlackettError("--by cannot run on --workers or --scheduler; leave out one of them")
     kind = check_output(output, output_format)
+    for flag, path in (("--save", save), ("--report", report)):
+        if path == "-":
+            raise PlackettError(f"{flag} is -, where the leaderboard goes; name a file")
     check_destinations([output, save, report], inputs=[file, options["features"]])
     if by is not None and (save or report):
         raise PlackettError("--save and --report hold one leaderboard; leave them out with --by")

@@ -68,8 +68,9 @@ def command(
 
     check_output(output, output_format)
     check_output(rank_probabilities, None)
-    if rank_probabilities == "-":
-        raise PlackettError("--rank-probabilities is -, where the leaderboard goes; name a file")
+    for flag, path in (("--save", save), ("--rank-probabilities", rank_probabilities)):
+        if path == "-":
+            raise PlackettError(f"{flag} is -, where the leaderboard goes; name a file")
     check_destinations([output, save, rank_probabilities], inputs=[file])
     data = read_input(file, options)
     result = plackett.sample(data, **options)

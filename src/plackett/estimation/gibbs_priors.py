@@ -13,7 +13,7 @@ from plackett.estimation.priors import Prior
 from plackett.estimation.settings import Settings
 from plackett.models.existence import outcomes_of
 from plackett.rankings.container import Rankings
-from plackett.rankings.graphs import appearances
+from plackett.rankings.graphs import Partition, appearances
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.types import Floats
@@ -131,15 +131,19 @@ def _misplaced_prior(evidence: Evidence, prior: Prior, theta: Floats) -> list[No
 
 def pull_notes(fit: Estimate, prior: Prior, means: Floats, deviations: Floats) -> list[Note]:
     """A warning if the posterior rules out the scores that the data alone would give."""
-    evidence = fit.evidence
-    plain = evidence.model.sign * evidence.partition.centred(fit.parameters)
-    pulls = np.abs(means - plain) / deviations
-    if not (fit.objective.penalty.is_flat and fit.solution.converged and pulls.max() > _MOST_PULL):
+    evidence, groups, target = fit.evidence, fit.evidence.partition, "the maximum of the likelihood"
+    if not fit.objective.penalty.is_flat:
+        # The data still bounds the gaps among items that have beaten each other, through others.
+        strong = evidence.reach().groups[: len(means)].astype(np.int64)
+        groups = Partition(np.unique(strong * len(groups) + groups.labels, return_inverse=True)[1])
+        target = "the scores of the default fit"
+    pulls = np.abs(groups.centred(means - evidence.model.sign * fit.parameters)) / deviations
+    if not (fit.solution.converged and pulls.max() > _MOST_PULL):
         return []
     pulled = np.argsort(-pulls)[: np.count_nonzero(pulls > _MOST_PULL)]
     message = (
         f"The prior {prior} moves {names(evidence.labels, pulled, most=4)} more than {_MOST_PULL} "
-        "standard deviations from the maximum of the likelihood. If the scores may really lie so "
-        "far apart, use a prior with a smaller A, or `plackett fit`."
+        f"standard deviations from {target}. If the scores may really lie so far apart, use a "
+        "prior with a smaller A, or `plackett fit`."
     )
     return [Note("prior-pull", message, warning=True)]
