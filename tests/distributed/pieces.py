@@ -43,7 +43,8 @@ def write_texts(folder, header, *bodies):
 
 def said(fit):
     """The notes, but for those that name the files."""
-    return {(n.code, n.message) for n in fit.notes if n.code not in ("read", "empty-shards")}
+    notes = (note for note in fit.notes if note.code not in ("read", "empty-shards"))
+    return {(note.code, note.message.split(" For that, join")[0]) for note in notes}
 
 
 def assert_same_fit(sharded, whole):

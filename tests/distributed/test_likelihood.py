@@ -66,6 +66,28 @@ def test_tie_sizes_and_their_prior_come_from_all_shards(tmp_path):
     assert "tie-prior" in codes(fit)
 
 
+@pytest.mark.parametrize(
+    ("bodies", "is_unbounded"),
+    [
+        (("1,a,1 1,b,1", "2,b,1 2,c,1"), True),
+        (("1,a,1 1,b,1 1,c,3 1,d,3", "2,c,1 2,d,1 2,a,3 2,b,3"), True),
+        (("1,a,1 1,b,1", "2,a,1 2,b,2 3,b,1 3,a,2"), False),
+    ],
+)
+def test_unbounded_tie_weights_are_known_before_solving(tmp_path, bodies, is_unbounded):
+    sources = write_texts(tmp_path, "ranking,item,rank", *bodies)
+    # One step is too few for the solver to see a runaway.
+    fit = pk.fit(pk.read(sources[0]), model="davidson", max_iterations=1)
+    assert ("tie-prior" in codes(fit)) == is_unbounded
+    checked_fit(sources, model="davidson")
+
+
+def test_thin_items_are_warned_of_as_in_one_file(tmp_path):
+    sources = write_texts(tmp_path, "winner,loser", "a,b a,b b,c", "a,c c,b")
+    assert "thin-items" in codes(checked_fit(sources, errors="robust"))
+    assert "thin-items" not in codes(checked_fit(sources, errors="robust", bound=2))
+
+
 def test_a_cycle_through_three_shards_has_a_maximum(tmp_path):
     assert checked_fit(write_texts(tmp_path, "winner,loser", "a,b", "b,c", "c,a")).prior == "none"
 

@@ -1,11 +1,13 @@
 """What is decided once for all the shards, what their notes say, and what is refused."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.distributed import splits
+from plackett.distributed import splits, tallies
 from tests.distributed.pieces import checked_fit, codes, long_shards, write_frames, write_texts
 
 LONG = "ranking,item,rank"
@@ -62,7 +64,85 @@ def test_other_notes_name_a_shard(tmp_path):
     for index in range(3):
         (tmp_path / f"{index}.csv").write_text("Results\n" * (index > 0) + "winner,loser\na,b\nb,a")
     fit = pk.fit(pk.read(tmp_path / "*.csv"))
-    assert message(fit, "title-rows").startswith(f"In 2 shards, such as {tmp_path / '1.csv'}:")
+    assert message(fit, "title-rows").startswith("In 2 shards, such as 1.csv:")
+
+
+def test_what_is_shared_does_not_tell_where_the_shards_lie(tmp_path, cli):
+    folder = tmp_path / "confidential"
+    for name, text in (("a", "Votes\nrank1,rank2\nx,y\ny,x"), ("b", ""), ("c", "rank1,rank2\nx,y")):
+        (folder / name).mkdir(parents=True)
+        (folder / name / "votes.csv").write_text(text)
+    page, saved = tmp_path / "page.html", tmp_path / "saved.plackett"
+    result = cli("fit", folder / "*" / "votes.csv", "--report", page, "--save", saved)
+    assert result.exit_code == 0, result.stderr
+    assert message(pk.load(saved), "empty-shards").endswith(f": {Path('b', 'votes.csv')}.")
+    assert "confidential" not in page.read_text(encoding="utf-8") + str(pk.load(saved).notes)
+    predicted = cli("predict", saved, "--items", "x,y", "--format", "csv")
+    assert pl.read_csv(predicted.stdout.encode())["win"][0] == pytest.approx(2 / 3)
+
+
+IMBUED = "# DATA TYPE: toc\n# MODIFICATION TYPE: imbued\n# NUMBER ALTERNATIVES: 3\n" + "\n".join(
+    f"# ALTERNATIVE NAME {number}: {name}" for number, name in enumerate("abc", 1)
+)
+# A header, and rows that give each of the codes a count of 1. @ is the shard's number.
+COUNTED = {
+    "blank-places non-finishers non-starters duplicates single-items": (
+        LONG,
+        "@1,a,1 @1,a,2 @1,b,2 @1,c,DNF @1,d,DNS @1,e, @2,b,1",
+        {"duplicates": "best", "non_finishers": "below"},
+    ),
+    "empty-rankings overvotes undervotes padding": (
+        "rank1,rank2,rank3",
+        "a,b,skipped b,overvote,a overvote,, a,0,0",
+        {"unlisted": "below"},
+    ),
+    "no-result duplicates": (
+        "left,right,winner",
+        "x,y,x x,y, x,x,left",
+        {"duplicates": "best", "non_finishers": "absent"},
+    ),
+    "no-best no-worst": (
+        "set,item,choice",
+        "@1,a,1 @1,b,0 @1,c,-1 @2,b,1 @2,a,0 @2,c,0 @3,a,0 @3,b,0 @3,c,0",
+        {},
+    ),
+    "empty-rows repeated-headers formula-guards": ("winner,loser", "a,b , winner,loser '=c,a", {}),
+    "imbued": (IMBUED, "1:1,{2,3} 1:2,1,3", {"layout": "preflib", "unlisted": "below"}),
+}
+
+
+@pytest.mark.parametrize("wanted", COUNTED)
+def test_each_counting_note_adds_up(tmp_path, wanted):
+    header, body, reading = COUNTED[wanted]
+    sources = write_texts(tmp_path, header, body.replace("@", "1"), body.replace("@", "2"))
+    assert set(wanted.split()) <= set(codes(checked_fit(sources, reading)))
+    assert set(" ".join(COUNTED).split()) == tallies._ADDITIVE
+
+
+def test_a_count_in_unknown_words_does_not_pass_for_a_total():
+    note = pk.Note("duplicates", "Passed over 2 repeats in 1 heat.")
+    (total,) = tallies.joined(*(tallies.tallies_of([note], name) for name in "ab")).values()
+    assert total.total(str).message == f"In 2 shards, such as a: {note.message}"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "reading"),
+    [
+        ("a,b,c b,a,c c,a,d", "a,b, c,d,", {"layout": "orderings", "unlisted": "absent"}),
+        ("a>b>c b>a>c c>a>b", "c>b>a", {"layout": "orderings"}),
+        ("winner,loser a,b b,a", "a,b", {}),
+    ],
+)
+def test_a_ranking_is_not_lost_as_a_small_shards_header(tmp_path, one, other, reading):
+    for index, text in enumerate((one, other)):
+        (tmp_path / f"{index}.csv").write_text(text.replace(" ", "\n"))
+    refused(tmp_path / "*.csv", "1.csv starts with a row that was taken for a header", reading)
+
+
+def test_orderings_need_no_header(tmp_path):
+    for index, text in enumerate(("a,b\nb,a", "a,b\na,b")):
+        (tmp_path / f"{index}.csv").write_text(text)
+    assert pk.fit(pk.read(tmp_path / "*.csv", layout="orderings")).n_rankings == 4
 
 
 def test_empty_and_uninformative_shards(tmp_path):
@@ -169,6 +249,7 @@ def test_preflib(tmp_path):
         (f"{LONG} {CYCLE}", "winner,loser a,b", "1.csv"),
         ("winner,loser a,b", "winner,loser,count b,a,3", '1.csv has weights in "count"'),
         ("rank1,rank2,rank3 a,0,0 b,a,0", "rank1,rank2,rank3 a,b,0", '"0" pads the rows'),
+        ("rank1,rank2,rank3 a,NA,NA b,a,NA", "rank1,rank2,rank3 a,b,na", '"na" pads the rows'),
     ],
 )
 def test_shards_that_read_differently_are_refused(tmp_path, one, other, match):
@@ -270,6 +351,8 @@ def test_the_command_line(tmp_path, cli):
     first = tmp_path / "part000.parquet"
     for arguments, words in [
         (["fit", pattern, "-o", first], "named twice"),
+        (["fit", pattern, "--save", "-"], "name a file"),
+        (["fit", pattern, "--report", "-"], "name a file"),
         (["fit", pattern, "--by", "season"], "cannot take --by"),
         (["fit", first, tmp_path / "part001.parquet"], "in quotes"),
         (["compare", pattern], "only a plain fit"),

@@ -87,6 +87,12 @@ def test_it_listens_on_loopback_only(client):
         assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
 
 
+def test_signals_unwind_the_fit_and_leave_the_workers_to_it(client):
+    assert set(client.run(signal.getsignal, signal.SIGINT).values()) == {signal.SIG_IGN}
+    with pytest.raises(SystemExit, match="143"):
+        signal.getsignal(signal.SIGTERM)(signal.SIGTERM, None)
+
+
 def test_a_killed_worker_changes_nothing(tmp_path, client, monkeypatch):
     pattern, _ = write_frames(tmp_path, long_shards(4, ties=True))
     expected = pk.fit(pk.read(pattern))

@@ -3,7 +3,10 @@
 import asyncio
 import logging
 import os
+import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -66,6 +69,7 @@ def local_client(workers: int, threads: int | None = None) -> Iterator[Client]:
     threads = threads or max(1, available_cores() // workers)
     with ExitStack() as stack:
         stack.enter_context(_environment_kept())
+        stack.enter_context(_tidy_on_termination())
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="plackett-"))
         stack.enter_context(dask.config.set(_LOCAL_SETTINGS | {"temporary-directory": folder}))
         try:
@@ -87,7 +91,27 @@ def local_client(workers: int, threads: int | None = None) -> Iterator[Client]:
         stack.enter_context(cluster)
         client = stack.enter_context(closing(Client(cluster, set_as_default=False)))
         client.wait_for_workers(workers, timeout=60)
+        client.run(_ignore_interrupts)
         yield client
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches the workers too, which would each print a traceback. The fit stops them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _tidy_on_termination() -> Iterator[None]:
+    """A plain `kill` would leave the workers' folder, and any shards that they spilled to it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 @contextmanager
