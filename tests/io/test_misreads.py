@@ -6,6 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 import plackett as pk
 from tests.io.helpers import note, refusal, spelled, typed
@@ -53,6 +54,11 @@ def test_an_ordering_in_one_cell(cell, expected):
         ("id,A,B,C / 1,1 - Worst,2,3 (Best)", {"layout": "scores"}, ["C > B > A"]),
         ("id,A,B,C / 1,3 (least),2,1 (most)", {}, ["C > B > A"]),
         ("model,x,rank / A,0.5,2 / B,0.7,1", {"layout": "scores", "transpose": True}, ["B > A"]),
+        ("A,B / B,C", {"winner": 1, "loser": 2}, ["A > B", "B > C"]),
+        ("A,B,left / B,C,tie", {"left": 1, "right": 2, "winner": 3}, ["A > B", "B=C"]),
+        ("A,B,W / x,y,A", {"left": 1, "right": 2, "winner": 3}, ["x > y"]),
+        ("Title / 1,a,1 / 1,b,2 / 1,c,3", {"ranking": 1, "item": 2, "rank": 3}, ["a > b > c"]),
+        ("0,1,2 / 1,a,1 / 1,b,2", {"ranking": 0, "item": 1, "rank": 2}, ["a > b"]),
         ("rank1,rank2,rank3 / A,(Undervote),B", {}, ["A > B"]),
     ],
 )
@@ -70,6 +76,8 @@ def test_read_as_meant(text, options, expected):
         ("id,Q [A],Q [B] / 1,1 - Worst,2 - Best", {}, "--layout scores"),
         ("id,A,B,C / 1,2 - Good,2 - Good,1 - Fair", {}, "could be ranks, scores"),
         ("id,A,B,C / 1,0.5 (0.1),0.6,0.7", {"layout": "scores"}, 'A is "0.5 (0.1)"'),
+        (",A,B / A,0,3 / B,2,0", {}, "winner,loser,count"),
+        ("left,right,winner / A,B,1 / B,C,0", {}, "could mean either side"),
         ("id,ranking / 1,A<B<C", {"layout": "orderings"}, "best first"),
         ("id,ranking / 1,A>B>=C", {"layout": "orderings"}, "line 2"),
         ("home,away,result / A,B,2-1 / B,C,3-0", {}, 'result is "2-1"'),
@@ -92,6 +100,7 @@ def test_stops_where_in_doubt(text, options, words):
         ("race,driver,rank / 1,A,1 / 1,B,99 / 1,C,99", {}, "doubtful-place"),
         ("race,driver,rank / 1,A,1 / 1,B,2 / NA,A,2 / NA,B,1", {}, "doubtful-ranking"),
         ("dataset,A,B / x,0.5,0.6 / Avg. rank,2,1", {"layout": "scores"}, "doubtful-rows"),
+        ("2,1,3 / 1,2,3 / 3,1,2", {"layout": "ranks"}, "doubtful-header"),
         ("rank1,rank2 / A,B=C / B,C", {"unlisted": "below"}, "doubtful-item"),
     ],
 )
@@ -105,6 +114,17 @@ def test_warns(text, options, code):
 def test_short_labels_in_each_encoding(encoding, label, rows):
     text = "winner,loser\n" + f"{label},b\n" * rows
     assert set(typed(text.encode(encoding)).items) == {label, "b"}
+
+
+def test_times_in_a_sheet():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet, clock = book.add_worksheet(), book.add_format({"num_format": "[h]:mm:ss.00"})
+        sheet.write_row(0, 0, ["race", "runner", "time"])
+        for row, (runner, seconds) in enumerate({"c": 90_000, "b": 7200.7, "a": 7200.3}.items(), 1):
+            sheet.write_row(row, 0, [1, runner])
+            sheet.write_number(row, 2, seconds / 86_400, clock)
+    assert spelled(typed(file.getvalue(), score="time", lower_is_better=True)) == ["a > b > c"]
 
 
 def test_text_is_not_decoded_twice():

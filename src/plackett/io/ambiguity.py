@@ -50,6 +50,12 @@ def undecided(table: Table, options: Options) -> PlackettError:
         "  --ranking COL --item COL --rank COL   a row is one item in one ranking (or --score COL)",
         "  --left COL --right COL --winner COL   a row is one comparison",
     ]
+    if readings and _is_square(table, columns):
+        readings.append(
+            "If a cell counts the wins of its row over its column, none of these fits; write a "
+            "row for each cell, under the header winner,loser,count."
+        )
+        others = []
     if readings and not (has_entries and len(table.names) <= 3):
         return PlackettError(
             "\n".join(readings + (others if len(columns) < len(table.names) else []))
@@ -62,6 +68,13 @@ def undecided(table: Table, options: Options) -> PlackettError:
         "  --layout ranks --columns COLS         a column is an item, and cells are places",
     ]
     return PlackettError("\n".join(lines))
+
+
+def _is_square(table: Table, columns: list[str]) -> bool:
+    first = table.plain_names(table.names[:1])
+    if table.height != len(columns) or not first:
+        return False
+    return set(as_text(table.column(first[0]))) == set(map(table.header, columns))
 
 
 def _readings(table: Table, columns: list[str]) -> list[str] | None:

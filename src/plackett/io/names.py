@@ -62,7 +62,7 @@ _BESIDE_ITEMS = frozenset(
         f"{_CONTESTS} {_PEOPLE} id ranking index row timestamp date starttime completiontime "
         "lastmodifiedtime startdate enddate email emailaddress name username age gender sex year "
         "season seed fold run iteration precinct ward district comment comments notes total sum "
-        "mean average avg unnamed0 group session avgrank averagerank meanrank rank"
+        "mean average avg unnamed0 group session avgrank averagerank meanrank rank nr num idx"
     )
     for word in tier
 )

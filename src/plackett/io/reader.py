@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from plackett.io.formats.frames import is_frame
+from plackett.io.headers import with_true_header
 from plackett.io.options import Options
 from plackett.io.reading import finish
 from plackett.io.recognition import layout_module, layout_of
@@ -40,7 +41,6 @@ def read_rankings(source: Any, options: Options) -> Rankings:
     del source  # A large file's bytes need not outlive its table.
     layout = options.layout or layout_of(well_formed(table), options)
     options.check_for(layout)
-    if layout == "orderings" and table.headers:
-        table = layout_module(layout).without_false_header(table)
+    table = with_true_header(table, layout, options)
     reading = layout_module(layout).read(well_formed(table), options)
     return finish(reading, table.source, table.form, table)

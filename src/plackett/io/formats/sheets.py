@@ -116,5 +116,16 @@ def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
     for text, numbers in zip(sheet.to_polars(), exact, strict=True):
         # The text of a number has only nine decimals, which would make ties of close scores.
         rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-        columns.append(numbers.cast(pl.String).zip_with(rounded & numbers.is_not_nan(), text))
+        text = numbers.cast(pl.String).zip_with(rounded & numbers.is_not_nan(), text)
+        columns.append(_with_clocks(text))
     return pl.DataFrame({str(position): column for position, column in enumerate(columns)})
+
+
+def _with_clocks(text: pl.Series) -> pl.Series:
+    """A sheet keeps a time as a date just after its day 0, the last of 1899."""
+    if not (text.str.starts_with("1899-12-31 ") | text.str.starts_with("1900-01-")).any():
+        return text
+    found = text.str.extract_groups(r"^(?:1899-12-31|1900-01-(\d\d)) (\d\d)(:\d\d:[\d.]+)$")
+    days, hours, rest = found.struct.unnest()
+    total = 24 * days.cast(pl.Int32).fill_null(0) + hours.cast(pl.Int32)
+    return (total.cast(pl.String) + rest).fill_null(text)

@@ -12,6 +12,7 @@ from plackett.io import names, places
 from plackett.io.assembly import Entries, assemble
 from plackett.io.coding import Coded, as_text, coded
 from plackett.io.labels import Labels, labels_of
+from plackett.io.layouts.doubts import doubts
 from plackett.io.layouts.keys import item_codes
 from plackett.io.options import Options
 from plackett.io.reading import Reading
@@ -25,11 +26,6 @@ from plackett.support.text import counted, quoted
 from plackett.support.types import Ints
 
 _GRID_HEADER = re.compile(r"(?s)(.*?)\s*[\[［](.+)[\]］]")
-_SUMMARY = (
-    r"(?i)^\W*(grand )?(totals?|sum|mean|median|average|avg|std|wins|overall)"
-    r"(\W+(rank|score)s?)?\W*$"
-)
-_MOST_SUMMARIES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,28 +175,11 @@ def read_block(
         )
     if options.columns is None:
         notes = passed_over(table, block.columns, [item, weight]) + notes
-    notes = [*labels.notes, *notes, *_summary_warning(block), *more, *done.notes]
+    notes = [*labels.notes, *notes, *doubts(table, block.columns), *more, *done.notes]
     used = [*block.columns, item]
     return Reading(
         how, labels.items, done.arrays, notes, kept, item is not None, used, None, weight
     )
-
-
-def _summary_warning(block: Block) -> list[Note]:
-    """Tables of results often end in rows such as `Average rank` and `Wins`."""
-    table = block.table
-    first = table.names[0]
-    if first in block.columns or table.column(first).dtype != pl.String:
-        return []
-    last = as_text(table.column(first).tail(_MOST_SUMMARIES)).drop_nulls()
-    found = last.filter(last.str.contains(_SUMMARY)).to_list()
-    if not found:
-        return []
-    message = (
-        f"Read {counted(len(found), 'row')} named {names.columns_listing(found)} as data. If such "
-        "a row only sums up the others, remove it."
-    )
-    return [Note("doubtful-rows", message, warning=True)]
 
 
 def _header_labels(table: Table, columns: list[str]) -> Labels:

@@ -124,6 +124,7 @@ def _as_items(column: Coded, items: pl.Series) -> Ints:
 
 def _unknown(table: Table, row: int, winner: str, sides: tuple[str, str]) -> PlackettError:
     left, right = map(shortened, sides)
-    return table.fault(
-        row, winner, f"expected {left}, {right}, tie or the name of one of the two items"
-    )
+    advice = f"expected {left}, {right}, tie or the name of one of the two items"
+    if folded(table.column(winner).slice(row, 1))[0] in ("0", "1", "true", "false"):
+        advice += "; it could mean either side, so write those words instead"
+    return table.fault(row, winner, advice)
