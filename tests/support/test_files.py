@@ -62,3 +62,10 @@ def test_only_long_and_outermost_work_reports_progress(caplog, monkeypatch):
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", -1)
     work()
     assert caplog.messages == ["Outer: 1 of 2"]
+
+
+def test_a_name_that_starts_with_a_tilde_is_a_file(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~votes.csv").write_text("winner,loser\na,b\nb,a\n")
+    assert cli("fit", "~votes.csv", "-o", "~out.csv", "--save", "~fit").exit_code == 0
+    assert (tmp_path / "~out.csv").exists() and pk.load("~fit").items == ("a", "b")

@@ -7,7 +7,7 @@ import click
 
 from plackett.cli.output import check_output, emit_frame, print_notes
 from plackett.support.errors import PlackettError
-from plackett.support.files import check_writable
+from plackett.support.files import check_writable, expanded
 from plackett.support.text import counted, printable
 
 _device = click.option(
@@ -164,4 +164,4 @@ def _check_cells_output(output: str, source: str | None = None) -> None:
 
 
 def _resolved(path: str) -> Path:
-    return Path(path).expanduser().resolve()
+    return expanded(path).resolve()

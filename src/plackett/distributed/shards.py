@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from plackett.io.options import Options
 from plackett.support.errors import PlackettError
+from plackett.support.files import expanded
 from plackett.support.text import counted, printable
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
@@ -62,11 +63,11 @@ def is_pattern(source: object) -> bool:
         return False
     text = os.fsdecode(source)
     has_wildcard = _WILDCARD.search(text) and "://" not in text and "\0" not in text
-    return bool(has_wildcard) and not os.path.lexists(os.path.expanduser(text))  # noqa: PTH111
+    return bool(has_wildcard) and not os.path.lexists(expanded(text))
 
 
 def shards_of(source: str | os.PathLike[str], options: Options) -> Shards:
-    shown, pattern = printable(os.fspath(source)), Path(source).expanduser()
+    shown, pattern = printable(os.fspath(source)), expanded(source)
     if options.transpose:
         raise PlackettError(
             f"--transpose makes each column a ranking, which the shards of {shown} would cut in "

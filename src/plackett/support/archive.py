@@ -6,14 +6,13 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plackett.support.errors import PlackettError
-from plackett.support.files import FilePath, written_whole
+from plackett.support.files import FilePath, expanded, written_whole
 from plackett.support.text import listing, printable, quoted, shortened
 
 _MANIFEST = "manifest.json"
@@ -66,7 +65,7 @@ def open_archive(path: FilePath, newest: Mapping[str, int]) -> Iterator[Archive]
     """Yield a saved file of one of these kinds. A failure to make sense of it is called damage."""
     name, expected = printable(path), listing(list(newest), joiner="or")
     try:
-        source = Path(path).expanduser().open("rb")
+        source = expanded(path).open("rb")
     except OSError as error:
         raise PlackettError(f"cannot read {name}: {error.strerror}; check the path") from error
     try:

@@ -14,9 +14,14 @@ from plackett.support.text import printable
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
+def expanded(path: FilePath) -> Path:
+    """The path with a leading `~` resolved. Unlike pathlib's, this lets `~draft.csv` be a file."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def check_writable(path: FilePath) -> None:
     """Refuse a destination before long work is done for it."""
-    target = Path(path).expanduser()
+    target = expanded(path)
     if target.is_dir():
         raise PlackettError(f"cannot write {printable(path)}: it is a folder; name a file")
     if not target.parent.is_dir():
@@ -28,14 +33,12 @@ def check_writable(path: FilePath) -> None:
 
 def check_destinations(paths: Iterable[str | None], *, inputs: Iterable[str | None]) -> None:
     """Refuse destinations that cannot be written, or that would replace an input or each other."""
-    taken = {
-        Path(path).expanduser().resolve() for path in inputs if path not in (None, "-") and path
-    }
+    taken = {expanded(path).resolve() for path in inputs if path not in (None, "-") and path}
     for path in paths:
         if path is None or path == "-":
             continue
         check_writable(path)
-        target = Path(path).expanduser().resolve()
+        target = expanded(path).resolve()
         if target in taken and (target.is_file() or not target.exists()):
             raise PlackettError(
                 f"{printable(path)} is named twice, and writing it would lose the other; "
@@ -48,7 +51,7 @@ def check_destinations(paths: Iterable[str | None], *, inputs: Iterable[str | No
 def written_whole(path: FilePath) -> Iterator[Path]:
     """Yield a draft, with the same suffix, that replaces `path` once the block succeeds."""
     check_writable(path)
-    target = Path(path).expanduser()
+    target = expanded(path)
     try:
         if target.exists() and not target.is_file():
             # A pipe or a device has no contents to protect, and must not be replaced.
