@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import anndata
@@ -15,7 +14,7 @@ from anndata.io import read_elem, sparse_dataset
 from scipy.sparse import csr_array
 
 from plackett.support.errors import PlackettError
-from plackett.support.files import FilePath
+from plackett.support.files import FilePath, expanded
 from plackett.support.notes import Note
 from plackett.support.progress import progress
 from plackett.support.text import listing, printable, quoted
@@ -112,7 +111,7 @@ def open_cells(source: CellSource, layer: str | None) -> Iterator[CellMatrix]:
     if isinstance(source, anndata.AnnData):
         yield _checked(_in_memory(source, layer))
     elif isinstance(source, str | os.PathLike):
-        name, path = printable(source), Path(source).expanduser()
+        name, path = printable(source), expanded(source)
         if not path.is_file():
             raise PlackettError(f"cannot read {name}: there is no such file")
         with _reading(name):

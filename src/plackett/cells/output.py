@@ -1,7 +1,6 @@
 """Writing .h5ad files, whole or not at all."""
 
 import shutil
-from pathlib import Path
 from typing import Any
 
 import anndata
@@ -9,7 +8,7 @@ import h5py
 from anndata.io import write_elem
 from numpy.typing import NDArray
 
-from plackett.support.files import FilePath, written_whole
+from plackett.support.files import FilePath, expanded, written_whole
 from plackett.support.notes import Note
 
 EMBEDDING_KEY = "X_plackett"
@@ -18,7 +17,7 @@ EMBEDDING_KEY = "X_plackett"
 def copy_with_embedding(source: FilePath, embedding: NDArray[Any], path: FilePath) -> list[Note]:
     """Copy the file's bytes and add to them, so that nothing is loaded and nothing is lost."""
     with written_whole(path) as draft:
-        shutil.copyfile(Path(source).expanduser(), draft)
+        shutil.copyfile(expanded(source), draft)
         with h5py.File(draft, "r+") as file:
             if "obsm" not in file:
                 write_elem(file, "obsm", {})

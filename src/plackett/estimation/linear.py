@@ -145,9 +145,9 @@ class InformationSolver:
     It starts with the diagonal as its preconditioner, and remembers if that proved too weak.
     """
 
-    def __init__(self, objective: Objective, guide: Operator | None = None) -> None:
-        self.objective, self.guide = objective, guide
-        self.method = "dense" if objective.hints.dense_is_cheaper and not guide else "diagonal"
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+        self.method = "dense" if objective.hints.dense_is_cheaper else "diagonal"
 
     def at(
         self, unknowns: Floats, expansion: Expansion, damping: Floats | None = None
@@ -156,7 +156,7 @@ class InformationSolver:
         objective, gauge = self.objective, self.objective.gauge
         extra = np.zeros(len(unknowns)) if damping is None else damping
         diagonal = np.maximum(expansion.diagonal + extra, LEAST_CURVATURE)
-        prepared: dict[str, Operator] = {"diagonal": self.guide or (lambda r: r / diagonal)}
+        prepared: dict[str, Operator] = {"diagonal": lambda r: r / diagonal}
 
         def product(vector: Floats) -> Floats:
             image = expansion.product(vector)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plackett.estimation.linear import InformationSolver, Operator
+from plackett.estimation.linear import InformationSolver
 from plackett.estimation.objective import Objective
 from plackett.models.protocol import Expansion
 from plackett.models.sums import inner
@@ -73,15 +73,13 @@ def newton(
     max_iterations: int = MAX_ITERATIONS,
     negligible_gain: float | None = None,
     tolerance: float = TOLERANCE,
-    guide: Operator | None = None,
 ) -> Solution:
     """Maximise the objective.
 
-    Give `negligible_gain` where a finite maximum has not been proved, and `guide` where an
-    approximate inverse of the information is at hand.
+    Give `negligible_gain` where a finite maximum has not been proved.
     """
     point, here = start, objective.expand(start)
-    solver, watch = InformationSolver(objective, guide), RunawayWatch(negligible_gain)
+    solver, watch = InformationSolver(objective), RunawayWatch(negligible_gain)
     previous = np.inf
     with progress("Fitting") as advance:
         for iteration in range(1, max_iterations + 1):

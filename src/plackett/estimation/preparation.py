@@ -68,7 +68,7 @@ def prepare(
         whole = arrays = transforms.reversed_order(arrays)
     active = np.flatnonzero(membership >= 0)
     if len(active) < n_items:
-        notes.append(idle_note([labels[item] for item in np.flatnonzero(membership < 0)]))
+        notes.append(idle_note([labels[item] for item in np.flatnonzero(membership < 0).tolist()]))
 
     def problem_of(part: RankingArrays, breaks_fully: bool) -> Problem:
         part, own = renumbered(part, guises, membership >= 0)
@@ -161,7 +161,9 @@ def _within_strong_components(
     alone = np.flatnonzero((np.bincount(groups)[groups] == 1) & (membership >= 0))
     message = "Fitted each strongly connected component alone, without the results between them."
     if len(alone):
-        message += f" Alone in theirs, and so unscored: {listing([labels[i] for i in alone])}."
+        message += (
+            f" Alone in theirs, and so unscored: {listing([labels[i] for i in alone.tolist()])}."
+        )
     notes.append(Note("by-component", message, warning=True))
     step = (np.ones(len(pieces)), (sources, np.arange(len(pieces))))
     return pieces, _then(lineage, csr_array(step, (len(arrays), len(pieces))))

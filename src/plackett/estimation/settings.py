@@ -72,7 +72,7 @@ def chosen_model(
         else:
             name, reason = "geometric", "there are ties and some rankings are longer than a pair"
         notes.append(Note("model", f"Took the {name} model, because {reason}."))
-    for_pairs = ", or --ties half or --ties drop" if all_pairs else ""
+    for_pairs = ", or fit with --ties half or --ties drop" if all_pairs else ""
     if has_ties and not MODELS[name].takes_ties:
         raise PlackettError(
             f"the rankings have ties, which the {name} model cannot take; "

@@ -13,6 +13,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from plackett.support.errors import NoRankingsError, PlackettError
+from plackett.support.files import expanded
 from plackett.support.text import printable, quoted
 
 # A packed file may grow to the larger of these: so many bytes, or so many times its size.
@@ -37,7 +38,7 @@ def load(source: Any) -> Source:
         if isinstance(source, str) and source == "-":
             name, data = "standard input", _standard_input()
         elif isinstance(source, str | os.PathLike):
-            name, path = printable(os.fspath(source)), Path(source).expanduser()
+            name, path = printable(os.fspath(source)), expanded(source)
             data = _file(path, name)
         elif hasattr(source, "read"):
             data = source.read()
