@@ -158,3 +158,17 @@ def test_equal_scores_are_shown_as_zero(cli, shared):
         str(pk.fit(pk.read(path), order_effect=True)),
     ):
         assert re.search(r"Birch +(1 +)?0\.0+ ", text)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 100, 1e6])
+def test_a_coefficient_keeps_its_digits_in_any_units(cli, unit, tmp_path):
+    path = tmp_path / "votes.csv"
+    pairs_frame(0, "davidson").with_columns(pl.col("length_a", "length_b") * unit).write_csv(path)
+    expected = list(pk.fit(pk.read(path), covariates="length").coefficients["length"].values())
+    printed = cli("fit", path, "--covariates", "length", "--report", tmp_path / "r.html").stdout
+    page = (tmp_path / "r.html").read_text(encoding="utf-8").replace("−", "-").replace(",", "")
+    for shown in (
+        re.search(r"\nlength +(\S+) +(\S+)", printed),
+        re.search("<bdi>length</bdi></th><td>([^<]*)</td><td>([^<]*)<", page),
+    ):
+        np.testing.assert_allclose(list(map(float, shown.groups())), expected, rtol=0.05)

@@ -98,7 +98,7 @@ def _show_coefficients(result: "Fit | GroupFits", *, in_results: bool) -> None:
 
     table = coefficient_table(result)
     if len(table) and in_results:
-        print_text("\n" + render(table, headline="In log-odds").rstrip("\n"))
+        print_text("\n" + render(table, headline="In log-odds", own_units=True).rstrip("\n"))
         return
     for *names, estimate, se in table.iter_rows():
         error = "" if se is None else f" (standard error {se:.4g})"

@@ -48,6 +48,10 @@ def _numbers(values: Sequence[float | None]) -> list[str]:
     ]
 
 
+def _in_own_units(values: Sequence[float | None]) -> list[str]:
+    return [_MISSING if value is None else f"{value:z.4g}" for value in values]
+
+
 def _text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -80,15 +84,21 @@ def _fitted(widths: list[int], foldable: list[int], room: int) -> list[int]:
     return widths
 
 
-def render(frame: "pl.DataFrame", *, headline: str = "", width: int | None = None) -> str:
-    """The table, under its headline, within the terminal's width where the numbers allow."""
+def render(
+    frame: "pl.DataFrame", *, headline: str = "", width: int | None = None, own_units: bool = False
+) -> str:
+    """The table, under its headline, within the terminal's width where the numbers allow.
+
+    With `own_units` each row has units of its own, so no count of decimals suits a whole column.
+    """
+    numbers = _in_own_units if own_units else _numbers
     width = width or terminal_width()
     columns, foldable = [], []
     for index, column in enumerate(frame):
         # Equal scores differ from 0 by their rounding.
         is_score = column.name == "score" and column.dtype.is_float()
         values = (column.round(12) if is_score else column).to_list()
-        cells = _numbers(values) if column.dtype.is_float() else list(map(_text, values))
+        cells = numbers(values) if column.dtype.is_float() else list(map(_text, values))
         columns.append([printable(column.name), *cells])
         if not column.dtype.is_numeric():
             foldable.append(index)

@@ -13,7 +13,7 @@ import polars as pl
 from markupsafe import Markup
 
 from plackett.reporting.answer import Verdict
-from plackett.reporting.wording import FEW_RANKINGS, clipped, decimals_for, number
+from plackett.reporting.wording import FEW_RANKINGS, clipped, decimals_for, number, with_error
 
 MOST_ROWS = 2000
 MOST_TERMS = 200
@@ -73,7 +73,7 @@ def render(page: Page) -> str:
         has_thin=shown["n"].lt(FEW_RANKINGS).any(),
         few=FEW_RANKINGS,
         terms=[
-            (term, estimate, se, decimals_for([se], [0, estimate]))
+            (term, *with_error(estimate, se))
             for term, estimate, se in page.coefficients.head(MOST_TERMS).iter_rows()
         ],
     )

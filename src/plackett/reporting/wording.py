@@ -10,6 +10,7 @@ from plackett.support.text import printable
 FEW_RANKINGS = 5  # An item seen less often is marked, and is never called the leader.
 MISSING = "–"
 
+_MOST_DECIMALS = 6
 _NOT_IN_XML = {code: ascii(chr(code))[1:-1] for code in (0xFFFE, 0xFFFF)}
 
 
@@ -29,10 +30,22 @@ def number(value: float | None, decimals: int) -> str:
     return text.replace("-", "−")
 
 
+def with_error(estimate: float | None, se: float | None) -> tuple[str, str]:
+    """A coefficient and its error, however small the units of its column make them."""
+    decimals = decimals_for([se], [0, estimate])
+
+    def text(value: float | None) -> str:
+        if value and decimals == _MOST_DECIMALS:
+            return f"{value:.2e}".replace("-", "−")
+        return number(value, decimals)
+
+    return text(estimate), text(se)
+
+
 def decimals_for(errors: Iterable[float | None], scores: Iterable[float | None]) -> int:
     """Enough for two digits of a typical error, or without errors three of the scores' range."""
     typical = pl.Series(list(errors), dtype=pl.Float64).median()
     if not isinstance(typical, float) or not typical > 0:
         known = [score for score in scores if score is not None and math.isfinite(score)]
         typical = (max(known, default=0) - min(known, default=0)) / 10 or 0.1
-    return min(max(1 - math.floor(math.log10(typical)), 0), 6)
+    return min(max(1 - math.floor(math.log10(typical)), 0), _MOST_DECIMALS)
