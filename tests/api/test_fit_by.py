@@ -300,3 +300,10 @@ def test_the_command_line(cli, tmp_path):
     shown = cli("fit", path, "--by", "season", "--order-effect")
     assert shown.stdout.count("order_effect") == 2
     assert "likelihood ratio" in shown.stderr
+
+
+def test_one_group_spelt_two_ways_is_named():
+    topics = pl.col("panel").mod(3).replace_strict({0: "Math", 1: "math", 2: "code"})
+    found = pk.fit_by(pk.read(long_frame(0).with_columns(topic=topics)), "topic")
+    (note,) = [note for note in found.notes if note.code == "similar-groups"]
+    assert '"Math" and "math".' in note.message

@@ -16,6 +16,7 @@ from plackett.estimation.covariate_columns import first_slots
 from plackett.estimation.effects import effects_of
 from plackett.estimation.feature_table import FeatureTable
 from plackett.estimation.preparation import prepare
+from plackett.io.coding import folded
 from plackett.io.table import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
@@ -83,7 +84,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         {value: group.fit for value, group in groups.items()},
         test,
         values.filter([value in groups for value in values]),
-        (*data.notes, *model_notes),
+        (*data.notes, *model_notes, *_spelling_notes(by, values)),
         (*_failure_notes(by, failures), *test_notes),
     )
     warn(result.notes)
@@ -108,6 +109,19 @@ def _groups_of(data: Rankings, by: str) -> tuple[pl.Series, list[Ints]]:
             order = np.argsort(numbers.to_numpy(), kind="stable")
             return values.gather(order), [members[index] for index in order]
     return values, members
+
+
+def _spelling_notes(by: str, values: pl.Series) -> list[Note]:
+    if values.dtype != pl.String:
+        return []
+    twins = values.filter(folded(values).is_duplicated())
+    if twins.is_empty():
+        return []
+    message = (
+        f"These values of {shortened(by)} differ only in spelling, and are groups of their own: "
+        f"{listing(list(map(quoted, twins)))}. To join them, spell each one way."
+    )
+    return [Note("similar-groups", message, warning=True)]
 
 
 def _settled(data: Rankings, options: FitOptions) -> tuple[FitOptions, list[Note]]:
