@@ -104,5 +104,6 @@ def _shrunk(arrays: RankingArrays, scores: Floats) -> Floats:
     more certain, and so less informative, than they are.
     """
     noise = 1 / Information.at(arrays, scores, PRIOR_SD**-2).diagonal
-    signal = max(np.average(scores**2 - noise, weights=1 / (noise + 1) ** 2), _LEAST_SD**2)
+    excess = float(np.average(scores**2 - noise, weights=1 / (noise + 1) ** 2))
+    signal = max(excess, _LEAST_SD**2)
     return np.asarray(scores * signal / (signal + noise))
