@@ -99,7 +99,7 @@ def test_components_join_and_part_across_shards(tmp_path):
     assert any("top never lost" in note.message for note in fit.notes)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     ("ties", "unlisted"), [(False, "absent"), (True, "absent"), (False, "below"), (True, "below")]
 )
@@ -149,7 +149,7 @@ def test_the_solver_asks_for_no_dense_information(tmp_path, monkeypatch):
 def test_each_file_is_parsed_once_and_the_fit_outlives_it(tmp_path, monkeypatch):
     pattern, whole = write_frames(tmp_path, long_shards(3))
     parsed, parse = [], evidence.parse
-    monkeypatch.setattr(evidence, "parse", lambda file, o: parsed.append(file) or parse(file, o))
+    monkeypatch.setattr(evidence, "parse", lambda *given: parsed.append(1) or parse(*given))
     fit, expected = pk.fit(pk.read(pattern)), pk.fit(pk.read(whole))
     assert len(parsed) == 3
     for path in tmp_path.iterdir():

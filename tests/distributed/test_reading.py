@@ -139,6 +139,12 @@ def test_a_ranking_is_not_lost_as_a_small_shards_header(tmp_path, one, other, re
     refused(tmp_path / "*.csv", "1.csv starts with a row that was taken for a header", reading)
 
 
+def test_columns_named_by_position_need_no_header(tmp_path):
+    for index, text in enumerate(("a,b\nb,a", "b,a\na,b\na,b")):
+        (tmp_path / f"{index}.csv").write_text(text)
+    assert pk.fit(pk.read(tmp_path / "*.csv", winner=1, loser=2)).n_rankings == 5
+
+
 def test_orderings_need_no_header(tmp_path):
     for index, text in enumerate(("a,b\nb,a", "a,b\na,b")):
         (tmp_path / f"{index}.csv").write_text(text)
@@ -247,6 +253,9 @@ def test_preflib(tmp_path):
     [
         (f"{LONG} {CYCLE}", "ranking,item,score 7,a,1 7,b,2", "places from .* but .* scores from"),
         (f"{LONG} {CYCLE}", "winner,loser a,b", "1.csv"),
+        ("rank1,rank2 a,b b,a", "loser,winner a,b", "1.csv has the layout pairs"),
+        # A is a side in the first; the second alone would take it for the item.
+        ("left,right,winner C,B,A B,A,A", "left,right,winner B,A,A", "1.csv.*both an item's name"),
         ("winner,loser a,b", "winner,loser,count b,a,3", '1.csv has weights in "count"'),
         ("rank1,rank2,rank3 a,0,0 b,a,0", "rank1,rank2,rank3 a,b,0", '"0" pads the rows'),
         ("rank1,rank2,rank3 a,NA,NA b,a,NA", "rank1,rank2,rank3 a,b,na", '"na" pads the rows'),

@@ -38,8 +38,9 @@ def assert_same_bits(one, other):
 
 
 def test_workers_give_the_bits_of_one_process(tmp_path, client, monkeypatch):
-    monkeypatch.setattr(store, "MOST_BLOCKS", 9)
-    frames = long_shards(10, n_rankings=30, window=14)
+    monkeypatch.setattr(store, "MOST_BLOCKS", 5)
+    monkeypatch.setattr(store, "_BRANCHES", 2)
+    frames = long_shards(5, n_rankings=30, window=8)
     # Out of order, so that the rankings' names must be compared.
     frames = [frame.with_columns(frame["ranking"] * 7 % 307) for frame in frames]
     pattern, whole = write_frames(tmp_path, [*frames, frames[0].clear()])

@@ -53,7 +53,7 @@ class _Form:
 def gather(store: Store, shards: Shards, settings: Settings) -> Gathered:
     """The store starts with the shards' files, and ends with a `Part` for each."""
     options, n_shards = settled(shards._files, shards._options), len(shards._files)
-    store.transform(parse, options)
+    store.transform(parse, options, shards._options)
     contents = contents_of(store, shards, options)
     refuse_split_rankings(store)
     store.transform(sift, contents.numbering, settings)

@@ -11,6 +11,7 @@ import polars as pl
 from plackett.distributed.shards import ShardFile
 from plackett.io import names
 from plackett.io.coding import as_text, folded
+from plackett.io.headers import with_true_header
 from plackett.io.layouts import long, ordering_columns, preflib
 from plackett.io.layouts.keys import Keys
 from plackett.io.options import Options
@@ -83,7 +84,8 @@ def may_be_ballots(options: Options) -> bool:
     )
 
 
-def parse(file: ShardFile, options: Options) -> Parsed:
+def parse(file: ShardFile, options: Options, given: Options) -> Parsed:
+    """`options` are the `given` ones once they are settled."""
     name, table = printable(file.name), None
     # One shard cannot show what unlisted items mean; `census` judges that from all of them.
     if options.unlisted is None and may_be_ballots(options):
@@ -93,9 +95,10 @@ def parse(file: ShardFile, options: Options) -> Parsed:
             reading = preflib.read(as_utf8(_loaded(file), options.encoding)[0], name, options)
         else:
             table = open_table(_loaded(file), sheet=options.sheet, encoding=options.encoding)
-            if options.layout == "orderings" and table.headers:
-                table = ordering_columns.without_false_header(table)
-            table = well_formed(table)
+            if given.layout is None and options.layout in BY_COLUMNS:
+                _check_layout(table, str(options.layout), given)
+            table = with_true_header(table, str(options.layout), options)
+            table = well_formed(replace(table, is_shard=True))
             reading = layout_module(str(options.layout)).read(table, options)
         return _parsed(name, reading, table, options)
     except NoRankingsError:
@@ -107,6 +110,19 @@ def parse(file: ShardFile, options: Options) -> Parsed:
         return Parsed(name, header_words=_header_words(table, options))
     except PlackettError as error:
         raise _naming(file, error) from error
+
+
+def _check_layout(table: Table, expected: str, given: Options) -> None:
+    """A layout that takes any columns would also take those of another, and misread them."""
+    try:
+        layout = layout_of(well_formed(table), given)
+    except PlackettError:  # It need not show a layout by itself.
+        return
+    if layout != expected:
+        raise PlackettError(
+            f"{table.source} has the layout {layout}, but the first shard has {expected}; narrow "
+            f"the pattern or, if all are alike, add --layout {expected}"
+        )
 
 
 def _loaded(file: ShardFile) -> Source:

@@ -43,6 +43,7 @@ class Table:
     place: Callable[[int], str]  # a row to `line 5`
     notes: tuple[Note, ...] = ()
     is_file: bool = True
+    is_shard: bool = False  # so rows that it lacks might settle what a cell means
     semicolons: bool = False  # where these separate cells, a comma in a number is its point
     # For a text file or a sheet: the same cells with no header, less so many rows at the top.
     headless: Callable[[int], "Table"] | None = None

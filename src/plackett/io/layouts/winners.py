@@ -62,7 +62,7 @@ def outcomes(
             return by_word
         clashes = is_named & (by_name != by_word)
         lettered = names.key(table.header(sides[0])).endswith(("a", "1"))
-        if clashes.any() and (lettered or (by_word[clashes] == TIE).any()):
+        if clashes.any() and (lettered or table.is_shard or (by_word[clashes] == TIE).any()):
             raise table.fault(
                 int(clashes.argmax()),
                 winner,
