@@ -8,7 +8,7 @@ import pytest
 import plackett as pk
 from plackett.io import coding, grouping
 from plackett.io.numbering import MOST_VALUES, by_address, by_short_text
-from plackett.io.sorting import stable_order
+from plackett.io.sorting import best_first, stable_order
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -44,6 +44,8 @@ def test_a_large_long_table(shuffled, prefix, kernel_rows, monkeypatch):
 
 def test_keys_too_wide_to_pack():
     assert stable_order(np.array([2**62, 5, 2**62, 0])).tolist() == [3, 1, 0, 2]
+    owners, levels = np.int32([2**31 - 1, 0, 0, 0]), np.int32([0, 2**30, 5, 5])
+    assert best_first(owners, levels, [slice(0, 4)]).tolist() == [2, 3, 1, 0]
 
 
 def test_addresses_are_numbered_in_order_of_first_appearance():

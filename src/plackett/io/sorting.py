@@ -45,15 +45,28 @@ def pair_keys(owners: Ints, values: Ints, count: int) -> Ints:
 
 def best_first(owners: Ints, levels: Ints, spans: list[slice]) -> Ints:
     """The entries by ranking, then level, then their own order."""
-    order = np.empty(len(owners), np.int32)
+    order, top = np.empty(len(owners), np.int32), int(levels.max(initial=0))
+    if top >= IN_TAIL:
+        top = int(levels.max(where=levels < IN_TAIL, initial=0)) + 3
+        levels = np.where(levels < IN_TAIL, levels, levels - (IN_TAIL - top + 2))
+    bits = len(owners).bit_length()
+    if ((int(owners.max(initial=0)) + 1) * (top + 1)).bit_length() + bits > 63:
+        return np.lexsort((levels, owners)).astype(np.int32)
 
     def sort(span: slice) -> None:
-        packed, top = levels[span], int(levels[span].max(initial=0))
-        if top >= IN_TAIL:
-            top = int(packed.max(where=packed < IN_TAIL, initial=0)) + 3
-            packed = np.where(packed < IN_TAIL, packed, packed - (IN_TAIL - top + 2))
-        order[span] = stable_order(pair_keys(owners[span], packed, top + 1))
-        order[span] += span.start
+        keys = np.empty(span.stop - span.start, np.int64)
+
+        def pack(start: int) -> None:
+            stop = min(start + _SPAN_ENTRIES, span.stop)
+            block = keys[start - span.start : stop - span.start]
+            np.multiply(owners[start:stop], top + 1, out=block, dtype=np.int64)
+            block += levels[start:stop]
+            block <<= bits
+            block |= np.arange(start, stop)
+
+        in_threads(pack, range(span.start, span.stop, _SPAN_ENTRIES))
+        keys.sort()
+        np.bitwise_and(keys, (1 << bits) - 1, out=order[span], casting="unsafe")
 
     in_threads(sort, spans)
     return order

@@ -1,6 +1,9 @@
 """`long`: a row is one item in one ranking, with its place or its score."""
 
 import re
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,6 +22,7 @@ from plackett.rankings.frames import STANDINGS, UNLISTED
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
+from plackett.support.threads import in_threads
 from plackett.support.types import Bools, Ints
 
 _SLOT_LETTERS = {letter: str(slot) for slot, letter in enumerate("abcdefghijklmnopqrstuvwxyz", 1)}
@@ -108,8 +112,12 @@ def roles_of(table: Table, options: Options) -> tuple[Keys, str, str, bool]:
     outcome = rank or score or names.recognised(table, names.SCORE, "--score", taken)
     if outcome is None:
         raise names.missing(table, "places or scores", "name it with --rank or --score")
-    keys = keyed(table, key) if key else recognised_keys(table, [item, outcome])
-    return keys, item, outcome, rank is None
+    grouping = (
+        partial(keyed, table, key) if key else partial(recognised_keys, table, [item, outcome])
+    )
+    # The table keeps coded columns, so other cores can make them meanwhile.
+    tasks: list[Any] = [grouping, partial(table.coded, item), partial(table.coded, outcome)]
+    return in_threads(call, tasks)[0], item, outcome, rank is None
 
 
 def _recognised_rank(table: Table, taken: list[str]) -> str | None:
