@@ -1,5 +1,6 @@
 """Fits on a real local cluster of worker processes."""
 
+import gc
 import os
 import signal
 import socket
@@ -47,8 +48,18 @@ def test_workers_give_the_bits_of_one_process(tmp_path, client, monkeypatch):
     fit = pk.fit(pk.read(pattern), scheduler=client, errors="robust")
     assert_same_bits(fit, pk.fit(pk.read(pattern), errors="robust"))
     assert_same_fit(fit, pk.fit(pk.read(whole), errors="robust"))
-    # The user's cluster goes on, and holds nothing of the fit.
-    wait_until(lambda: not any(client.has_what().values()))
+
+
+def test_the_cluster_holds_nothing_of_a_finished_fit(tmp_path, client, monkeypatch):
+    pattern, _ = write_texts(tmp_path, "winner,loser", "a,b", "b,a")
+    # So that waits time out, as they do on large shards.
+    monkeypatch.setattr(workers, "_SECONDS_BETWEEN_CHECKS", 0.001)
+    gc.disable()
+    try:
+        pk.fit(pk.read(pattern), scheduler=client)
+        wait_until(lambda: not any(client.has_what().values()))
+    finally:
+        gc.enable()
 
 
 def test_an_address_and_a_relative_pattern(tmp_path, client, monkeypatch):

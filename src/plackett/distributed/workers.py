@@ -48,8 +48,12 @@ class Workers:
         ]
 
     def transform(self, work: Callable[..., Any], *arguments: Any) -> None:
-        job = self._sent(Job(work, arguments))
+        job, before = self._sent(Job(work, arguments)), self.blocks
         self.blocks = self._at_homes(_transformed, self.homes, (job,), allow_other_workers=True)
+        # By hand: a wait that timed out keeps these frames until the garbage collector next runs.
+        for used in (job, *before):
+            if isinstance(used, Future):
+                used.release()
         self._locate()
 
     def total(
