@@ -65,7 +65,10 @@ def beside_arena_tools() -> Iterator[Figure]:
     own, scores, logs = seconds(ours), pd.Series(ours()), np.log(theirs())
     peers = {
         "evalica's `bradley_terry`": (seconds(theirs, repeats=3), logs - logs.mean()),
-        "arena-rank": (arena["seconds"], (pd.Series(arena["ratings"]) - 1000) * np.log(10) / 400),
+        "arena-rank": (
+            arena["seconds"],
+            (pd.Series(arena["settled_ratings"]) - 1000) * np.log(10) / 400,
+        ),
     }
     for name, (time, expected) in peers.items():
         apart = (scores - expected).abs().max()
@@ -74,7 +77,7 @@ def beside_arena_tools() -> Iterator[Figure]:
             f"{time / own:.1f} times {name} ({own * 1e3:.0f} ms, {time:.2f} s); "
             f"scores {apart:.0e} apart",
             "8 times",
-            time / own >= 8 and apart < 1e-3,
+            time / own >= 8 and apart < 1e-5,
         )
 
 

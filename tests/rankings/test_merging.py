@@ -53,3 +53,13 @@ def test_appearances_count_unlisted_items_too():
     for ranking, weight in enumerate(arrays.weights):
         expected[next(plain.stages(arrays, ranking))[1]] += weight
     np.testing.assert_allclose(appearances(arrays), expected)
+
+
+def test_many_votes_merge_as_any_rankings_do():
+    few = plain.random_arrays(4, n_items=5, count=600, ties=0.3, tails=0, below=0)
+    pairs = few.take(np.flatnonzero(few.sizes == 2))
+    votes = pairs.take(np.arange(30_000) % len(pairs))
+    distinct, kinds = merging.merged(votes)
+    assert merging._are_many_votes(votes) and totals(distinct) == totals(votes)
+    assert np.array_equal(distinct.take(kinds).entries, votes.entries)
+    assert np.array_equal(distinct.take(kinds).marks, votes.marks)

@@ -19,7 +19,6 @@ Operator = Callable[[Floats], Floats]
 LEAST_CURVATURE = 1e-290
 _PATIENCE = 60  # products, after which the graph is taken to be a long chain
 _MOST_DENSE = 1500
-_MOST_UNTHREADED = 400
 _MOST_PRODUCTS = 3000
 _MOST_ENVELOPE = 2e7
 
@@ -67,16 +66,6 @@ def without_totals(vector: Floats, diagonal: Floats, gauge: Partition | None) ->
     return result
 
 
-def _factor(matrix: Floats) -> tuple[Floats, bool]:
-    """As `cho_factor`, which wakes the BLAS threads; they then spin on the kernels' cores."""
-    if len(matrix) > _MOST_UNTHREADED:
-        return cho_factor(matrix, check_finite=False)
-    packed, failure = lapack.dpptrf(len(matrix), lapack.dtrttp(matrix)[0])
-    if failure:
-        raise LinAlgError("the matrix is not positive definite")
-    return lapack.dtpttr(len(matrix), packed)[0], False
-
-
 @dataclass(frozen=True, eq=False)
 class Cholesky:
     """A generalised inverse of a dense information matrix, exact on centred scores."""
@@ -98,7 +87,7 @@ class Cholesky:
         for ridge in (0.0, 1e-14, 1e-11, 1e-8, 1e-4):
             matrix[np.diag_indices(len(matrix))] += ridge
             try:
-                return cls(_factor(matrix), scale)
+                return cls(cho_factor(matrix, check_finite=False), scale)
             except LinAlgError:
                 continue
         raise PlackettError(

@@ -59,15 +59,16 @@ def _simulated_quantile(matrix: Floats, inverse_errors: Floats) -> float:
         root = np.linalg.cholesky(matrix / scale + 1 + 1e-11 * np.eye(len(matrix)) * len(matrix))
     except np.linalg.LinAlgError:  # Too much of the matrix is rounding to draw from it.
         return np.inf
+    root -= root[0].copy()  # Only gaps matter, and single precision then suffices.
     noise = np.random.default_rng(0).standard_normal((_BATCHES, len(matrix), _BATCH_DRAWS))
     weights = (inverse_errors * np.sqrt(scale)).astype(np.float32)
 
     def work(draws: Floats) -> Floats:
         largest = np.zeros(_BATCH_DRAWS, np.float32)
-        _largest_gaps((draws - draws[0]).astype(np.float32), weights, largest)
+        _largest_gaps((root @ draws).astype(np.float32), weights, largest)
         return largest.astype(np.float64)
 
-    return float(np.quantile(in_threads(work, root @ noise), LEVEL))
+    return float(np.quantile(in_threads(work, noise), LEVEL))
 
 
 def rank_intervals(

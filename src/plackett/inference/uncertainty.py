@@ -60,4 +60,4 @@ class Uncertainty:
             return Margins(nothing, nothing, nothing, np.nan)
         with thread_pool(self.threads):
             lower, upper = rank_intervals(scores, self.partition, self.covariance)
-        return Margins(1.0 * lower, 1.0 * upper, *quasi_errors(self.partition, self.covariance))
+            return Margins(1.0 * lower, 1.0 * upper, *quasi_errors(self.partition, self.covariance))

@@ -79,8 +79,44 @@ def _repeats_are_likely(arrays: RankingArrays) -> bool:
     return len(sample) - len(_distinct(arrays.take(sample), size)[1]) >= 16
 
 
+@kernel
+def _tally_pairs(
+    entries: Ints, marks: Ints, weights: Floats, n_items: int, cells: Ints, totals: Floats
+) -> None:
+    """A pair's cell is 2 (first · n + second) + tied."""
+    for pair in range(np.uint64(len(weights))):
+        first, second = np.uint64(2) * pair, np.uint64(2) * pair + np.uint64(1)
+        cell = 2 * (entries[first] * n_items + entries[second]) + marks[second]
+        cells[pair] = cell
+        totals[np.uint64(cell)] += weights[pair]
+
+
+def _merged_pairs(arrays: RankingArrays) -> tuple[RankingArrays, Ints]:
+    """Votes on few items need no hashing: every possible outcome has a cell of its own."""
+    n_items = arrays.n_items
+    cells, totals = np.empty(len(arrays), np.int32), np.zeros(2 * n_items**2)
+    _tally_pairs(arrays.entries, arrays.marks, arrays.weights, n_items, cells, totals)
+    is_used = totals > 0
+    pairs, tied = np.divmod(np.flatnonzero(is_used), 2)
+    entries = np.column_stack(np.divmod(pairs, n_items)).ravel()
+    marks = np.column_stack([np.zeros_like(tied), tied]).ravel()
+    offsets, unlisted = np.arange(0, len(entries) + 1, 2), np.zeros(len(pairs), np.uint8)
+    distinct = RankingArrays(n_items, offsets, entries, marks, unlisted, totals[is_used])
+    return distinct, (np.cumsum(is_used, dtype=np.int32) - 1).take(cells)
+
+
+def _are_many_votes(arrays: RankingArrays) -> bool:
+    are_pairs = arrays.longest == 2 and len(arrays.entries) == 2 * len(arrays)
+    many = len(arrays) >= max(_ALWAYS_TRY_BELOW, arrays.n_items**2)
+    if not (many and are_pairs) or arrays.has_tails or arrays.unlisted.any():
+        return False
+    return bool(arrays.weights.min() > 0)
+
+
 def merged(arrays: RankingArrays) -> tuple[RankingArrays, Ints | None]:
     """The distinct rankings and where each given one went; None where merging would not pay."""
+    if _are_many_votes(arrays):
+        return _merged_pairs(arrays)
     if len(arrays) >= _ALWAYS_TRY_BELOW and not _repeats_are_likely(arrays):
         return arrays, None
     kinds, firsts, totals = _distinct(arrays, 2**17 - 1)
