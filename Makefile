@@ -55,7 +55,7 @@ $(VENV)/dev: $(VENV)/base
 .venv-lowest/ready: pyproject.toml
 	$(PYTHON) -m venv --clear .venv-lowest
 	sed -nE '/^dependencies/,/^\[dependency-groups/p' pyproject.toml | grep -oE '"[^"]+>=[^"]+"' \
-		| sed -E 's/"//g; s/\[.*\]//; s/>=/==/' > .venv-lowest/pins.txt
+		| sed -E 's/"//g; s/\[.*\]//; s/,<.*//; s/>=/==/' > .venv-lowest/pins.txt
 	.venv-lowest/bin/python -m pip install --quiet "pip>=25.1"
 	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/pins.txt \
 		--group dev --editable ".[$(EXTRAS)]"

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import choix
@@ -53,25 +54,25 @@ def beside_arena_tools() -> Iterator[Figure]:
         votes(2_000_000, 200).to_parquet(path)
         frame, arena = pd.read_parquet(path), arena_rank(path)
     sides = {"model_a": evalica.Winner.X, "model_b": evalica.Winner.Y, "tie": evalica.Winner.Draw}
-    winners = frame["winner"].map(sides)  # Not timed, which favours evalica.
 
-    def ours() -> dict[str, float]:
-        table = pk.fit(pk.read(frame), ties="half", errors="robust").table()
-        return dict(zip(table["item"], table["score"], strict=True))
+    def ours(errors: str) -> pd.Series:
+        table = pk.fit(pk.read(frame), ties="half", errors=errors).table()
+        return pd.Series(table["score"].to_numpy(), table["item"].to_list())
 
-    def theirs() -> pd.Series:
-        return evalica.bradley_terry(frame["model_a"], frame["model_b"], winners).scores
+    def by_evalica() -> pd.Series:
+        winners = frame["winner"].map(sides)
+        logs = np.log(evalica.bradley_terry(frame["model_a"], frame["model_b"], winners).scores)
+        return logs - logs.mean()
 
-    own, scores, logs = seconds(ours), pd.Series(ours()), np.log(theirs())
-    peers = {
-        "evalica's `bradley_terry`": (seconds(theirs, repeats=3), logs - logs.mean()),
-        "arena-rank": (
-            arena["seconds"],
-            (pd.Series(arena["settled_ratings"]) - 1000) * np.log(10) / 400,
-        ),
-    }
-    for name, (time, expected) in peers.items():
-        apart = (scores - expected).abs().max()
+    by_arena = (pd.Series(arena["settled_ratings"]) - 1000) * np.log(10) / 400
+    # evalica gives no intervals, so it is set against our default ones; arena-rank's are a sandwich.
+    peers = [
+        ("evalica's `bradley_terry`", "auto", seconds(by_evalica), by_evalica()),
+        ("arena-rank, both with robust errors", "robust", arena["seconds"], by_arena),
+    ]
+    for name, errors, time, expected in peers:
+        own = seconds(partial(ours, errors), repeats=10)
+        apart = (ours(errors) - expected).abs().max()
         yield Figure(
             "2 million votes on 200 models; pandas frame of strings to the table with intervals",
             f"{time / own:.1f} times {name} ({own * 1e3:.0f} ms, {time:.2f} s); "

@@ -9,7 +9,7 @@ from plackett.rankings.arrays import TIED, RankingArrays
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted
-from plackett.support.types import Bools
+from plackett.support.types import Bools, Ints
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def omitted(arrays: RankingArrays, settings: Settings) -> tuple[Bools, Omissions
     weightless, single = arrays.weights == 0, sizes < 2
     dropped = weightless | single
     comparing, ties = len(arrays) - int(np.count_nonzero(dropped)), 0.0
-    if settings.ties != "model" and (longest := sizes.max(initial=0, where=~dropped)) > 2:
+    if settings.ties != "model" and (longest := _longest(arrays, sizes, dropped)) > 2:
         raise PlackettError(
             f"--ties {settings.ties} is for pairs, and a ranking here has {longest} items; "
             "leave it out, and the ties are modelled"
@@ -62,6 +62,12 @@ def omitted(arrays: RankingArrays, settings: Settings) -> tuple[Bools, Omissions
         dropped |= tied
     alone, kept = float(arrays.weights[single].sum()), len(arrays) - int(np.count_nonzero(dropped))
     return dropped, Omissions(int(np.count_nonzero(weightless)), alone, ties, comparing, kept)
+
+
+def _longest(arrays: RankingArrays, sizes: Ints, dropped: Bools) -> int:
+    if sizes is arrays.sizes and not dropped.any():
+        return arrays.longest
+    return int(sizes.max(initial=0, where=~dropped))
 
 
 def halved_note(weight: float) -> Note:

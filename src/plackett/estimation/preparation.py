@@ -111,7 +111,10 @@ def _halved(
     halves, sources, ties = transforms.with_ties_halved(pairs)
     notes.append(halved_note(pairs.weights[ties].sum()))
     shares = halves.weights / pairs.weights[sources]
-    return halves, _then(lineage, csr_array((shares, (sources, np.arange(len(halves))))))
+    distinct, kinds = merged(halves)
+    columns = np.arange(len(halves)) if kinds is None else kinds
+    step = csr_array((shares, (sources, columns)), (len(pairs), len(distinct)))
+    return distinct, _then(lineage, step)
 
 
 def in_form_for(model: Model, method: str, arrays: RankingArrays) -> RankingArrays:

@@ -81,7 +81,9 @@ class Problem:
         # In units of one entry in one pass; conjugate gradients take about four passes a step.
         dense_cost = size**3 / 300 + size**2 + entries * self.arrays.longest / 8
         cheaper = size <= _ALWAYS_DENSE or dense_cost < 4 * entries
-        if self.arrays.longest > 2 and self.tie_sizes:
+        are_plain_pairs = self.arrays.longest == 2 and not (self.arrays.has_ties or self.guises)
+        # A product is unusually cheap for the first of these, and a matrix dear for the second.
+        if are_plain_pairs or (self.arrays.longest > 2 and self.tie_sizes):
             cheaper = size <= _ALWAYS_DENSE
         return SolveHints(cheaper, links=self._links if entries <= _MOST_LINKS else None)
 

@@ -19,6 +19,7 @@ from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
+from plackett.support.threads import in_threads
 from plackett.support.types import Bools, Ints
 
 is_plain = pair_columns.is_plain
@@ -31,7 +32,7 @@ def read(table: Table, options: Options) -> Reading:
     if len(set(used)) < len(used):
         raise PlackettError("the sides, the winner and the scores must be different columns")
     weight = weight_column(table, options, used)
-    columns = [table.coded(side) for side in roles.sides]
+    columns = in_threads(table.coded, [*roles.sides, *filter(None, [roles.winner])])[:2]
     labels = labels_of([c.values for c in columns], table.source, as_integers=not table.is_file)
     for side, column, codes in zip(roles.sides, columns, labels.codes, strict=True):
         if (codes == NO_ITEM).any():
