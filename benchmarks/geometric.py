@@ -18,16 +18,16 @@ ACCURACY = 1e-8  # in η, which is where Newton's method stops
 
 def _pass_seconds(likelihood: Likelihood) -> float:
     point = np.random.default_rng(0).normal(size=likelihood.n_items) - 4
-    return seconds(lambda: likelihood.expand(point).product(point), repeats=15)
+    return seconds(lambda: likelihood.expand(point).product(point), repeats=5)
 
 
 def passes() -> Iterator[Figure]:
     strict = ratings(1000, 4000, 2000)._arrays
     places = np.arange(len(strict.entries))
-    luce = _pass_seconds(Luce(strict))
-    small, large = (
-        _pass_seconds(Geometric(replace(strict, marks=places % size > 0))) for size in (2, 1000)
-    )
+    tied = [Geometric(replace(strict, marks=places % size > 0)) for size in (2, 1000)]
+    # In turns, so that a slow spell of the machine falls on all three.
+    rounds = [list(map(_pass_seconds, [Luce(strict), *tied])) for _ in range(8)]
+    luce, small, large = np.min(rounds, axis=0)
     work = "A geometric pass over 2 million entries"
     yield Figure(work, f"{small / luce:.2f} `luce` passes", "at most 4", small / luce <= 4)
     measured, target = f"{large / small:.2f} times the cost", "no more, within 5% for noise"

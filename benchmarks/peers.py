@@ -65,7 +65,7 @@ def beside_arena_tools() -> Iterator[Figure]:
         return logs - logs.mean()
 
     by_arena = (pd.Series(arena["settled_ratings"]) - 1000) * np.log(10) / 400
-    # evalica gives no intervals, so it is set against our default ones; arena-rank's are a sandwich.
+    # evalica gives no intervals, so ours are the default ones; arena-rank's are a sandwich.
     peers = [
         ("evalica's `bradley_terry`", "auto", seconds(by_evalica), by_evalica()),
         ("arena-rank, both with robust errors", "robust", arena["seconds"], by_arena),

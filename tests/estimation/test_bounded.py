@@ -69,6 +69,7 @@ def test_a_bound_that_does_not_bind_changes_nothing():
 
 def test_a_bound_beyond_the_reach_of_rounding_is_reached_or_reported():
     data = pk.Rankings.from_orderings([["a", "b"], ["a", "c"], ["b", "c"], ["c", "b"]])
-    for bound in (150, 1000):
+    for bound in (60, 100, 150, 220, 1000):
         fit = pk.fit(data, bound=bound)
+        assert np.abs(fit.scores).max() <= bound * (1 + 1e-11)
         assert fit.converged == (fit.scores[0] == pytest.approx(bound))

@@ -133,6 +133,15 @@ class _Model:
             step = max(stopped, clipped, key=self.gain)
         return step, False
 
+    def kept_within(self, step: Floats, solved: bool) -> tuple[Floats, bool]:
+        """Where curvatures differ past rounding, a step can lose its zero sum, and so the bound."""
+        n_items = len(self.scores)
+        reached = self.partition.centred(self.scores + step[:n_items])
+        if np.abs(reached).max() * _AT_BOUND <= self.bound:
+            return step, solved
+        within = _projected(reached, np.ones(n_items), self.partition, self.bound)[0]
+        return np.concatenate([within - self.scores, step[n_items:]]), False
+
 
 def _seeing_only_gaps(here: Expansion, gauge: Partition) -> Expansion:
     """Without the rounding that gives a slope to moving a component as a whole.
@@ -178,7 +187,7 @@ def bounded_newton(
             if objective.gauge is not None:
                 here = _seeing_only_gaps(here, objective.gauge)
             model = _model_at(objective, point, here, bound)
-            split, solved = model.best_step()
+            split, solved = model.kept_within(*model.best_step())
             step = model.joined(split)
             length, gain = float(np.abs(step).max()), inner(here.gradient, step)
             if solved and has_settled(length, previous, TOLERANCE):
