@@ -173,6 +173,40 @@ def test_autocast_does_not_lower_the_precision_of_the_loss(dtype):
     assert weights.grad.isfinite().all()
 
 
+@pytest.mark.parametrize("logit", [-1e4, -1e9, torch.finfo(torch.float32).min])
+def test_a_last_gene_that_is_never_chosen_leaves_the_rest_of_the_loss(logit):
+    value, gradient = with_gradient(torch.tensor([[0, 1, logit]]), [[0, 1, 2]])
+    # The first tick that chooses anything chooses the first gene alone; the rest is certain.
+    passed = 1 / (1 + math.e)
+    assert value.item() == pytest.approx(-math.log(0.5 * passed / (1 - 0.5 * passed)), rel=1e-6)
+    assert value.dtype == torch.float32 and gradient[0, 2] == 0
+
+
+def test_equal_faint_logits_give_every_order_the_same_chance():
+    value = geometric_nll(torch.full((1, 3), -1e9), [[0, 1, 2]])
+    assert value.item() == pytest.approx(math.log(6), rel=1e-6)
+
+
+@pytest.mark.parametrize("form", [np.array, np.log1p, csr_matrix])
+def test_the_default_device_is_not_used(form):
+    logits, counts = cells()
+    logits[0] -= 100
+    mask = np.arange(80) % 3 > 0
+    expected = geometric_nll(logits, counts, mask)
+    with torch.device("meta"):
+        found = geometric_nll(logits, form(counts.numpy()), mask)
+    assert_same(found, expected)
+
+
+def test_a_mask_may_be_sparse_and_buckets_keep_their_own():
+    logits, counts = cells()
+    mask = counts > 0
+    expected, buckets = geometric_nll(logits, counts, mask), Buckets.from_counts(counts, mask)
+    assert_same(geometric_nll(logits, counts, mask.to_sparse()), expected)
+    mask.fill_(True)
+    assert_same(geometric_nll(logits, buckets), expected)
+
+
 def test_more_buckets_than_two_bytes_can_number():
     logits = torch.linspace(-50, -52, 40_000, dtype=torch.float64)[None]
     ranks = torch.arange(40_000)[None]
@@ -218,6 +252,9 @@ ZEROS = torch.zeros(2, 3)
         (lambda: geometric_nll(ZEROS, ZEROS, [1, 0, 0.5]), "other than 0 and 1"),
         (lambda: geometric_nll(ZEROS, Buckets.from_counts(ZEROS), [1, 1, 0]), "already prepared"),
         (lambda: Buckets.from_counts(ZEROS)[:, :2], "by cell only"),
+        (lambda: Buckets.from_counts(ZEROS)[None], "by cell only"),
+        (lambda: geometric_nll(ZEROS, np.ma.masked_equal(np.eye(2, 3), 1)), "mask would be lost"),
+        (lambda: geometric_nll(ZEROS, ZEROS + 1j), "expected real numbers"),
     ],
 )
 def test_bad_arguments_are_refused(call, message):

@@ -67,6 +67,30 @@ def test_large_scores_are_safe_in_low_precision(dtype, scale, shift):
     assert scores.grad.isfinite().all()
 
 
+@pytest.mark.parametrize("score", [1e4, 1e9])
+def test_a_runaway_winner_leaves_the_later_stages(score):
+    value = luce_nll(torch.tensor([[score, 0, 1]]), [[1, 2, 3]])
+    assert value.dtype == torch.float32
+    assert value.item() == pytest.approx(math.log(1 + math.e), rel=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("last", [[3, 4], [math.inf, math.inf]])
+def test_a_score_of_minus_infinity_is_never_chosen(dtype, last):
+    scores = torch.tensor([[math.log(3), 0, -math.inf, -math.inf]], dtype=dtype, requires_grad=True)
+    value = luce_nll(scores, [[1, 2, *last]])
+    value.backward()
+    assert value.item() == pytest.approx(math.log(4 / 3))
+    assert scores.grad[0].tolist() == pytest.approx([-0.25, 0.25, 0, 0])
+    assert luce_nll(scores, [[1, 3, 2, 4]]).item() == math.inf
+
+
+def test_only_the_order_goes_to_the_device_of_the_scores():
+    scores, ranks, mask = lists()
+    values = luce_nll(torch.tensor(scores, device="meta"), ranks, mask)
+    assert (values.device.type, values.shape) == ("meta", (6,))
+
+
 def test_a_tie_is_refused_only_where_it_counts():
     scores, ranks = torch.zeros(1, 4), [[2, 1, 2, 5]]
     assert luce_nll(scores, ranks, top=1).item() == pytest.approx(math.log(4))

@@ -1,6 +1,6 @@
 """From counts to levels: small whole numbers in the same order, which the loss uses as indices."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -20,7 +20,8 @@ class Buckets:
     """The order of the genes in each cell, prepared once for many calls of `geometric_nll`.
 
     Make them with `Buckets.from_counts`; the constructor is private. `buckets[rows]` takes a
-    minibatch. They hold two bytes for each cell and gene, or four from 32,767 genes.
+    minibatch. They hold two bytes for each cell and gene, or four from 32,767 genes, and one
+    more with a mask.
     """
 
     _levels: Tensor  # (cells, genes); the genes of a level are a bucket, and a level may be empty
@@ -30,8 +31,11 @@ class Buckets:
     @classmethod
     def from_counts(cls, counts: Any, mask: Any = None, *, descending: bool = False) -> "Buckets":
         """Rank the genes of each cell. The arguments are those of `geometric_nll`."""
-        buckets = prepare(observed("counts", counts, None), mask, descending)
-        return replace(buckets, _levels=buckets._levels.to(_narrowest(buckets._levels), copy=True))
+        buckets = prepare(observed("counts", counts), mask, descending)
+        # Copies, because the caller may go on to reuse its tensors.
+        levels = buckets._levels.to(_narrowest(buckets._levels), copy=True)
+        measured = None if buckets._measured is None else buckets._measured.clone()
+        return cls(levels, measured, descending)
 
     @property
     def shape(self) -> torch.Size:
@@ -47,10 +51,10 @@ class Buckets:
         return len(self._levels)
 
     def __getitem__(self, rows: Any) -> "Buckets":
-        if isinstance(rows, tuple):
+        if isinstance(rows, tuple) or (levels := self._levels[rows]).ndim > 2:
             raise PlackettError("Buckets are indexed by cell only; leave genes out with a mask")
         measured = None if self._measured is None else torch.atleast_2d(self._measured[rows])
-        return Buckets(torch.atleast_2d(self._levels[rows]), measured, self._descending)
+        return Buckets(torch.atleast_2d(levels), measured, self._descending)
 
     def __repr__(self) -> str:
         return f"<Buckets: {self.shape[0]:,} cells by {self.shape[1]:,} genes>"

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from plackett.nn.buckets import Buckets, prepare
-from plackett.nn.tensors import network_output, observed, require_same_shape
+from plackett.nn.tensors import network_output, observed, require_same_shape, widest
 from plackett.support.errors import PlackettError
 
 # Past this, softplus(η) is η, and below its negative exp(η), to the last bit of a float64.
@@ -32,7 +32,8 @@ def geometric_nll(
     ----------
     logits : Tensor, (cells, genes)
         η, the log-odds that a gene is chosen at each tick. The lowest count comes first, so a
-        high logit means low expression: pass minus the log of a mean count.
+        high logit means low expression: pass minus the log of a mean count. An infinite logit
+        gives NaN.
     counts : Tensor, array, sparse matrix or Buckets, (cells, genes)
         Finite and not negative. Only the order within a cell matters; equal values tie.
     mask : booleans, (cells, genes) or (genes,), optional
@@ -48,7 +49,7 @@ def geometric_nll(
     """
     logits = network_output("logits", logits, "(cells, genes)")
     if not isinstance(counts, Buckets):
-        counts = observed("counts", counts, logits.device)
+        counts = observed("counts", counts)
     elif mask is not None or descending:
         raise PlackettError(
             "the buckets are already prepared; give mask and descending to Buckets.from_counts"
@@ -57,13 +58,16 @@ def geometric_nll(
     if logits.numel() == 0:
         return logits.sum(1)
     buckets = counts if isinstance(counts, Buckets) else prepare(counts, mask, descending)
-    return _nll(logits, buckets.to(logits.device))
+    return _nll(logits, buckets.to(logits.device)).to(logits.dtype)
 
 
 def _nll(logits: Tensor, buckets: Buckets) -> Tensor:
     levels, measured = buckets._levels.long(), buckets._measured
     if measured is not None:
         logits = torch.where(measured, logits, 2 * _LINEAR)  # There λ − η is exactly zero.
+    is_faint = not logits.detach().amin() >= -_LINEAR  # Also where a NaN hides the least.
+    if is_faint:
+        logits = widest(logits)
     rates = softplus(logits, threshold=_LINEAR)
     width = int(buckets._levels.amax()) + 1
 
@@ -74,7 +78,6 @@ def _nll(logits: Tensor, buckets: Buckets) -> Tensor:
     def last_first(values: Tensor) -> Tensor:
         return values if buckets._descending else values.flip(1)
 
-    is_faint = not logits.detach().amin() >= -_LINEAR  # Also where a NaN hides the least.
     in_level = last_first(by_level(rates))
     # A rate that may have underflowed cannot show that its level is in use.
     is_bucket = (last_first(by_level(torch.ones_like(rates))) if is_faint else in_level) > 0
@@ -91,4 +94,7 @@ def _nll(logits: Tensor, buckets: Buckets) -> Tensor:
         log_chances = torch.where(is_plain, log_chances, log_rates)
     is_later = is_bucket.cumsum(1) < is_bucket.sum(1, keepdim=True)
     stages = torch.where(is_bucket, log_chances + remaining * is_later, 0.0)
+    if is_faint:
+        # A bucket's −η and its log Λ may be huge and cancel, so they meet before the other terms.
+        return (stages + last_first(by_level(rates - logits))).sum(1)
     return stages.sum(1) + rates.sub_(logits).sum(1)

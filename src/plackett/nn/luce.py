@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from plackett.nn.tensors import broadcast_mask, network_output, observed, require_same_shape
+from plackett.nn.tensors import broadcast_mask, network_output, observed, require_same_shape, widest
 from plackett.support.errors import PlackettError
 from plackett.support.options import whole_number
 
@@ -16,7 +16,7 @@ def luce_nll(scores: Tensor, ranks: Any, mask: Any = None, *, top: int | None = 
     Parameters
     ----------
     scores : Tensor, (lists, items)
-        Higher is better.
+        Higher is better. An item of score `-inf` is never chosen before another.
     ranks : Tensor or array, (lists, items)
         Lower is better; only the order matters. An item of rank `inf` took part, and is known
         only to lie below the ranked ones. Ties among ranked items are refused.
@@ -31,12 +31,12 @@ def luce_nll(scores: Tensor, ranks: Any, mask: Any = None, *, top: int | None = 
         In float32, or in float64 if the scores are.
     """
     scores = network_output("scores", scores, "(lists, items)")
-    ranks = observed("ranks", ranks, scores.device).to_dense()
+    ranks = observed("ranks", ranks).to_dense()
     require_same_shape("ranks", ranks.shape, "scores", scores.shape)
     places = scores.shape[1] if top is None else whole_number("top", top, least=1)
     present = torch.ones_like(ranks, dtype=torch.bool)
     if mask is not None:
-        present = broadcast_mask(mask, scores)
+        present = broadcast_mask(mask, ranks)
     if scores.numel() == 0:
         return scores.sum(1)
     _refuse_undefined(ranks, present)
@@ -49,11 +49,21 @@ def luce_nll(scores: Tensor, ranks: Any, mask: Any = None, *, top: int | None = 
     is_stage = present & ranks.isfinite() & (present.cumsum(1) <= places)
     _refuse_ties(ranks, is_stage, order)
 
-    scores = scores.gather(1, order)
-    best = scores.detach().masked_fill(~present, -torch.inf).amax(1, keepdim=True)
-    scores = torch.where(present, scores - best, 0.0)
+    order, present, is_stage = (x.to(scores.device) for x in (order, present, is_stage))
+    return _nll(widest(scores.gather(1, order)), present, is_stage).to(scores.dtype)
+
+
+def _nll(scores: Tensor, present: Tensor, is_stage: Tensor) -> Tensor:
+    """From scores in the order of their ranks."""
+    # The gradient of logcumsumexp is NaN at −inf, so the least finite number stands in for it.
+    least = torch.finfo(scores.dtype).min
+    competes = present & ~scores.isneginf()
+    best = scores.detach().masked_fill(~competes, least).amax(1, keepdim=True)
+    scores = torch.where(competes, scores - best, least)
     log_remaining = scores.flip(1).logcumsumexp(1).flip(1)
-    return torch.where(is_stage, log_remaining - scores, 0.0).sum(1)
+    values = torch.where(is_stage & competes, log_remaining - scores, 0.0).sum(1)
+    is_impossible = (is_stage & ~competes & (log_remaining > least)).any(1)
+    return values.masked_fill(is_impossible, torch.inf)
 
 
 def _refuse_undefined(ranks: Tensor, present: Tensor) -> None:

@@ -18,16 +18,29 @@ def network_output(name: str, values: object, axes: str) -> Tensor:
         kind = values.dtype if isinstance(values, Tensor) else type(values).__name__
         raise PlackettError(f"{name} is of type {kind}; expected a floating-point tensor")
     require_matrix(name, values, axes)
-    return values.to(torch.promote_types(values.dtype, torch.float32))
+    return values.to_dense().to(torch.promote_types(values.dtype, torch.float32))
 
 
-def observed(name: str, values: Any, device: torch.device | None) -> Tensor:
-    """Data as a tensor with no gradient, from a tensor, an array, lists or a SciPy matrix."""
+def widest(values: Tensor) -> Tensor:
+    """In float64 where the device has it, for sums in which large terms cancel."""
+    return values if values.device.type == "mps" else values.double()
+
+
+def observed(name: str, values: Any) -> Tensor:
+    """Data as a tensor with no gradient, from a tensor, an array, lists or a SciPy matrix.
+
+    It stays on its own device: not every device takes float64 or a sparse tensor.
+    """
+    if np.ma.is_masked(values):
+        raise PlackettError(
+            f"{name} is a masked array, whose mask would be lost; give its data, and as mask "
+            "the inverse of its mask"
+        )
     if hasattr(values, "tocoo"):
         entries = values.tocoo()
-        places = torch.as_tensor(np.stack(entries.coords))
+        places, data = torch.from_numpy(np.stack(entries.coords)), observed(name, entries.data)
         values = torch.sparse_coo_tensor(
-            places, observed(name, entries.data, None), entries.shape, check_invariants=False
+            places, data, entries.shape, device="cpu", check_invariants=False
         )
     elif not isinstance(values, Tensor):
         try:
@@ -38,8 +51,9 @@ def observed(name: str, values: Any, device: torch.device | None) -> Tensor:
                 f"{name} is a {type(values).__name__} that is not a matrix of numbers; "
                 "give a tensor, an array or a sparse matrix"
             ) from error
-    dtype = torch.int64 if values.dtype in _WIDENED else values.dtype
-    return values.detach().to(device=device, dtype=dtype)
+    if values.is_complex():
+        raise PlackettError(f"{name} is of type {values.dtype}; expected real numbers")
+    return values.detach().to(torch.int64 if values.dtype in _WIDENED else values.dtype)
 
 
 def require_matrix(name: str, values: Tensor, axes: str) -> None:
@@ -57,7 +71,7 @@ def require_same_shape(name: str, shape: torch.Size, other: str, expected: torch
 def broadcast_mask(mask: Any, like: Tensor) -> Tensor:
     """A mask of ones and zeros, for each entry or for each column, as booleans."""
     if not (isinstance(mask, Tensor) and mask.dtype == torch.bool):
-        mask = observed("mask", mask, like.device).to_dense()
+        mask = observed("mask", mask).to_dense()
         if ((mask != 0) & (mask != 1)).any():
             raise PlackettError("mask holds a value other than 0 and 1; mark what counts with True")
     if mask.shape not in (like.shape, like.shape[1:], (1, like.shape[1])):
@@ -65,4 +79,4 @@ def broadcast_mask(mask: Any, like: Tensor) -> Tensor:
             f"mask has the shape {tuple(mask.shape)}; "
             f"expected {tuple(like.shape)} or {tuple(like.shape[1:])}"
         )
-    return mask.to(like.device, torch.bool).expand(like.shape)
+    return mask.to_dense().to(like.device, torch.bool).expand(like.shape)
