@@ -1,5 +1,6 @@
 # ruff: noqa: E402
 import inspect
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,9 @@ def files(model, cells, tmp_path, monkeypatch):
     model.save("saved.model")
     cells.uns["title"] = "kept"
     cells.write_h5ad("in.h5ad")
+    shutil.copy("in.h5ad", "in.h5")
+    shutil.copy("saved.model", "bare")
+    Path("link").symlink_to("in.h5ad")
     Path("text.h5ad").write_text("gene,count")
 
 
@@ -65,7 +69,12 @@ def test_predict_sample_and_changes(cli, model, cells):
         ("embed in.h5ad saved.model -o out.h5ad", "is not a saved cell model"),
         ("embed saved.model in.h5ad -o out.csv", "ends in .h5ad"),
         ("predict saved.model in.h5ad --to heat -o out.h5ad", "expected ctrl or stim"),
-        ("predict saved.model in.h5ad --to stim -o ./in.h5ad", "would replace"),
+        ("predict saved.model in.h5ad --to stim -o ./in.h5ad", "named twice"),
+        ("train in.h5 -o in.h5 --steps 1", "named twice"),
+        ("train in.h5ad -o link --steps 1", "named twice"),
+        ("train in.h5ad -o - --steps 1", "name a file"),
+        ("predict bare in.h5ad --to stim -o out.h5ad --changes bare", "named twice"),
+        ("predict bare in.h5ad --to stim -o out.h5ad --changes link", "named twice"),
     ],
 )
 def test_bad_input_exits_2_and_writes_nothing(cli, line, message):

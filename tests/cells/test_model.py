@@ -97,6 +97,29 @@ def test_the_seed_fixes_the_model_and_leaves_the_global_generator_alone(cells):
     assert (torch.get_rng_state() == state).all()
 
 
+def test_the_seed_fixes_the_model_with_large_batches_on_two_threads():
+    cells = simulated_cells(1200)
+    torch.set_num_threads(2)
+    try:
+        models = [VirtualCell(cells, "treatment").train(steps=15, batch_size=1024) for _ in "ab"]
+    finally:
+        torch.set_num_threads(1)
+    np.testing.assert_array_equal(*(model.embed(cells) for model in models))
+
+
+@pytest.mark.parametrize(
+    "mode", [lambda: torch.autocast("cpu"), torch.inference_mode, lambda: torch.device("meta")]
+)
+def test_the_callers_modes_change_nothing(cells, mode):
+    def results():
+        model = briefly(cells)
+        return np.c_[model.embed(cells), model.predict(cells).X, model.sample(cells).X.toarray()]
+
+    with mode():
+        found = results()
+    np.testing.assert_array_equal(found, results())
+
+
 def test_genes_are_matched_by_name(model, cells):
     extra = anndata.AnnData(np.full((400, 1), np.nan), obs=cells.obs, var={"var_names": ["new"]})
     mixed = anndata.concat([extra, cells[:, ::-1]], axis=1, merge="same")
@@ -152,6 +175,14 @@ def test_conditions_may_be_numbers(cells):
     model = briefly(cells)
     assert model.conditions == ("0", "10")
     np.testing.assert_array_equal(model.predict(cells, 0).X, model.predict(cells, "0").X)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "category"])
+def test_a_dose_has_one_spelling_in_memory_and_on_disk(cells, dtype, tmp_path):
+    cells.obs["dose"] = ((cells.obs["treatment"] == "stim") * 0.1).astype("float32").astype(dtype)
+    cells.write_h5ad(path := tmp_path / "cells.h5ad")
+    assert VirtualCell(cells, "dose").conditions == ("0.0", "0.1")
+    assert VirtualCell(path, "dose").conditions == ("0.0", "0.1")
 
 
 def test_the_control_loss_is_the_negative_binomial():

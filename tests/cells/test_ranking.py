@@ -79,6 +79,30 @@ def test_a_backed_view_gives_its_own_cells(cells, tmp_path):
     assert listed(to_rankings(backed[rows])) == listed(to_rankings(cells[rows]))
 
 
+def test_a_backed_object_whose_file_was_closed(cells, tmp_path):
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", "r")
+    backed.file.close()
+    assert listed(to_rankings(backed)) == listed(to_rankings(cells))
+
+
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_a_layer_named_x_or_raw_is_read_only_when_named(on_disk, tmp_path):
+    main, other = (listed(to_rankings(anndata.AnnData(x))) for x in (EDGES, EDGES[::-1]))
+    cells = anndata.AnnData(EDGES, layers={"X": EDGES[::-1], "raw": EDGES[::-1]})
+    cells.raw = cells.copy()
+    if on_disk:
+        cells.write_h5ad(cells := tmp_path / "cells.h5ad")
+    assert listed(to_rankings(cells)) == main
+    for layer in ("X", "raw"):
+        with pytest.warns(pk.PlackettWarning, match=f"both .{layer} and a layer"):
+            assert listed(to_rankings(cells, layer=layer)) == other
+
+
+def test_a_set_of_genes_has_a_fixed_order(cells):
+    assert to_rankings(cells, genes=set(cells.var_names)).items == tuple(sorted(cells.var_names))
+
+
 def test_genes_are_taken_by_name(cells):
     rankings = to_rankings(cells, genes=["g9", "g2", "g40"])
     assert rankings.items == ("g9", "g2", "g40")

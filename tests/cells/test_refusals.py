@@ -1,5 +1,8 @@
 # ruff: noqa: E402
+import errno
+import io
 import re
+import tempfile
 
 import numpy as np
 import pytest
@@ -39,6 +42,8 @@ def test_a_bad_value_is_named_with_its_cell_and_gene(model, cells, value, on_dis
         ({"genes": "g1"}, "expected a list of two names"),
         ({"genes": ["g1", "g1"]}, "genes repeats g1"),
         ({"genes": ["g1", "CD4"]}, "lacks 1 of the 2 genes needed (CD4)"),
+        ({"genes": np.arange(60) < 20}, "give the names, as in adata.var_names[mask]"),
+        ({"condition": np.zeros(400)}, "expected the name of one column of obs"),
         ({"latent": 0}, '--latent is "0"'),
         ({"loss": "poisson"}, "expected geometric or negative-binomial"),
     ],
@@ -106,3 +111,20 @@ def test_the_control_refuses_normalised_values_and_frees_the_progress_bar(cells)
 def test_an_untrained_model(cells):
     with refused("call train() first"):
         VirtualCell(cells).embed(cells)
+
+
+def test_a_model_is_not_saved_over_cells(model, tmp_path):
+    (path := tmp_path / "cells.h5ad").write_text("cells")
+    with refused("a model is not an .h5ad file"):
+        model.save(path)
+    assert path.read_text() == "cells"
+
+
+def test_a_full_disk_is_named(cells, monkeypatch):
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: io.BufferedRandom(Full()))
+    with refused("No space left on device; set TMPDIR"):
+        VirtualCell(cells[:10], genes=5).train(steps=1)

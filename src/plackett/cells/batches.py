@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -97,6 +97,8 @@ def stored(batches: Iterator[Batch]) -> Iterator[Store]:
                 conditions.append(batch.conditions)
             file.flush()
         except OSError as error:
+            with suppress(OSError):  # Closing tries the failed write again.
+                file.close()
             raise PlackettError(
                 f"cannot write training's scratch file: {error.strerror}; "
                 "set TMPDIR to a folder with 12 bytes free for each non-zero count"

@@ -32,7 +32,7 @@ def dealt_on_average(logits: Tensor, values: Tensor) -> Tensor:
     rates = _rates(logits)
     first = -rates.amax(1, keepdim=True).log() - _BEFORE_FIRST
     last = -rates.amin(1, keepdim=True).log() + _AFTER_LAST
-    times = torch.exp(first + (last - first) * torch.linspace(0, 1, _GRID))
+    times = torch.exp(first + (last - first) * torch.linspace(0, 1, _GRID).to(rates))
     top_sums = pad(values.sort(1, descending=True).values.double().cumsum(1), (1, 0))
 
     expected = torch.zeros_like(rates)

@@ -131,6 +131,10 @@ def describe(
         raise PlackettError(
             f"{matrix.name} has {counted(len(matrix), 'cell')}; training needs {MIN_CELLS} or more"
         )
+    if not isinstance(condition, str | None):
+        raise PlackettError(
+            f"condition is a {type(condition).__name__}; expected the name of one column of obs"
+        )
     conditions = [] if condition is None else matrix.column(condition)[0]
     if len(conditions) > len(matrix) / 2:
         raise PlackettError(

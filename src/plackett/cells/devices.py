@@ -1,4 +1,7 @@
-"""The check of `--device`."""
+"""The check of `--device`, and keeping the model apart from PyTorch's global state."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import torch
 
@@ -18,3 +21,27 @@ def usable_device(name: str | torch.device) -> torch.device:
             f"expected {listing(usable, joiner='or')}"
         )
     return torch.device(str(name).lower())
+
+
+@contextmanager
+def default_modes() -> Iterator[None]:
+    """Set aside the caller's autocast, inference mode and default device."""
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    with ExitStack() as stack:
+        stack.enter_context(torch.inference_mode(False))
+        for kind in ["cpu"] if accelerator is None else ["cpu", accelerator.type]:
+            stack.enter_context(torch.autocast(kind, enabled=False))
+        if torch.get_default_device().type != "cpu":  # Setting one slows every operation.
+            stack.enter_context(torch.device("cpu"))
+        yield
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed the global generators, which dropout and new layers use, and restore them after."""
+    on_cpu = device.type == "cpu"
+    # manual_seed reaches every accelerator, so all of them are restored or none is touched.
+    accelerators = range(0 if on_cpu else torch.accelerator.device_count())
+    with torch.random.fork_rng(accelerators, device_type=device.type):
+        (torch.default_generator.manual_seed if on_cpu else torch.manual_seed)(seed)
+        yield

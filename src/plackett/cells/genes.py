@@ -1,7 +1,7 @@
 """Choosing genes, and finding them again by name."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 import numpy as np
 from scipy.special import xlogy
@@ -16,6 +16,10 @@ from plackett.support.types import Ints
 def require_distinct(genes: Sequence[str]) -> list[str]:
     is_list = isinstance(genes, Iterable) and not isinstance(genes, str)
     names = list(map(str, genes)) if is_list else []
+    if isinstance(genes, Set):  # Its order differs from one run of Python to the next.
+        names.sort()
+    if names and set(names) <= {"True", "False"}:
+        raise PlackettError("genes is a mask; give the names, as in adata.var_names[mask]")
     if len(names) < 2:
         raise PlackettError(f"genes is {quoted(genes)}; expected a list of two names or more")
     repeated = [name for name, times in Counter(names).items() if times > 1]

@@ -70,7 +70,8 @@ class CellMatrix:
                 f"{self.name}: {quoted(name)} is empty for cell {self._cell(codes.argmin())}; "
                 "give every cell a condition, or remove those that have none"
             )
-        labels, places = np.unique([str(value) for value in values], return_inverse=True)
+        # By way of NumPy, or pandas would spell a float32 of 0.1 with the digits of a float64.
+        labels, places = np.unique([str(x) for x in np.asarray(values)], return_inverse=True)
         return labels.tolist(), places[codes]
 
     def _chunk(self, rows: Ints, columns: Ints | None) -> csr_array:
@@ -107,7 +108,7 @@ class CellMatrix:
 
 @contextmanager
 def open_cells(source: CellSource, layer: str | None) -> Iterator[CellMatrix]:
-    """Open an AnnData or a file. The layers `X` and `raw` are the main matrix and `.raw`."""
+    """Open an AnnData or a file. A `layer` is one of its layers, or else `X` or `raw`."""
     if isinstance(source, anndata.AnnData):
         yield _checked(_in_memory(source, layer))
     elif isinstance(source, str | os.PathLike):
@@ -139,10 +140,14 @@ def _reading(name: str) -> Iterator[None]:
         ) from error
 
 
-def _place(name: str, layer: str | None, layers: list[str], has_x: bool, has_raw: bool) -> str:
-    places = {"X": "X"} if has_x else {}
-    places |= {"raw": "raw/X"} if has_raw else {}
-    places |= {key: f"layers/{key}" for key in layers}
+def _place(
+    name: str, layer: str | None, layers: list[str], has_x: bool, has_raw: bool
+) -> tuple[str, tuple[Note, ...]]:
+    """Where the matrix lies in an .h5ad file, and a note if the layer's name could mean two."""
+    own = ({"X": "X"} if has_x else {}) | ({"raw": "raw/X"} if has_raw else {})
+    if layer is None and has_x:
+        return "X", ()
+    places = own | {key: f"layers/{key}" for key in layers}
     if not places:
         raise PlackettError(f"{name} holds no matrix; expected AnnData with counts in X or a layer")
     wanted = "X" if layer is None else layer
@@ -151,25 +156,30 @@ def _place(name: str, layer: str | None, layers: list[str], has_x: bool, has_raw
             f"{name} has no layer {quoted(wanted)}; "
             f"give --layer {listing(list(places), most=20, joiner='or')}"
         )
-    return places[wanted]
+    message = f"{name} has both .{wanted} and a layer {quoted(wanted)}; the layer was read."
+    is_both = wanted in own and wanted in layers
+    return places[wanted], (Note("layer-name", message, warning=True),) if is_both else ()
 
 
 def _in_memory(adata: anndata.AnnData, layer: str | None) -> CellMatrix:
     name = "the AnnData"
+    if adata.isbacked and not adata.file.is_open:
+        with _reading(name):
+            adata.file.open()
     has_x = "X" in adata.file if adata.isbacked else adata.X is not None
-    place = _place(name, layer, list(adata.layers), has_x, adata.raw is not None)
+    place, notes = _place(name, layer, list(adata.layers), has_x, adata.raw is not None)
     holder = adata.raw if place == "raw/X" else adata
-    values = adata.layers[layer] if place.startswith("layers/") else holder.X
-    return CellMatrix(name, values, list(map(str, holder.var_names)), adata.obs)
+    values = holder.X if place in ("X", "raw/X") else adata.layers[place.removeprefix("layers/")]
+    return CellMatrix(name, values, list(map(str, holder.var_names)), adata.obs, notes)
 
 
 def _on_disk(name: str, file: h5py.File, layer: str | None) -> CellMatrix:
-    place = _place(name, layer, list(file.get("layers", [])), "X" in file, "raw/X" in file)
+    place, notes = _place(name, layer, list(file.get("layers", [])), "X" in file, "raw/X" in file)
     var, values = file["raw/var" if place == "raw/X" else "var"], file[place]
     genes = list(map(str, read_elem(var[var.attrs["_index"]])))
     if isinstance(values, h5py.Group):
         values = sparse_dataset(values)
-    return CellMatrix(name, values, genes, file["obs"])
+    return CellMatrix(name, values, genes, file["obs"], notes)
 
 
 def _checked(matrix: CellMatrix) -> CellMatrix:
@@ -178,7 +188,7 @@ def _checked(matrix: CellMatrix) -> CellMatrix:
             f"{matrix.name} has the shape {tuple(matrix.values.shape)}; "
             "expected at least one cell and two genes"
         )
-    values, notes = matrix.values, []
+    values, notes = matrix.values, list(matrix.notes)
     if hasattr(values, "to_memory") and values.format == "csc":
         values = values.to_memory()
         message = f"{matrix.name} is stored by gene (CSC), so it was read whole; CSR is streamed."

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from plackett.cells import prediction, training
 from plackett.cells.batches import stored
 from plackett.cells.description import Selection, describe
-from plackett.cells.devices import usable_device
+from plackett.cells.devices import default_modes, usable_device
 from plackett.cells.matrix import CellMatrix, CellSource, open_cells
 from plackett.cells.saved import load_model, save_model
 from plackett.support.errors import PlackettError
@@ -32,7 +32,7 @@ class VirtualCell:
     condition : str, optional
         The column of `obs` that holds each cell's treatment or perturbation.
     layer : str, optional
-        A layer to read in place of `X`; `"raw"` is `.raw`.
+        A layer to read in place of `X`; `"raw"` is `.raw`, unless a layer has that name.
     genes : int or names
         The genes to model, or how many of the most informative to choose.
     latent : int
@@ -141,7 +141,7 @@ class VirtualCell:
     ) -> anndata.AnnData:
         """The cells' expected values under a condition, on the model's genes.
 
-        Each cell keeps its own total and units. The other arguments are those of `embed`.
+        Each cell keeps its units and its total on them. The other arguments are those of `embed`.
 
         Parameters
         ----------
@@ -182,7 +182,8 @@ class VirtualCell:
         """The genes, by how much they change when cells move to `to`; otherwise as `predict`.
 
         Cells that are already in `to` are left out. `before` and `after` are the predicted means
-        in 10,000, and `log2_change` is log2((1 + after) / (1 + before)). It is not a test.
+        in 10,000 counts of the model's genes, and `log2_change` is
+        log2((1 + after) / (1 + before)). It is not a test.
         """
         network, place = self._trained().network, self._description.place_of("--to", to)
         with self._reading(adata, layer, missing_genes, source=source, besides=to) as (_, cells):
@@ -220,7 +221,8 @@ class VirtualCell:
     ) -> Iterator[tuple[CellMatrix, Selection]]:
         with open_cells(adata, self._description.layer if layer is None else layer) as matrix:
             cells = self._description.select(matrix, missing_genes=missing_genes, **which)
-            with closing(cells.batches):  # So that an error also ends the progress bar.
+            # Closed so that an error also ends the progress bar.
+            with closing(cells.batches), default_modes():
                 yield matrix, cells
 
     def _embedded(

@@ -83,7 +83,8 @@ class Network(nn.Module):
     def encode(self, levels: Tensor, conditions: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and the log variance of each cell's latent values."""
         read = self.read_genes(self._features(levels).sub_(self.centres).div_(self.spreads))
-        read = read + self.read_condition[conditions]
+        # Unlike that of indexing, the gradient of index_select is summed in a fixed order.
+        read = read + self.read_condition.index_select(0, conditions)
         hidden = silu(self.normalise(read + self.read_depth(self._log_depths(levels))))
         hidden = silu(self.mix(dropout(hidden, _DROPOUT, self.training)))
         means, log_variances = self.posterior(hidden).chunk(2, 1)
@@ -92,7 +93,8 @@ class Network(nn.Module):
     def decode(self, latent: Tensor, conditions: Tensor, targets: Tensor) -> Tensor:
         """Log mean counts, which are minus the logits, for cells as deep as the targets."""
         log_depths = self._log_depths(targets)
-        hidden = self.expand(torch.cat([latent, log_depths], 1)) + self.expand_condition[conditions]
+        hidden = self.expand(torch.cat([latent, log_depths], 1))
+        hidden = hidden + self.expand_condition.index_select(0, conditions)
         log_means = self.write_genes(silu(hidden)).add_(log_depths)
         if self.shape.conditions > 1:
             log_means += self.write_condition.index_select(0, conditions)

@@ -11,7 +11,7 @@ from plackett.cells.matrix import CellSource, open_cells
 from plackett.rankings.arrays import ABSENT, FIRST, OPENS, TIED, RankingArrays, offsets_of
 from plackett.rankings.container import Rankings
 from plackett.support.limits import MAX_ENTRIES, MAX_RANKING_SIZE, refuse_above
-from plackett.support.notes import Note
+from plackett.support.notes import Note, warn
 from plackett.support.text import counted
 from plackett.support.types import Ints
 
@@ -29,7 +29,7 @@ def to_rankings(
     adata : AnnData or path
         Counts, or any values in the same order within each cell.
     layer : str, optional
-        A layer to read in place of `X`; `"raw"` is `.raw`.
+        A layer to read in place of `X`; `"raw"` is `.raw`, unless a layer has that name.
     genes : names, optional
         The genes to rank. By default all.
     """
@@ -49,6 +49,7 @@ def to_rankings(
         f"Read {counted(len(sizes), 'cell')} as rankings of {counted(len(names), 'gene')}, lowest "
         "count first, with equal counts tied. A high score therefore means low expression."
     )
+    warn(matrix.notes)
     return Rankings(tuple(names), arrays, (Note("lowest-count-first", message), *matrix.notes))
 
 

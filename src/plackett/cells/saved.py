@@ -8,16 +8,28 @@ from plackett.cells.description import Description
 from plackett.cells.network import LOSSES, Network, Shape
 from plackett.cells.training import Training
 from plackett.support.archive import open_archive, write_archive
+from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
 from plackett.support.notes import Note
+from plackett.support.text import printable
 
 KIND = "cell model"
 FORMAT_VERSION = 1
 
 
+def check_model_name(path: FilePath) -> None:
+    """A slip of the hand must not put a model in place of cells."""
+    if str(path).lower().endswith(".h5ad"):
+        raise PlackettError(
+            f"cannot write {printable(path)}: a model is not an .h5ad file; "
+            "give a name such as cells.model"
+        )
+
+
 def save_model(
     path: FilePath, description: Description, training: Training, notes: tuple[Note, ...]
 ) -> None:
+    check_model_name(path)
     document = asdict(description) | {
         "history": training.history,
         "stopped_early": training.stopped_early,

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from plackett.cells.batches import Batch, Store
+from plackett.cells.devices import seeded
 from plackett.cells.network import Network, Shape
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
@@ -54,9 +55,7 @@ def train(
 ) -> Training:
     random = np.random.default_rng(seed)
     held_out, used = _split(store.conditions, random)
-    accelerators = [] if device.type == "cpu" else [device]
-    with torch.random.fork_rng(accelerators, device_type=device.type), torch.enable_grad():
-        torch.manual_seed(int(random.integers(2**63)))
+    with seeded(int(random.integers(2**63)), device), torch.enable_grad():
         network = Network(shape).to(device, torch.float32)
         network.start_from(store.take(used[:_CELLS_FOR_SCALING]))
         average = copy.deepcopy(network).eval().requires_grad_(False)

@@ -1,13 +1,12 @@
 """`plackett cells`: train a small model of single cells, embed cells, and predict them."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from plackett.cli.output import check_output, emit_frame, print_notes
 from plackett.support.errors import PlackettError
-from plackett.support.files import check_writable, expanded
+from plackett.support.files import check_destinations
 from plackett.support.text import counted, printable
 
 _device = click.option(
@@ -72,14 +71,13 @@ def train(
     Example:
       plackett cells train cells.h5ad --condition treatment --layer counts -o cells.model
     """
-    check_writable(output)
-    if output.lower().endswith(".h5ad"):
-        raise PlackettError(
-            f"-o is {printable(output)}, but a model is not an .h5ad file; "
-            "give a name such as cells.model"
-        )
     from plackett.cells import VirtualCell
+    from plackett.cells.saved import check_model_name
 
+    check_model_name(output)
+    if output == "-":
+        raise PlackettError("-o is -, but a model cannot be printed; name a file")
+    check_destinations([output], inputs=[path])
     model = VirtualCell(path, **options)
     model.train(steps=steps, batch_size=batch_size, seed=seed, device=device)
     model.save(output)
@@ -100,7 +98,8 @@ def embed(saved: str, path: str, output: str, device: str, **reading: Any) -> No
     Example:
       plackett cells embed cells.model cells.h5ad -o embedded.h5ad
     """
-    _check_cells_output(output)
+    _check_cells_name(output)
+    check_destinations([output], inputs=[saved])  # The copy may replace the cells: it has them all.
     from plackett.cells import VirtualCell
     from plackett.cells.output import EMBEDDING_KEY, copy_with_embedding
 
@@ -137,7 +136,8 @@ def predict(
     Example:
       plackett cells predict cells.model cells.h5ad --source ctrl --to stim -o predicted.h5ad
     """
-    _check_cells_output(output, source=path)
+    _check_cells_name(output)
+    check_destinations([output, changes], inputs=[saved, path])
     check_output(changes, None)
     from plackett.cells import VirtualCell
     from plackett.cells.output import write_cells
@@ -152,16 +152,6 @@ def predict(
     click.echo(f"Predicted {counted(len(cells), 'cell')}.", err=True)
 
 
-def _check_cells_output(output: str, source: str | None = None) -> None:
-    check_writable(output)
+def _check_cells_name(output: str) -> None:
     if not output.lower().endswith(".h5ad"):
         raise PlackettError(f"cannot write {printable(output)}: expected a name that ends in .h5ad")
-    if source is not None and _resolved(source) == _resolved(output):
-        raise PlackettError(
-            f"-o is {printable(output)}, whose cells the predictions would replace; "
-            "name another file"
-        )
-
-
-def _resolved(path: str) -> Path:
-    return expanded(path).resolve()
