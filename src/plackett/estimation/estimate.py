@@ -7,6 +7,7 @@ import numpy as np
 from plackett.estimation import bounded, minorisation, newton
 from plackett.estimation.evidence import Evidence
 from plackett.estimation.faults import describe_components, faults_of, names
+from plackett.estimation.head_start import head_start
 from plackett.estimation.newton import Solution
 from plackett.estimation.objective import Objective
 from plackett.estimation.remedies import first_penalty, flat_penalty, next_penalty
@@ -158,7 +159,9 @@ def _refuse_for_coefficients(evidence: Evidence, settings: Settings) -> None:
 def _solve(
     evidence: Evidence, settings: Settings, objective: Objective, negligible_gain: float | None
 ) -> Solution:
-    start, most = objective.start(), settings.max_iterations
+    is_plain_newton = settings.method == "ml" and settings.bound is None
+    start = head_start(objective) if is_plain_newton else objective.start()
+    most = settings.max_iterations
     if settings.method == "spectral":
         return _spectral(evidence, objective, start, most, None)
     if settings.method in ("mm", "em"):

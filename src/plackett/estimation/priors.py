@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
+from plackett.models.geometric import rates_at
 from plackett.models.protocol import Expansion
 from plackett.rankings.graphs import Partition
 from plackett.support.errors import PlackettError
@@ -61,6 +61,12 @@ class Penalty:
         return self.prior.family == "none" and not (self.weak_levels.any() or self.weak_ties.any())
 
     @property
+    def is_conjugate(self) -> bool:
+        """Whether it is a gamma or beta prior with no normal part."""
+        is_weak = self.weak_levels.any() or self.weak_ties.any()
+        return self.prior.family in ("gamma", "beta") and not is_weak
+
+    @property
     def pseudo_wins(self) -> float:
         """What a conjugate prior adds to each item's wins."""
         return self.prior.values[0] - 1 if self.prior.family in ("gamma", "beta") else 0.0
@@ -80,13 +86,18 @@ class Penalty:
             rates = self.prior.values[1] * np.exp(np.minimum(items, 600))
             return (self.pseudo_wins * items - rates).sum(), self.pseudo_wins - rates, rates
         if self.prior.family == "beta":
-            trials, theta = sum(self.prior.values) - 2, expit(items)
-            value = (self.pseudo_wins * items - trials * np.logaddexp(0, items)).sum()
-            return value, self.pseudo_wins - trials * theta, trials * theta * expit(-items)
+            trials, rates = sum(self.prior.values) - 2, rates_at(items)
+            assert rates.hazards is not None and rates.stays is not None
+            value = (self.pseudo_wins * items - trials * rates.hazards).sum()
+            expected = trials * rates.fires
+            return value, self.pseudo_wins - expected, expected * rates.stays
         return 0.0, np.zeros(len(items)), np.zeros(len(items))
 
     def expand(self, parameters: Floats) -> Expansion:
         partition, n_items = self.partition, len(self.partition.labels)
+        if self.is_conjugate and len(parameters) == n_items:
+            value, gradient, each = self.conjugate(parameters)
+            return Expansion(value, gradient, each, lambda v: each * v, lambda _: np.diag(each))
         ties = slice(n_items, n_items + len(self.weak_ties))
         own, level = self._precisions()
         # The normal parts' information is `direct` on the diagonal plus `shared` within components.
