@@ -86,11 +86,11 @@ class Penalty:
             rates = self.prior.values[1] * np.exp(np.minimum(items, 600))
             return (self.pseudo_wins * items - rates).sum(), self.pseudo_wins - rates, rates
         if self.prior.family == "beta":
-            trials, rates = sum(self.prior.values) - 2, rates_at(items)
-            assert rates.hazards is not None and rates.stays is not None
-            value = (self.pseudo_wins * items - trials * rates.hazards).sum()
-            expected = trials * rates.fires
-            return value, self.pseudo_wins - expected, expected * rates.stays
+            trials, each = sum(self.prior.values) - 2, rates_at(items)
+            assert each.hazards is not None and each.stays is not None
+            value = (self.pseudo_wins * items - trials * each.hazards).sum()
+            expected = trials * each.fires
+            return value, self.pseudo_wins - expected, expected * each.stays
         return 0.0, np.zeros(len(items)), np.zeros(len(items))
 
     def expand(self, parameters: Floats) -> Expansion:
