@@ -1,6 +1,6 @@
 """What the geometric loss buys: embedding and prediction on real cells, beside the baselines.
 
-    python -m benchmarks.cells_study [embedding] [kang] [papalexi] [vcc] [--cache FOLDER]
+    python -m benchmarks.cells_study [embedding] [kang] [papalexi] [bias] [vcc] [--cache FOLDER]
 
 It prints the tables of docs/cells.md. With a cache, a model that is already there is not trained
 again; empty the folder after any change to the model.
@@ -175,6 +175,16 @@ def papalexi(cache):
     show_predictions("papalexi", results)
 
 
+def bias(cache):
+    cells, rows = read("kang"), []
+    for loss in LOSSES:
+        predicted = trained(cache, "kang", cells, "condition", loss).predict(cells)
+        ratios = predicted.X.mean(0) / cells[:, predicted.var_names].X.toarray().mean(0)
+        rows.append([loss, *(f"{x:.2f}" for x in np.quantile(ratios, [0.05, 0.5, 0.95]))])
+    header = ["Method", "5th percentile", "Median gene", "95th percentile"]
+    show_table("kang: predicted over observed mean, in each cell's own condition", header, rows)
+
+
 def vcc(cache):
     history = trained(cache, "vcc", read("vcc"), "target_gene", "geometric").history
     checks = [history.row(0), history.sort("held_out_loss").row(0)]
@@ -182,7 +192,7 @@ def vcc(cache):
     show_table("vcc: the first check and the best", ["Step", "Held-out loss"], rows)
 
 
-PARTS = {part.__name__: part for part in (embedding, kang, papalexi, vcc)}
+PARTS = {part.__name__: part for part in (embedding, kang, papalexi, bias, vcc)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

@@ -141,7 +141,9 @@ class VirtualCell:
     ) -> anndata.AnnData:
         """The cells' expected values under a condition, on the model's genes.
 
-        Each cell keeps its units and its total on them. The other arguments are those of `embed`.
+        Each cell keeps its units and its total on them. Compare the result with another prediction,
+        as `changes` does: the geometric model overstates most genes beside observed cells. The
+        other arguments are those of `embed`.
 
         Parameters
         ----------
