@@ -294,4 +294,4 @@ def test_a_field_file_gives_truth_values_and_its_misspelt_column_is_named(cli, t
     assert document["head_to_head"]["win"] == pytest.approx(odds / (1 + odds))
     notes = {note["code"]: note["message"] for note in document["notes"]}
     assert '"lenght"' in notes["unused-columns"]
-    assert "length held equal" in notes["covariates-held"]
+    assert "length held equal" in notes["held-equal"]

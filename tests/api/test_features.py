@@ -171,7 +171,8 @@ def test_features_join_items_that_never_meet_and_hold_an_unbeaten_one():
     found = pk.fit(pk.read(frame), features=FEATURES)
     assert found.prior == "none"
     assert found.table()["component"].n_unique() == 1
-    assert {"joined-by-features"} == {note.code for note in found.notes if note.warning}
+    warned = {note.code for note in found.notes if note.warning}
+    assert warned == {"joined-by-features", "features-exact"}
 
 
 def test_items_with_the_same_features_share_a_rank():

@@ -129,7 +129,6 @@ def test_the_experiment_writes_a_table_and_a_picture(cli, tmp_path, graph):
         ((*SHEET, "--items", 7, "--costs", "1,2"), "--costs is for comparing sizes"),
         ((*SHEET, "--items", 7, "--layout", "long"), "--layout is for reading --given"),
         (("design", "--items", 7, "--target-error", 1, "--top", 2), "--top needs --size"),
-        (("design", "--items", 7, "--n-rankings", 9), "--size"),
         (("design", "--items", 7, "--size", "three"), "whole numbers"),
         (("experiment", "--plot", "figure.bmp"), ".png"),
         (("bounds", "missing.csv"), "no file missing.csv"),

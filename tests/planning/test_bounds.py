@@ -56,7 +56,7 @@ def test_a_weight_is_copies_and_a_single_item_is_nothing():
     weighted = pk.bounds(pk.Rankings.from_orderings([*SETS, [2]], weights=[3, 1, 1, 1, 5]))
     copied = pk.bounds([set(SETS[0]), SETS[0], *SETS])
     assert weighted.table()["value"].to_list() == pytest.approx(copied.table()["value"].to_list())
-    assert "no-comparison" in codes(weighted)
+    assert "single-item" in codes(weighted)
 
 
 def test_ballots_hold_every_item_and_get_a_warning():

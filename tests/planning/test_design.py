@@ -98,7 +98,6 @@ def test_many_items_need_no_dense_matrix():
         (100, {"size": 4, "n_rankings": 10}, "at least 33 rankings, or a --size of 11"),
         (10, {"size": [2, 3]}, "6 more items in all, or add 3 rankings of 3"),
         (10, {"size": [5, 6], "n_rankings": 3}, "one for each ranking"),
-        (10, {"size": 3}, "--n-rankings or --target-error"),
         (10, {"size": 3, "n_rankings": 9, "target_error": 1}, "not both"),
         (10, {"size": 3, "n_rankings": 10**400}, "limit of 10,000,000"),
         (1000, {"size": 3, "target_error": 0.001}, r"needs [\d,]+ rankings of 3"),

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from plackett.estimation.omissions import omitted
+from plackett.estimation.settings import Settings
 from plackett.planning.bounds import FISHER_INFORMATION, Graph, all_bounds, described
 from plackett.planning.information import MOST_DENSE_ITEMS
 from plackett.rankings.arrays import RankingArrays
@@ -17,7 +19,7 @@ from plackett.support import notes
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.options import positive_number
-from plackett.support.text import counted, listing, quoted
+from plackett.support.text import listing, quoted
 from plackett.support.types import Label
 
 _BOUND_RANGE = (1e-6, 100)
@@ -43,10 +45,10 @@ def bounds(sets: Any, *, bound: float = 2, noise: str | float = "gumbel") -> Bou
     """
     bound, noise = _checked_bound(bound), _checked_noise(noise)
     labels, arrays, earlier = _arrays_of(sets)
-    telling = (arrays.full_sizes() > 1) & (arrays.weights > 0)
-    if not telling.any():
+    dropped, omissions = omitted(arrays, Settings())
+    if dropped.all():
         raise PlackettError("no ranking holds two items, so there is no comparison graph to bound")
-    arrays = arrays if telling.all() else arrays.take(np.flatnonzero(telling))
+    arrays = arrays.take(np.flatnonzero(~dropped)) if dropped.any() else arrays
     graph = described(arrays)
     found = all_bounds(graph, bound, noise)
     values = {name: limit.value for name, limit in found.items()}
@@ -55,7 +57,7 @@ def bounds(sets: Any, *, bound: float = 2, noise: str | float = "gumbel") -> Bou
         for name, value in values.items()
         if value is not None
     }
-    remarks = [*earlier, *_graph_notes(graph, labels, arrays, int((~telling).sum()))]
+    remarks = [*earlier, *omissions.notes(Settings()), *_graph_notes(graph, labels, arrays)]
     loose = [name for name, error in per_score.items() if "upper" in name and error > 2 * bound]
     if loose:
         text = (
@@ -114,12 +116,7 @@ def _arrays_of(sets: Any) -> tuple[tuple[Label, ...], RankingArrays, tuple[Note,
     return data.items, data._arrays, data.notes
 
 
-def _graph_notes(
-    graph: Graph, labels: tuple[Label, ...], arrays: RankingArrays, left_out: int
-) -> Iterator[Note]:
-    if left_out:
-        text = f"Left out {counted(left_out, 'ranking')} with a single item or no weight."
-        yield Note("no-comparison", text)
+def _graph_notes(graph: Graph, labels: tuple[Label, ...], arrays: RankingArrays) -> Iterator[Note]:
     if graph.n_components > 1:
         idle = [labels[item] for item in np.flatnonzero(appearances(arrays) == 0)]
         text = (
@@ -127,7 +124,7 @@ def _graph_notes(
             "gap is 0 and nothing bounds the error from above."
         )
         text += f" Compared with nothing: {listing(idle)}." if idle else ""
-        yield Note("not-connected", text, warning=True)
+        yield Note("components", text, warning=True)
     if arrays.has_ties or arrays.has_tails or arrays.has_middles:
         text = (
             "The bounds are for sets ranked in full and without ties, which these are not. "

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from plackett.api.cluster_hints import unused_cluster_notes
+from plackett.estimation.omissions import omitted
 from plackett.estimation.priors import Prior
 from plackett.estimation.settings import Settings
 from plackett.inference import validation
@@ -62,8 +64,9 @@ def compare(
     data, names = require_rankings(data), _checked_models(models)
     settings = Settings(prior=Prior.parse(prior), seed=seed)
     folds = whole_number("--folds", folds, least=2, most=MAX_FOLDS)
-    notes: list[Note] = []
-    arrays, clusters = _rankings_to_score(data, data._cluster_or(cluster), notes)
+    cluster = data._cluster_or(cluster)
+    notes = unused_cluster_notes(data, cluster)
+    arrays, clusters = _rankings_to_score(data, cluster, notes)
     folds = _possible_folds(folds, arrays, clusters, notes)
     rows, held_out, remarks = [], {}, dict[Note, list[str]]()
     with thread_pool(threads), progress("Models", len(names)) as advance:
@@ -107,15 +110,10 @@ def _rankings_to_score(
     if cluster is not None:
         values = data._columns_for("--cluster").ranking_values(cluster, "--cluster", arrays)
         clusters, _ = codes_of(values)
-    telling = np.flatnonzero((arrays.weights > 0) & (arrays.full_sizes() > 1))
-    if len(telling) == 0:
-        raise PlackettError(
-            "no ranking compares two items, so there is nothing to fit; a ranking needs at least "
-            "two items and a weight above 0 (for ballots, use --unlisted below)"
-        )
-    if len(telling) < len(arrays):
-        count = counted(len(arrays) - len(telling), "ranking")
-        notes.append(Note("no-comparison", f"Left out {count} with a single item or no weight."))
+    dropped, omissions = omitted(arrays, Settings())
+    notes += omissions.notes(Settings())
+    telling = np.flatnonzero(~dropped)
+    if dropped.any():
         arrays = arrays.take(telling)
     if clusters is not None:
         return arrays, clusters[telling]

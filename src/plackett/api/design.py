@@ -30,11 +30,13 @@ from plackett.support.options import choice, whole_number
 from plackett.support.text import counted
 from plackett.support.types import Ints, Label
 
+_DEFAULT_RANKINGS = 100
+
 
 def design(
     items: int | Iterable[Label] | None = None,
     *,
-    size: int | Sequence[int],
+    size: int | Sequence[int] = 4,
     n_rankings: int | None = None,
     method: str = "optimal",
     spread: float = 1,
@@ -53,7 +55,7 @@ def design(
     size : int or integers
         How many items a set holds; or, for a design from scratch, a size for each set.
     n_rankings : int, optional
-        How many sets. Give this or `target_error`.
+        How many sets: by default 100, unless `target_error` or a size for each set settles it.
     method : {"optimal", "balanced", "random"}
         `random` draws each set by itself. `balanced` shows all items equally often, and connects
         them. `optimal` improves on that by swaps, up to 1,000 items. All balance the slots.
@@ -86,7 +88,7 @@ def design(
         advice = "; to compare sizes by cost, use --sizes (plackett.budget)" * (given is None)
         raise PlackettError(f"--size has {len(sizes):,} values, but {option} needs one{advice}")
     if count is None and target is None and len(sizes) == 1:
-        raise PlackettError("say how many sets to make: give --n-rankings or --target-error")
+        count = _DEFAULT_RANKINGS
     if given is not None:
         if method != "optimal":
             raise PlackettError(f"--method {method} ignores the data; leave it out with --given")
@@ -176,7 +178,7 @@ def _prediction_notes(sets: RankingArrays, rmse: float | None, spread: float) ->
             f"By chance these sets leave {labels.max() + 1 + (labels < 0).sum():,} groups of items "
             "that never meet, so no error can be predicted. --method balanced always connects them."
         )
-        return (Note("not-connected", text, warning=True),)
+        return (Note("components", text, warning=True),)
     text = (
         f"The predicted error of a score is {rmse:.3g} (root mean square, in log-odds), "
         f"for scores uniform within ±{spread:g}."

@@ -144,4 +144,4 @@ def _left_out_notes(
             text = (
                 f"Left out the runs of {method} with no finite maximum: {listing(places, most=4)}."
             )
-            yield Note("no-finite-maximum", text)
+            yield Note("no-maximum", text)

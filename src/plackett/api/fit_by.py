@@ -74,8 +74,9 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
             groups[value] = Group(replace(fit, _options=departures), rankings, items)
     if not groups:
         value, reason = next(iter(failures.items()))
-        where = f"where {shortened(by)} is {quoted(value)}"
-        raise PlackettError(f"--by: no group can be fitted; {where}, {reason}")
+        alike = len(set(map(str, failures.values()))) == 1
+        where = "" if alike else f"where {shortened(by)} is {quoted(value)}, "
+        raise PlackettError(f"--by: no group can be fitted; {where}{reason}")
     with thread_pool(given.threads):
         test, test_notes = compared(data, groups, settled)
     result = GroupFits(

@@ -1,11 +1,12 @@
 """The steps from rankings and options to a `Fit`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
+from plackett.api.cluster_hints import unused_cluster_notes
 from plackett.api.fit_options import FitOptions
 from plackett.estimation.effects import Effects, effects_of
 from plackett.estimation.estimate import Estimate, estimate
@@ -30,13 +31,14 @@ from plackett.results.predictor import predictor_of
 from plackett.results.roster import Roster
 from plackett.results.saved_curvature import Recipe
 from plackett.support.notes import Note
-from plackett.support.text import listing, quoted
 from plackett.support.threads import thread_pool
 from plackett.support.types import Floats
 
-_CLUSTER_WORDS = frozenset(
-    "annotator assessor evaluator farmer judge participant prompt question rater respondent "  # noqa: SIM905
-    "reviewer subject user voter worker".split()
+_FEATURES_EXACT = Note(
+    "features-exact",
+    "The scores and intervals assume that the features explain the items exactly, which is seldom "
+    "true. An item's own results may tell another story; --residual SD lets them count.",
+    warning=True,
 )
 
 
@@ -65,12 +67,14 @@ def fitted(data: Rankings, options: FitOptions) -> Fit:
         if result.rests_on_bound and plan.kind in ("robust", "larger") and None not in plan.units:
             plan, plan_notes = replace(plan, units=(*plan.units, None)), [*plan_notes, BOUND_FLOOR]
         used, notes = prepared.used, (*data.notes, *prepared.notes, *effects.notes)
+        if options.features is not None and options.residual is None:
+            notes += (_FEATURES_EXACT,)
         summary = Summary(
             Roster(data.items, prepared.active, result.evidence.partition),
             float(used.weights.sum()),
             cache(lambda: appearances(used)),
             _log_likelihood(prepared, result),
-            (*notes, *result.notes, *plan_notes, *_unused_cluster_notes(data, options)),
+            (*notes, *result.notes, *plan_notes, *unused_cluster_notes(data, options.cluster)),
         )
     curvature = curvature_of(result, effects)
     fit = assembled(
@@ -154,27 +158,3 @@ def _error_plan(
     others = (by_ranking if breaks_fully else None,) if kind == "larger" else ()
     plan = ErrorPlan(kind, (clusters, *others), options.replicates, options.seed)
     return plan, cluster_notes(column, clusters)
-
-
-def _unused_cluster_notes(data: Rankings, options: FitOptions) -> list[Note]:
-    if options.cluster is not None or data._columns is None:
-        return []
-    return possible_cluster_notes(data._columns.unused)
-
-
-def possible_cluster_notes(unused: Iterable[str]) -> list[Note]:
-    def names_a_cluster(name: str) -> bool:
-        letters = "".join(filter(str.isalpha, name.casefold()))
-        return bool(
-            {letters, letters.removesuffix("id"), letters.removesuffix("name")} & _CLUSTER_WORDS
-        )
-
-    found = [name for name in unused if names_a_cluster(name)]
-    if not found:
-        return []
-    message = (
-        f"Not used: the column {listing([quoted(name) for name in found], joiner='or')}. If "
-        f"rankings that share a value are dependent, --cluster {found[0]} may widen the errors "
-        "severalfold."
-    )
-    return [Note("unused-cluster", message)]

@@ -8,14 +8,22 @@ from plackett.results.posterior import Posterior
 from plackett.support.archive import open_archive
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
+from plackett.support.notes import warn
 from plackett.support.text import quoted
 
 _FORMATS = {module.KIND: module for module in (saved_fit, saved_posterior)}
 
 
 def load(path: FilePath) -> Fit | Posterior:
-    """Open what `Fit.save` or `Posterior.save` wrote, in this release or an earlier one."""
+    """Open what `Fit.save` or `Posterior.save` wrote, in this release or an earlier one.
+
+    The result's warnings are raised again, since whoever opens the file may not have seen them.
+    """
     if not isinstance(path, str | os.PathLike):
         raise PlackettError(f"the path is {quoted(path)}; expected the name of a saved file")
     with open_archive(path, {kind: module.VERSION for kind, module in _FORMATS.items()}) as archive:
-        return _FORMATS[archive.kind].from_saved(archive.document, archive.arrays)
+        result: Fit | Posterior = _FORMATS[archive.kind].from_saved(
+            archive.document, archive.arrays
+        )
+    warn(result.notes)
+    return result

@@ -7,6 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from plackett.api.planning_options import MAX_PLANNED_ENTRIES, as_read_back, checked_size, labels_of
+from plackett.io import names
 from plackett.planning import next_batch as choosing
 from plackett.planning.accuracy import reliability_notes
 from plackett.planning.assignment import equal_sets
@@ -120,7 +121,7 @@ def _batch_notes(
             f"The items fall into {groups:,} groups that have not met, and joining them takes "
             f"{counted(joining, 'ranking')} of {size}; this batch has {len(rows):,}."
         )
-        yield Note("not-connected", text, warning=True)
+        yield Note("components", text, warning=True)
         return
     if groups > 1:
         text = f"The batch opens with {counted(joining, 'set')} to join {groups:,} groups of items."
@@ -135,6 +136,12 @@ def _batch_notes(
         "(root mean square, in log-odds)."
     )
     yield Note("predicted-error", text)
+    if given._cluster is not None:
+        text = (
+            f"The plan takes rankings as independent, so with clusters of {quoted(given._cluster)} "
+            "the errors may be larger than it predicts."
+        )
+        yield Note("unused-cluster", text, warning=True)
     if given._arrays.has_ties or given._arrays.has_middles:
         text = "The plan takes ties and unordered places only roughly into account."
         yield Note("approximate-ties", text)
@@ -144,9 +151,15 @@ def _next_number(given: Rankings) -> int:
     """Past every ranking of the sheets so far, so that the new rows can go below them."""
     import polars as pl
 
-    columns = given._columns
-    name = columns and columns.find("ranking")
-    if columns is None or not name:
-        return len(given) + 1
-    numbers = columns.fetch(name).cast(pl.String).str.strip_chars().cast(pl.Int32, strict=False)
-    return max(len(given), numbers.drop_nulls().to_numpy().max(initial=0).item()) + 1
+    columns, last = given._columns, len(given)
+    if columns is None:
+        return last + 1
+    named = given._origin[1].get("ranking") if given._origin else None
+    keys = {"ranking", *([names.key(named)] if isinstance(named, str) else [])}
+    usual = {name for tier in names.RANKING for name in tier} if columns.per_entry else set()
+    for name in columns.names:
+        if names.key(name) in keys or (names.key(name) in usual and name not in columns.unused):
+            text = columns.fetch(name).cast(pl.String).str.strip_chars()
+            numbers = text.cast(pl.Int32, strict=False).drop_nulls().to_numpy()
+            last = max(last, numbers.max(initial=0).item())
+    return last + 1

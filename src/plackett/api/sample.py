@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from plackett.api.cluster_hints import unused_cluster_notes
 from plackett.api.fit_options import FitOptions
-from plackett.api.fitting import possible_cluster_notes, scale_notes
+from plackett.api.fitting import scale_notes
 from plackett.estimation.estimate import estimate
 from plackett.estimation.evidence import Evidence, evidence_of
 from plackett.estimation.gibbs import run_chains
@@ -100,7 +101,7 @@ def sample(
     notes = (*data.notes, *prepared.notes, *prior_notes, *scale_notes(scale, evidence))
     dependence = [
         replace(note, message=f"{note.message} Only a fit has that option.")
-        for note in possible_cluster_notes(data._columns.unused if data._columns else ())
+        for note in unused_cluster_notes(data, None)
     ]
     result = Posterior(
         model=evidence.model.name,

@@ -4,8 +4,9 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from typing import Any
 
+from plackett.api.cluster_hints import possible_cluster_notes
 from plackett.api.fit_options import FitOptions
-from plackett.api.fitting import Summary, assembled, curvature_of, possible_cluster_notes
+from plackett.api.fitting import Summary, assembled, curvature_of
 from plackett.distributed.evidence import Gathered, gather
 from plackett.distributed.likelihood import ShardedMeat
 from plackett.distributed.shards import Shards

@@ -15,7 +15,7 @@ from plackett.api.read import read
 from plackett.io.fields import read_field
 from plackett.io.sources import as_utf8, load
 from plackett.io.tables import read_table
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, require_rankings
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted, listing
@@ -35,11 +35,13 @@ def read_sets(path: str, options: dict[str, Any]) -> Rankings:
         return io.BytesIO(held or b"") if path == "-" else path
 
     try:
-        return read(source(), **options)
+        data = read(source(), **options)
     except PlackettError:
         sheet = _blank_sheet(source(), options)
         if sheet is None:
             raise
+    else:
+        return require_rankings(data)
     data = read(sheet.with_columns(rank=pl.int_range(1, pl.len() + 1).over("ranking")))
     note = Note("blank-sheet", f"Read a blank design sheet of {counted(len(data), 'set')}.")
     return replace(data, notes=(note, *data.notes[1:]))

@@ -97,7 +97,9 @@ def simulate(
     notes = [Note("simulated", text)]
     if fit is not None and (fit._predictor.covariates or fit._predictor.order_slope is not None):
         text = "The fit's covariates and order effect were held equal for all items."
-        notes.append(Note("covariates-held", text, warning=True))
+        notes.append(Note("held-equal", text, warning=True))
+    if fit is not None:
+        notes += [note for note in fit.notes if note.code == "not-converged"]
     if log_tie is not None and (idle := [size for size in weights if size > chosen.longest]):
         text = f"No set is large enough for a tie of {listing(idle, joiner='or')} in --log-tie."
         notes.append(Note("unused-tie-size", text, warning=True))

@@ -13,7 +13,6 @@ from plackett.cli.output import (
     emit_frame,
     output_options,
     print_notes,
-    print_text,
 )
 from plackett.cli.terminal import terminal_width
 from plackett.support.files import check_destinations
@@ -67,11 +66,10 @@ def command(
     # The bounds lie many powers of ten apart, so each gets its own decimals.
     digits = pl.col("value", "per_score").map_elements(lambda x: f"{x:.5g}", pl.String)
     shown = result.table().select("name", digits)
-    if output not in (None, "-"):
-        shown = shown.hstack(result.table().select("reason"))
-    emit_frame(shown, output, output_format, headline=result._headline())
-    for row in result._rows() if output in (None, "-") else ():
+    below = []
+    for row in result._rows():
         text = f"{row['meaning']} Conditions: {row['conditions']}"
         text += f" It says nothing here: {row['reason']}." if row["reason"] else ""
         lines = textwrap.wrap(text, min(terminal_width(), 100) - 2)
-        print_text("\n  ".join([f"\n{row['name']}", *lines]))
+        below.append("\n  ".join([row["name"], *lines]) + "\n")
+    emit_frame(shown, output, output_format, headline=result._headline(), below="\n".join(below))

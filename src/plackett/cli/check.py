@@ -31,7 +31,7 @@ def command(file: str, output: str | None, output_format: str | None, **options:
     kind = check_output(output, output_format)
     check_destinations([output], inputs=[file])
     result = plackett.check(read_input(file, options))
-    if kind != "table" or output not in (None, "-"):
+    if kind != "table":
         emit(result, output, output_format)
         return
     print_notes(result.notes)
@@ -41,4 +41,4 @@ def command(file: str, output: str | None, output_format: str | None, **options:
         lines += textwrap.wrap(
             fact, terminal_width(), initial_indent=first, subsequent_indent=later
         )
-    print_text("\n".join(lines))
+    print_text("\n".join(lines), output)

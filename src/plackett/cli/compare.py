@@ -6,6 +6,7 @@ import click
 
 from plackett.cli.input_options import input_options, read_input
 from plackett.cli.output import check_output, emit, emit_frame, output_options, print_notes
+from plackett.cli.planning_options import words
 from plackett.support.files import check_destinations
 
 # Short headings, so that the table fits a terminal. Files get every column, by its full name.
@@ -23,7 +24,7 @@ _SHOWN = {
 
 @click.command("compare")
 @click.argument("path", metavar="FILE")
-@click.option("--models", metavar="A,B", help="The models to compare. By default all four.")
+@click.option("--models", callback=words, metavar="A,B", help="Those to compare; by default, all.")
 @click.option("--prior", default="auto", show_default=True, help="As for plackett fit.")
 @click.option("--folds", default=5, show_default=True, help="For cross-validation.")
 @click.option("--cluster", metavar="COL", help="Keep rankings that share a value in one fold.")

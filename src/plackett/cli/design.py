@@ -32,9 +32,9 @@ _FOR_ALL = ("items", "target_error", "spread", "output", "output_format")
     help="A count, names with commas, or a file of names. With --given: new items.",
 )
 @click.option(
-    "--size", callback=whole_numbers, metavar="K", help="Items in a set, or K,K,… for each set."
+    "--size", callback=whole_numbers, metavar="K", help="Items in a set, or K,K,… for each. [4]"
 )
-@click.option("--n-rankings", type=int, help="How many sets.")
+@click.option("--n-rankings", type=int, help="How many sets. [100]")
 @click.option(
     "--method",
     type=click.Choice(["optimal", "balanced", "random"], case_sensitive=False),
@@ -97,15 +97,13 @@ def command(
         if plot is not None:
             save_picture(result.plot(), plot)
         return
-    if options["size"] is None:
-        raise PlackettError("say how many items a set holds, with --size")
     refuse_typed(_FOR_BUDGETS, "is for comparing sizes: give --target-error without --size")
     if options["given"] is None:
         _refuse_others(_FOR_SHEETS, "is for reading --given")
     else:
         refuse_typed(("spread",), "has no use with --given, whose scores are fitted")
         options["given"] = read_input(options["given"], options)
-    chosen = {name: options[name] for name in _FOR_SHEETS}
+    chosen = {name: options[name] for name in _FOR_SHEETS if options[name] is not None}
     sheet = design(None if items is None else _items(items), **shared, **chosen)
     # A sheet that is piped or redirected is meant to be filled in, not looked at.
     piped = output in (None, "-") and not sys.stdout.isatty()

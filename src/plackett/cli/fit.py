@@ -6,13 +6,15 @@ import click
 
 from plackett.cli.fit_options import fit_options
 from plackett.cli.input_options import input_options, read_input
-from plackett.cli.output import check_output, emit, output_options, print_notes, print_text
+from plackett.cli.output import check_output, emit, output_options
+from plackett.cli.terminal import render
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
-from plackett.support.notes import Note
-from plackett.support.text import quoted
+from plackett.support.text import printable, quoted
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from plackett.results.fit import Fit
     from plackett.results.groups import GroupFits
 
@@ -51,6 +53,7 @@ def command(
       plackett fit 'shards/*.parquet' --workers 4
     """
     import plackett
+    from plackett.results.file_names import check_report_name, check_saved_name
 
     if more := click.get_current_context().args:
         raise PlackettError(
@@ -64,6 +67,8 @@ def command(
         if path == "-":
             raise PlackettError(f"{flag} is -, where the leaderboard goes; name a file")
     check_destinations([output, save, report], inputs=[file, options["features"]])
+    check_saved_name(save or "")
+    check_report_name(report or "")
     if by is not None and (save or report):
         raise PlackettError("--save and --report hold one leaderboard; leave them out with --by")
     data = read_input(file, options)
@@ -82,24 +87,27 @@ def command(
             result.save(save)
         if report is not None:
             result.report(report)
-    several = table["component"].drop_nulls().n_unique() > 1
-    shown = ["rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_upper", "n"]
-    emit(result, output, output_format, columns=["group", *["component"] * several, *shown])
-    if kind != "json":
-        _show_coefficients(result, in_results=kind == "table" and output in (None, "-"))
+    _show(result, table, kind, output, output_format)
     if not result.converged:
         raise SystemExit(NOT_CONVERGED)
 
 
-def _show_coefficients(result: "Fit | GroupFits", *, in_results: bool) -> None:
-    """Below the leaderboard on a terminal; as notes where the output is one table."""
-    from plackett.cli.terminal import render
+def _show(
+    result: "Fit | GroupFits",
+    table: "pl.DataFrame",
+    kind: str,
+    output: str | None,
+    output_format: str | None,
+) -> None:
+    """Coefficients stand below a text table; they are notes where the output is one table."""
     from plackett.results.coefficients import coefficient_table
 
-    table = coefficient_table(result)
-    if len(table) and in_results:
-        print_text("\n" + render(table, headline="In log-odds", own_units=True).rstrip("\n"))
-        return
-    for *names, estimate, se in table.iter_rows():
+    several = table["component"].drop_nulls().n_unique() > 1
+    shown = ["rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_upper", "n"]
+    columns = ["group", *["component"] * several, *shown]
+    terms = coefficient_table(result)
+    below = render(terms, headline="In log-odds", own_units=True) if len(terms) else ""
+    emit(result, output, output_format, columns=columns, below=below)
+    for *names, estimate, se in () if kind in ("json", "table") else terms.iter_rows():
         error = "" if se is None else f" (standard error {se:.4g})"
-        print_notes([Note("coefficient", f"{', '.join(names)}: {estimate:.6g}{error}")])
+        click.echo(f"Note: {printable(', '.join(names))}: {estimate:.6g}{error}", err=True)

@@ -80,14 +80,15 @@ def emit(
     output_format: str | None,
     *,
     columns: Sequence[str] | None = None,
+    below: str = "",
 ) -> None:
-    """Print the result's notes and write the result. `columns` are those that a table shows."""
+    """Print the notes and write the result. A text table shows `columns`, and then `below`."""
     kind = check_output(output, output_format)
     print_notes(getattr(result, "notes", ()))
     if kind == "json":
         _deliver(json_text(result.to_dict()), output)
     else:
-        _write_frame(result.table(), kind, output, columns, result._headline())
+        _write_frame(result.table(), kind, output, columns, result._headline(), below)
 
 
 def emit_frame(
@@ -98,13 +99,14 @@ def emit_frame(
     document: object = None,
     columns: Sequence[str] | None = None,
     headline: str = "",
+    below: str = "",
 ) -> None:
     """Write a bare frame. Its JSON is `document`, or else a list of its rows."""
     kind = check_output(output, output_format)
     if kind == "json":
         _deliver(json_text(frame.to_dicts() if document is None else document), output)
     else:
-        _write_frame(frame, kind, output, columns, headline)
+        _write_frame(frame, kind, output, columns, headline, below)
 
 
 def _write_frame(
@@ -113,12 +115,14 @@ def _write_frame(
     output: str | None,
     columns: Sequence[str] | None,
     headline: str,
+    below: str,
 ) -> None:
     from plackett.io.export import frame_bytes
 
     if kind == "table":
         shown = frame if columns is None else frame[[c for c in columns if c in frame.columns]]
-        _deliver(render(shown, headline=headline), output, for_people=True)
+        text = render(shown, headline=headline) + (below and f"\n{below}")
+        _deliver(text, output, for_people=True)
     elif output in (None, "-") and sys.stdout.isatty():
         lines = frame_bytes(frame, kind).decode().split("\n")
         _deliver("\n".join(map(printable, lines)), output, for_people=True)
@@ -144,9 +148,9 @@ def json_text(document: object) -> str:
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
 
-def print_text(text: str) -> None:
+def print_text(text: str, output: str | None = None) -> None:
     """Print text for people, whose control characters the caller has already made printable."""
-    _deliver(text + "\n", None, for_people=True)
+    _deliver(text + "\n", output, for_people=True)
 
 
 def _deliver(content: str | bytes, output: str | None, *, for_people: bool = False) -> None:

@@ -11,6 +11,12 @@ from plackett.support.files import check_destinations
 from plackett.support.notes import Note, as_documents
 from plackett.support.text import listing, quoted
 
+# A result that did not model its ties predicts none, which changes what `win` means.
+_TIES = {
+    "ties-halved": "Ties were counted as half a win, so win includes half the chance of a tie.",
+    "ties-dropped": "Ties were left out, so these chances are for when there is no tie.",
+}
+
 
 @click.command("predict")
 @click.argument("saved")
@@ -70,10 +76,14 @@ def command(
         raise PlackettError("a posterior has no features or order effect; leave those options out")
     table = result.predict(labels, **options)
     cautions = [note for note in result.notes if note.warning]
+    cautions += [Note(n.code, _TIES[n.code]) for n in result.notes if n.code in _TIES]
     if isinstance(result, plackett.Fit) and result._coefficient_names:
         cautions += _not_given(
             unused, [x for x in covariates if x not in options.get("covariates", ())]
         )
+        if result._predictor.order_slope is not None and not order_effect:
+            message = "Predicted for neutral ground; --order-effect favours the first item."
+            cautions.append(Note("held-equal", message))
     document: dict[str, Any] = {
         "model": result.model,
         "notes": as_documents(cautions),
@@ -99,7 +109,7 @@ def _not_given(unused: list[str], held: list[str]) -> list[Note]:
         notes.append(Note("unused-columns", message, warning=True))
     if held:
         message = f"Predicted with {listing(held)} held equal; --field can give each item's."
-        notes.append(Note("covariates-held", message))
+        notes.append(Note("held-equal", message))
     return notes
 
 

@@ -65,6 +65,7 @@ def command(
       plackett sample races.csv --draws 5000 --rank-probabilities ranks.csv
     """
     import plackett
+    from plackett.results.file_names import check_saved_name
 
     check_output(output, output_format)
     check_output(rank_probabilities, None)
@@ -72,6 +73,7 @@ def command(
         if path == "-":
             raise PlackettError(f"{flag} is -, where the leaderboard goes; name a file")
     check_destinations([output, save, rank_probabilities], inputs=[file])
+    check_saved_name(save or "")
     data = read_input(file, options)
     result = plackett.sample(data, **options)
     if save is not None:

@@ -75,4 +75,5 @@ class Comparison(Tabular):
 
     def _headline(self) -> str:
         by = f"{self.folds}-fold cross-validation" if self.folds else "AIC"
-        return f"{self.best} is best by {by} on {counted(self.n_rankings, 'ranking')}"
+        doubt = ", but not clearly" * any(note.code == "too-close" for note in self.notes)
+        return f"{self.best} is best by {by} on {counted(self.n_rankings, 'ranking')}{doubt}"

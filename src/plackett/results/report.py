@@ -14,6 +14,7 @@ from plackett.reporting.svg import inline_svg
 from plackett.reporting.wording import number
 from plackett.results import plot_tables
 from plackett.results.coefficients import coefficient_table
+from plackett.results.file_names import check_report_name
 from plackett.results.graph_tables import graph_of
 from plackett.results.scales import SCALES
 from plackett.support.files import FilePath, check_writable, written_whole
@@ -27,7 +28,7 @@ _TOP, _TOP_HEAD_TO_HEAD = 20, 8
 _DOUBTS = frozenset({"at-bound", "few-clusters", "lost-replicates", "thin-items"})
 _INTERVALS = ("se", "lower", "upper", "rank_lower", "rank_upper")
 # These change what the answer means, so they stand beside it.
-_PROVISOS = frozenset({"held-equal", "unused-cluster"})
+_PROVISOS = frozenset({"features-exact", "held-equal", "unused-cluster"})
 _MEANINGS = {
     "log": "Higher is better: a gap of 1 means odds of 2.7 to 1",
     "elo": "Higher is better: a gap of 400 means odds of 10 to 1",
@@ -43,6 +44,7 @@ _ERRORS = {"model": "from the model", "larger": "the larger of clustered and pla
 
 
 def write_fit_report(fit: "Fit", path: FilePath) -> None:
+    check_report_name(path)
     check_writable(path)
     html = render(_page(fit))
     with written_whole(path) as draft:
@@ -61,12 +63,7 @@ def _page(fit: "Fit") -> Page:
     sizes = f"{counted(fit.n_items, 'item')} from {counted(fit.n_rankings, 'ranking')}"
     sound_errors = not _DOUBTS & {note.code for note in notes}
     provisos = [note.message for note in notes if note.code in _PROVISOS]
-    by_features = fit._predictor.features is not None and "residual" not in fit._options
-    if by_features:
-        provisos.append(
-            "The scores and intervals assume that the features explain the items exactly, which "
-            "is seldom true. An item's own results may tell another story."
-        )
+    by_features = any(note.code == "features-exact" for note in notes)
     ties = ", with a tie as half a win." if plot_tables.halves_ties(fit) else ""
     return Page(
         title=f"{printable(file)} · {sizes}" if file else f"Leaderboard of {sizes}",
@@ -78,7 +75,7 @@ def _page(fit: "Fit") -> Page:
             basis="going by the features" * by_features,
             provisos=provisos,
         ),
-        warnings=[note.message for note in notes if note.warning],
+        warnings=[note.message for note in notes if note.warning and note.code not in _PROVISOS],
         table=table,
         unit=plot_tables.UNITS[fit.scale],
         meaning=_MEANINGS[fit.scale] + (ties or " in a meeting that is not tied."),

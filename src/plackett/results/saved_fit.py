@@ -9,6 +9,7 @@ import numpy as np
 from plackett.inference.covariance import Covariance, Dense, Factored, MatrixFree
 from plackett.inference.uncertainty import Margins, Uncertainty
 from plackett.models.registry import MODELS
+from plackett.results.file_names import check_saved_name
 from plackett.results.fit import Fit, number
 from plackett.results.predictor import FeatureRule, Predictor
 from plackett.results.roster import Roster
@@ -34,6 +35,7 @@ _MARGINS = ("rank_lower", "rank_upper", "quasi_se")
 
 
 def save_fit(fit: Fit, path: FilePath) -> None:
+    check_saved_name(path)
     write_archive(path, KIND, VERSION, *to_saved(fit))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from plackett.inference.diagnostics import LEAST_DRAWS, Mixing
+from plackett.results.file_names import check_saved_name
 from plackett.results.posterior import Posterior
 from plackett.results.roster import Roster
 from plackett.results.scales import SCALES
@@ -27,6 +28,7 @@ _SUMMARY: dict[str, Any] = {
 
 
 def save_posterior(posterior: Posterior, path: FilePath) -> None:
+    check_saved_name(path)
     write_archive(path, KIND, VERSION, *to_saved(posterior))
 
 

@@ -57,6 +57,13 @@ def _row(row: int) -> str:
 def _check_size(source: Source) -> None:
     """The reader holds the whole rectangle of a sheet, so one stray cell can cost gigabytes."""
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        if "manifest.json" in archive.namelist() and not any(
+            name.startswith("xl/") for name in archive.namelist()
+        ):
+            raise PlackettError(
+                f"{source.name} is a saved result, which holds no table; name the file of rankings "
+                "that it came from (plackett predict and plackett.load open saved results)"
+            )
         parts = archive.infolist()
         unpacked = sum(part.file_size for part in parts)
         refuse_expansion(len(source.data), unpacked, source.name, "save the sheet as CSV")
