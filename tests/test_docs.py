@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.note_codes import codes_in_source
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,3 +42,10 @@ def test_examples_run(page, shared, cli, tmp_path, monkeypatch):
 def test_the_tutorial_shows_what_the_command_prints(cli):
     shown = re.search(r"```text\n(.*?)```", (ROOT / "docs/index.md").read_text(), re.DOTALL)[1]
     assert shown in cli("fit", ROOT / "examples/simulated-regatta.csv").stdout
+
+
+def test_the_tables_of_notes_list_every_code_and_mark_the_warnings():
+    section = (ROOT / "docs/formats.md").read_text().split("\n## Notes\n")[1].split("\n## ")[0]
+    cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE))
+    listed = [(code, bool(star)) for code, star in re.findall(r"`([a-z-]+)`(\*?)", cells)]
+    assert sorted(listed) == sorted(codes_in_source().items())

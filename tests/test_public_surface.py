@@ -3,6 +3,8 @@
 import ast
 import dataclasses
 import inspect
+import json
+import tempfile
 import warnings
 from importlib import import_module
 from pathlib import Path
@@ -10,9 +12,11 @@ from pathlib import Path
 import click
 import polars as pl
 import pytest
+from click.testing import CliRunner
 
 import plackett as pk
 from plackett.cli.main import main
+from tests.note_codes import codes_in_source
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 
@@ -94,6 +98,14 @@ def json_keys():
         name = type(result).__name__
         yield from keys(f"json {name}", result.to_dict())
         yield from (f"table {name}.{column}" for column in result.table().columns)
+    fit, posterior = results[0], results[5]
+    yield from (f"table Fit.predict.{column}" for column in fit.predict(["a", "b"]).columns)
+    for column in posterior.rank_probabilities().columns:
+        yield f"table Posterior.rank_probabilities.{column}"
+    with tempfile.TemporaryDirectory() as folder:
+        fit.save(saved := f"{folder}/fit.plackett")
+        printed = CliRunner().invoke(main, ["predict", saved, "--items", "a,b", "--format", "json"])
+    yield from keys("json predict", json.loads(printed.stdout))
 
 
 SMALL_EXPERIMENT = {"items": 16, "runs": 1}
@@ -101,6 +113,7 @@ SMALL_EXPERIMENT = {"items": 16, "runs": 1}
 
 def surface():
     lines = {*python_names("plackett", pk), *flags("$ plackett", main), *json_keys()}
+    lines |= {f"note {code}" for code in codes_in_source()}
     for name in ("plackett.nn", "plackett.cells"):
         lines |= set(python_names(name, import_module(name)))
     return lines
