@@ -54,7 +54,8 @@ def test_counts_in_notes_are_totals(tmp_path):
     fit = checked_fit(sources, {"duplicates": "best", "non_finishers": "below"})
     assert "4 entries marked DNF or WD" in message(fit, "non-finishers")
     assert "3 repeats of an item in 2 rankings" in message(fit, "duplicates")
-    assert "3 rankings" in message(fit, "single-item")
+    read, left_out = (note.message for note in fit.notes if note.code == "single-item")
+    assert "3 rankings" in read and "Left out 3 rankings" in left_out
     assert "2 rankings" in message(fit, "zero-weight")
     assert "(3 shards)" in fit.notes[0].message
     assert "7 rankings of 5 items" in fit.notes[0].message
@@ -86,7 +87,7 @@ IMBUED = "# DATA TYPE: toc\n# MODIFICATION TYPE: imbued\n# NUMBER ALTERNATIVES: 
 )
 # A header, and rows that give each of the codes a count of 1. @ is the shard's number.
 COUNTED = {
-    "blank-places non-finishers non-starters duplicates single-items": (
+    "blank-places non-finishers non-starters duplicates single-item": (
         LONG,
         "@1,a,1 @1,a,2 @1,b,2 @1,c,DNF @1,d,DNS @1,e, @2,b,1",
         {"duplicates": "best", "non_finishers": "below"},
@@ -371,3 +372,25 @@ def test_the_command_line(tmp_path, cli):
     ]:
         result = cli(*arguments)
         assert (result.exit_code, words in result.stderr) == (2, True), arguments
+
+
+@pytest.mark.parametrize(
+    ("header", "bodies", "reading", "column"),
+    [
+        (
+            "judge,flight,item,rank",
+            ("1,1,a,1 1,1,b,2 1,2,b,1 1,2,a,2", "2,1,a,1 2,1,b,2"),
+            {"ranking": "judge,flight"},
+            "judge",
+        ),
+        (
+            "v_a,v_b,best,worst,w_a,w_b",
+            ("x,y,A,B,Better,Worse", "x,y,B,A,Worse,Better"),
+            {"versus": "L"},
+            "source_row",
+        ),
+    ],
+)
+def test_dependence_is_pointed_out_as_in_one_file(tmp_path, header, bodies, reading, column):
+    fit = checked_fit(write_texts(tmp_path, header, *bodies), reading)
+    assert f"--cluster {column} " in message(fit, "unused-cluster")

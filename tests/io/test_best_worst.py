@@ -1,5 +1,6 @@
 import pytest
 
+import plackett as pk
 from tests.io.helpers import note, refusal, spelled, typed
 
 SETS = ["c > [a d] > b", "a > b > e"]
@@ -59,3 +60,12 @@ def test_answers_read_as_scores_get_a_warning():
 )
 def test_refusals(text, words):
     assert words in refusal(text)
+
+
+def test_the_answers_of_one_row_can_be_clustered_without_a_column_for_the_rater(shared):
+    data = pk.read(shared / "data/beans-tricot.csv", versus="Local")
+    assert "--cluster source_row" in note(pk.fit(data), "unused-cluster")
+    by_row = pk.fit(data, cluster="source_row").table()
+    by_farmer = pk.fit(pk.read(shared / "data/beans.csv"), cluster="farmer").table()
+    assert by_row["item"].equals(by_farmer["item"])
+    assert by_row["se"].to_list() == pytest.approx(by_farmer["se"].to_list(), abs=1e-8)

@@ -15,7 +15,7 @@ def test_rankings_keep_the_order_of_the_input_and_rows_give_slots():
 def test_a_slip_in_the_name_of_a_ranking_is_noticed():
     data = typed(HEAD + "Open,a,1 / Open,b,2 / open,c,3")
     assert '"Open" and "open"' in note(data, "similar-rankings")
-    assert "1 ranking" in note(data, "single-items")
+    assert "1 ranking" in note(data, "single-item")
 
 
 def test_non_finishers():

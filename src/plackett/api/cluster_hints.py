@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from plackett.io import names
+from plackett.io.reading import SOURCE_ROW
 from plackett.rankings.container import Rankings
 from plackett.support.notes import Note
 from plackett.support.text import listing, quoted
@@ -20,14 +21,16 @@ def unused_cluster_notes(data: Rankings, cluster: str | None) -> list[Note]:
     return _notes([*filter(_names_a_cluster, data._columns.unused), *_shared_keys(data)])
 
 
-def possible_cluster_notes(unused: Iterable[str]) -> list[Note]:
-    """The same from the unused columns' names, which is all that shards know."""
-    return _notes(list(filter(_names_a_cluster, unused)))
+def possible_cluster_notes(groupings: Iterable[str]) -> list[Note]:
+    """The same from columns' names alone, which is all that shards know."""
+    return _notes(list(filter(_names_a_cluster, groupings)))
 
 
 def _names_a_cluster(name: str) -> bool:
     letters = "".join(filter(str.isalpha, name.casefold()))
-    return bool({letters, letters.removesuffix("id"), letters.removesuffix("name")} & _WORDS)
+    return name == SOURCE_ROW or bool(
+        {letters, letters.removesuffix("id"), letters.removesuffix("name")} & _WORDS
+    )
 
 
 def _shared_keys(data: Rankings) -> Iterator[str]:

@@ -45,7 +45,7 @@ def fitted_shards(shards: Shards, options: FitOptions, workers: int | None, sche
             log_likelihood = float(result.log_likelihood())
         # Now and not on first use, as the shards are let go when the fit returns.
         covariance = _covariance(result, found, kind)
-    cluster_notes = _needing_one_file(possible_cluster_notes(found.unused_columns))
+    cluster_notes = _needing_one_file(possible_cluster_notes(found.groupings))
     counts = found.appearances
     summary = Summary(
         Roster(found.labels, found.active, found.evidence.partition),

@@ -27,7 +27,7 @@ class Census:
     manner: Manner | None = None  # the first shard's
     used: dict[str, str] = field(default_factory=dict)  # each column read, and a shard that read it
     passed_over: dict[str, str] = field(default_factory=dict)
-    unused: frozenset[str] = frozenset()
+    groupings: frozenset[str] = frozenset()
     notes: tallies.Tallies = field(default_factory=dict)
     empty: tuple[str, ...] = ()
     marks: frozenset[str] = frozenset()  # the words that some shard took to mean no item
@@ -49,7 +49,7 @@ class Contents:
     labels: tuple[str, ...]
     numbering: Numbering
     notes: tuple[Note, ...]
-    unused_columns: tuple[str, ...]
+    groupings: tuple[str, ...]
 
 
 def contents_of(store: Store, shards: Shards, options: Options) -> Contents:
@@ -65,7 +65,7 @@ def contents_of(store: Store, shards: Shards, options: Options) -> Contents:
     reading_notes = [tally.total(brief) for tally in census.notes.values()]
     below, unlisted_notes = _unlisted(census, labels.items, pattern, options)
     if below:  # A ranking of one item then beats all the others.
-        reading_notes = [note for note in reading_notes if note.code != "single-items"]
+        reading_notes = [note for note in reading_notes if note.code != "single-item"]
     manner = census.manner
     how = manner.how + (f" (in {brief(manner.name)})" if options.layout in BY_COLUMNS else "")
     how += f", weights from {quoted(manner.weight)}" if manner.weight else ""
@@ -81,7 +81,7 @@ def contents_of(store: Store, shards: Shards, options: Options) -> Contents:
         tuple(labels.items.to_list()),
         Numbering(census.spellings, labels.codes[0], n_items, below),
         (*notes, *labels.notes, *reading_notes, *unlisted_notes),
-        tuple(sorted(census.unused)),
+        tuple(sorted(census.groupings)),
     )
 
 
@@ -106,7 +106,7 @@ def _census_of(shard: Parsed, options: Options) -> Census:
         manner,
         dict.fromkeys(sorted(manner.used), shard.name),
         dict.fromkeys(sorted(passed_over), shard.name),
-        manner.unused,
+        manner.groupings,
         tallies.tallies_of(shard.notes, shard.name),
         marks=manner.marks,
         header_words=header_words,
@@ -126,7 +126,7 @@ class _Joiner:
             one.manner or other.manner,
             other.used | one.used,
             other.passed_over | one.passed_over,
-            one.unused | other.unused,
+            one.groupings | other.groupings,
             tallies.joined(one.notes, other.notes),
             one.empty + other.empty,
             one.marks | other.marks,

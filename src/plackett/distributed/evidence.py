@@ -38,7 +38,7 @@ class Gathered:
     appearances: Floats
     breaks_fully: bool
     notes: tuple[Note, ...]
-    unused_columns: tuple[str, ...]
+    groupings: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def gather(store: Store, shards: Shards, settings: Settings) -> Gathered:
         survey.appearances,
         breaks_fully,
         tuple(notes),
-        contents.unused_columns,
+        contents.groupings,
     )
 
 

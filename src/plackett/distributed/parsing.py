@@ -16,7 +16,7 @@ from plackett.io.layouts import long, ordering_columns, preflib
 from plackett.io.layouts.keys import Keys
 from plackett.io.options import Options
 from plackett.io.reader import is_preflib
-from plackett.io.reading import Reading
+from plackett.io.reading import SOURCE_ROW, Reading
 from plackett.io.recognition import layout_module, layout_of
 from plackett.io.sources import Source, as_utf8, load
 from plackett.io.table import Table
@@ -42,6 +42,7 @@ class Manner:
     unused: frozenset[str]
     blank: frozenset[str]  # the unused columns that hold nothing, where columns may differ
     marks: frozenset[str]
+    groupings: frozenset[str]  # the columns in which several rankings may share a value
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +163,12 @@ def _parsed(name: str, reading: Reading, table: Table | None, options: Options) 
         keys = _keys(reading, table)
         below = _stated_below(reading, table, options)
     arrays = replace(reading.arrays, unlisted=np.full(len(reading.arrays), ABSENT))
-    manner = Manner(name, reading.how, reading.weight, used, unused, blank, reading.marks)
+    groupings = unused | ({SOURCE_ROW} if reading.shares_rows else set())
+    if reading.keys is not None and len(reading.keys.columns) > 1:
+        groupings |= set(reading.keys.columns)
+    manner = Manner(
+        name, reading.how, reading.weight, used, unused, blank, reading.marks, groupings
+    )
     header_words = _header_words(table, options)
     notes = (*(table.notes if table else ()), *reading.notes)
     return Parsed(name, keys, header_words, manner, reading.items, arrays, below, notes)

@@ -14,7 +14,7 @@ from plackett.support.text import counted, listing
 # The notes whose counts add up. Any other is shown for the first shard that has it.
 _ADDITIVE = frozenset(
     "blank-places duplicates empty-rankings empty-rows formula-guards imbued no-best no-result "  # noqa: SIM905
-    "no-worst non-finishers non-starters overvotes padding repeated-headers single-items "
+    "no-worst non-finishers non-starters overvotes padding repeated-headers single-item "
     "undervotes".split()
 )
 # These are worked out again from all the shards.

@@ -99,9 +99,9 @@ def assemble(found: Entries, options: Options) -> Assembled:
         order, owners, levels = order[kept], owners[kept], levels[kept]
         sizes = np.diff(_bounds(owners, found.n_rankings))
 
-    if lone := how_many((sizes == 1) & (unlisted == ABSENT)):
+    if lone := float(weights[(sizes == 1) & (unlisted == ABSENT)].sum()):
         message = f"Nothing is compared in {counted(lone, found.empty_noun)} of a single item."
-        notes.append(Note("single-items", message))
+        notes.append(Note("single-item", message))
 
     rankings = np.flatnonzero(placed)
     offsets = offsets_of(sizes[rankings])

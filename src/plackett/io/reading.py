@@ -1,7 +1,7 @@
 """What a layout returns, and its last step to `Rankings`."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -15,6 +15,8 @@ from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
 from plackett.support.types import Ints
+
+SOURCE_ROW = "source_row"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Reading:
     keys: Keys | None = None  # the rankings' names, where a row is an entry
     marks: frozenset[str] = frozenset()  # the cells, folded, that were taken to mean no item
     sides: tuple[str, str] | None = None  # in pairs, the columns that name the two items
+    shares_rows: bool = False  # whether one row gives several rankings
 
 
 def finish(reading: Reading, source: str, form: str, table: Table | None = None) -> Rankings:
@@ -65,6 +68,18 @@ def finish(reading: Reading, source: str, form: str, table: Table | None = None)
             reading.sides,
             table.semicolons,
         )
+        if reading.shares_rows and columns.find(SOURCE_ROW) is None:
+            columns = _with_row_numbers(columns, table.height)
     return Rankings(
         tuple(items.to_list()), arrays, (*notes, *reading.notes), reading.slots, columns
     )
+
+
+def _with_row_numbers(columns: Columns, height: int) -> Columns:
+    """One person's answers are dependent, and the file may have no column to cluster them by."""
+
+    def fetch(name: str) -> pl.Series:
+        return pl.Series(name, range(1, height + 1)) if name == SOURCE_ROW else columns.fetch(name)
+
+    names, unused = (*columns.names, SOURCE_ROW), (*columns.unused, SOURCE_ROW)
+    return replace(columns, names=names, fetch=fetch, unused=unused)

@@ -1,6 +1,7 @@
 """Best-worst with a row for each set: its items in slots, and which was best and which worst."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -103,7 +104,8 @@ def read(table: Table, options: Options, best: str, worst: str) -> Reading:
     done = assemble(found, options)
     notes = [*labels.notes, *notes, *done.notes]
     kept, slots = sources[done.rankings], slots[done.entries].astype(np.int32)
-    return Reading(how, labels.items, done.arrays, notes, kept, False, used, slots, weight)
+    reading = Reading(how, labels.items, done.arrays, notes, kept, False, used, slots, weight)
+    return replace(reading, shares_rows=options.versus is not None)
 
 
 def _columns(table: Table, options: Options, taken: list[str]) -> tuple[list[str], list[str]]:
