@@ -193,3 +193,10 @@ def test_memory_does_not_grow_with_the_shards(tmp_path):
 
     peak("part[01].parquet")  # Whatever must be imported or compiled.
     assert peak("part?.parquet") < 1.2 * peak("part[0-2].parquet")
+
+
+def test_weights_too_far_apart_to_check_get_a_warning(tmp_path):
+    frames = long_shards()
+    frames[2] = frames[2].with_columns(pl.col("weight") * 1e-12)
+    pattern, _ = write_frames(tmp_path, frames)
+    assert "light-rankings" in codes(pk.fit(pk.read(pattern)))

@@ -78,15 +78,6 @@ def test_a_long_chain_of_triples_and_a_chain_on_a_clump_converge():
     assert fit.scores[8000] - fit.scores[10_000] == pytest.approx(2000 * np.log(2), abs=1e-6)
 
 
-def test_a_weak_bridge_between_heavy_clumps_is_solved_as_exactly_as_the_clumps():
-    rng = np.random.default_rng(0)
-    rows = drawn_orderings(rng.normal(size=400), 2, 40_000, rng)
-    everything = np.concatenate([rows, rows + 400, [[0, 400], [400, 0]]])
-    weights = np.r_[np.full(2 * len(rows), 1000.0), 3, 1]
-    fit = pk.fit(pk.Rankings.from_orderings(everything, weights=weights))
-    assert fit.scores[0] - fit.scores[400] == pytest.approx(np.log(3), abs=1e-6)
-
-
 @pytest.mark.parametrize("factor", [1e-9, 1e12])
 @pytest.mark.parametrize("ties", [0, 0.3])
 @pytest.mark.parametrize("model", ["auto", "davidson"])

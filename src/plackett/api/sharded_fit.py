@@ -14,7 +14,6 @@ from plackett.distributed.store import Store
 from plackett.distributed.streaming import Stream
 from plackett.estimation.effects import Effects
 from plackett.estimation.estimate import Estimate, estimate
-from plackett.estimation.objective import SolveHints
 from plackett.inference.covariance import Covariance, MatrixFree
 from plackett.inference.standard_errors import BOUND_FLOOR, FEW_UNITS, chosen_kind, thin_notes
 from plackett.results.fit import Fit
@@ -97,7 +96,8 @@ def _covariance(
     if kind == "none":
         return None, []
     # The solver may not ask for a dense information; the errors of a small fit do, once.
-    objective = replace(result.objective, hints=SolveHints())
+    hints = replace(result.objective.hints, dense_is_allowed=True)
+    objective = replace(result.objective, hints=hints)
     curvature = curvature_of(replace(result, objective=objective), Effects())
     meat = ShardedMeat(found.likelihood.store, result.parameters) if kind == "robust" else None
     floored = meat is not None and result.rests_on_bound

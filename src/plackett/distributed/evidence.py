@@ -14,6 +14,7 @@ from plackett.distributed.splits import refuse_split_rankings
 from plackett.distributed.store import Store
 from plackett.distributed.survey import Sifted, Survey, sift, survey_of
 from plackett.estimation.evidence import Evidence
+from plackett.estimation.light_links import unchecked_notes
 from plackett.estimation.minorisation import wins_of
 from plackett.estimation.objective import SolveHints
 from plackett.estimation.omissions import halved_note
@@ -64,6 +65,8 @@ def gather(store: Store, shards: Shards, settings: Settings) -> Gathered:
     all_pairs = len(survey.by_size) == 3
     model, model_notes = chosen_model(settings, has_ties=survey.has_ties, all_pairs=all_pairs)
     notes += model_notes
+    if not model.has_level:
+        notes += unchecked_notes(survey.least_weight, float(survey.appearances.sum()))
     is_active = survey.membership >= 0
     active, labels = np.flatnonzero(is_active), contents.labels
     if not is_active.all():
@@ -78,10 +81,9 @@ def gather(store: Store, shards: Shards, settings: Settings) -> Gathered:
         model=model,
         likelihood=likelihood,
         partition=Partition(largest_first(survey.membership[active])),
-        hints=SolveHints(dense_is_allowed=False),
+        hints=SolveHints(dense_is_allowed=False, least_weight=survey.least_weight),
         tie_sizes=tie_sizes,
         tie_centres=davidson.tie_centres(survey.by_size, tie_sizes),
-        least_weight=lambda: survey.least_weight,
         total_weight=float(survey.by_size.sum()),
         reach=lambda: reach_across(store, len(active), n_shards),
         outcomes=lambda: tuple(store.total(_outcomes, operator.or_)),

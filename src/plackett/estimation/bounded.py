@@ -10,7 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plackett.estimation.linear import LEAST_CURVATURE, conjugate_gradients, without_totals
+from plackett.estimation.linear import (
+    LEAST_CURVATURE,
+    conjugate_gradients,
+    negligible_residual,
+    without_totals,
+)
 from plackett.estimation.newton import (
     LONGEST_OWN_STEP,
     TOLERANCE,
@@ -64,6 +69,7 @@ class _Model:
     bound: float
     has_level: bool
     curvature: Floats  # the diagonal, with its damping
+    least_weight: float
 
     def joined(self, step: Floats) -> Floats:
         """A step in the unknowns."""
@@ -109,7 +115,13 @@ class _Model:
 
         right = self._split(self.here.gradient) - self.product(start)
         change, solved = conjugate_gradients(
-            self.product, right, lambda r: r * inverse, project, tolerance=1e-5, most=100 + 4 * size
+            self.product,
+            right,
+            lambda r: r * inverse,
+            project,
+            tolerance=1e-5,
+            most=100 + 4 * size,
+            negligible=negligible_residual(self.least_weight, self.curvature),
         )
         return start + change, solved
 
@@ -168,7 +180,8 @@ def _model_at(objective: Objective, point: Floats, here: Expansion, bound: float
     pull[:n_items] -= partition.spread(price)
     pull[:n_items] *= (np.abs(scores) < bound * _AT_BOUND) | (pull[:n_items] * scores < 0)
     curvature = np.maximum(curvature, np.abs(pull) / LONGEST_OWN_STEP)
-    return _Model(here, scores, partition, bound, objective.gauge is None, curvature)
+    has_level, least_weight = objective.gauge is None, objective.hints.least_weight
+    return _Model(here, scores, partition, bound, has_level, curvature, least_weight)
 
 
 def bounded_newton(

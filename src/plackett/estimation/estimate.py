@@ -8,6 +8,7 @@ from plackett.estimation import bounded, minorisation, newton
 from plackett.estimation.evidence import Evidence
 from plackett.estimation.faults import describe_components, faults_of, names
 from plackett.estimation.head_start import head_start
+from plackett.estimation.light_links import refuse_light_links
 from plackett.estimation.newton import Solution
 from plackett.estimation.objective import Objective
 from plackett.estimation.remedies import first_penalty, flat_penalty, next_penalty
@@ -86,11 +87,13 @@ def estimate(evidence: Evidence, settings: Settings) -> Estimate:
         _refuse_for_coefficients(evidence, settings)
         check_identified(objective, coefficient_names)
     objective = replace(objective, penalty=first_penalty(evidence, settings, notes))
+    # Ties fix the level of each group in a geometric model, and features fix it in any.
+    if evidence.problem is not None and not objective.has_level and evidence.features is None:
+        refuse_light_links(evidence.problem.item_arrays, objective.penalty, evidence.labels)
     # The graph proves a maximum only for the items; other parameters must be watched.
     watched = bool(evidence.tie_sizes or coefficient_names)
-    negligible = (
-        max(1e-8 * evidence.least_weight(), 1e-14 * evidence.total_weight) if watched else None
-    )
+    least_weight = evidence.hints.least_weight
+    negligible = max(1e-8 * least_weight, 1e-14 * evidence.total_weight) if watched else None
     while (solution := _solve(evidence, settings, objective, negligible)).runaway is not None:
         penalty = next_penalty(evidence, settings, objective.penalty, solution.runaway, notes)
         objective = replace(objective, penalty=penalty)

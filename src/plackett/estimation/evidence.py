@@ -29,7 +29,6 @@ class Evidence:
     hints: SolveHints
     tie_sizes: tuple[int, ...]
     tie_centres: Floats
-    least_weight: Callable[[], float]
     total_weight: float
     reach: Callable[[], Reach]  # grounded if the model has a level
     outcomes: Callable[[], tuple[Bools, Bools]]  # as `outcomes_of` gives them
@@ -59,7 +58,6 @@ def evidence_of(
         problem.hints(),
         problem.tie_sizes,
         problem.tie_centres,
-        lambda: float(problem.arrays.weights.min()),
         float(problem.arrays.weights.sum()),
         lambda: reach_of(problem.item_arrays, grounded=problem.model.has_level),
         lambda: outcomes_of(problem.item_arrays),

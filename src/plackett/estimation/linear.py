@@ -21,6 +21,12 @@ _PATIENCE = 60  # products, after which the graph is taken to be a long chain
 _MOST_DENSE = 1500
 _MOST_PRODUCTS = 3000
 _MOST_ENVELOPE = 2e7
+_SHORT_STEP = 1e-5  # no solver takes a longer one as a sign of the maximum
+
+
+def negligible_residual(least_weight: float, diagonal: Floats) -> float:
+    """A total of residuals that could not move even a group held by one ranking or a prior."""
+    return max(1e-3 * min(least_weight, 1), 1e-20 * float(diagonal.sum()))
 
 
 def conjugate_gradients(
@@ -31,18 +37,26 @@ def conjugate_gradients(
     *,
     tolerance: float,
     most: int,
+    negligible: float = np.inf,
 ) -> tuple[Floats, bool]:
     """Solve until the residual has shrunk by `tolerance`, and say whether it did.
 
     `project` removes from a residual what no step can change, such as its total in a model that
-    only sees gaps.
+    only sees gaps. The pull of a light link between heavy groups can hide in a small residual, so
+    a solution short enough to end a fit must also leave residuals whose total is `negligible`.
     """
     solution, residual = np.zeros(len(right)), project(right)
     direction = precondition(residual)
     size = inner(residual, direction)
     goal = tolerance**2 * size
+
+    def is_solved() -> bool:
+        return size <= goal and bool(
+            np.abs(solution).max() > _SHORT_STEP or np.abs(residual).sum() <= negligible
+        )
+
     for count in range(most):
-        if size <= goal:
+        if is_solved():
             break
         image = product(direction)
         curvature = inner(direction, image)
@@ -53,7 +67,7 @@ def conjugate_gradients(
         scaled = precondition(residual)
         size, previous = inner(residual, scaled), size
         direction = scaled + size / previous * direction
-    return solution, size <= goal
+    return solution, is_solved()
 
 
 def without_totals(vector: Floats, diagonal: Floats, gauge: Partition | None) -> Floats:
@@ -172,7 +186,13 @@ class InformationSolver:
                 return prepared["dense"](project(right)), True
             most = _PATIENCE if self.method == "diagonal" else _MOST_PRODUCTS
             solution, solved = conjugate_gradients(
-                product, right, prepared[self.method], project, tolerance=tolerance, most=most
+                product,
+                right,
+                prepared[self.method],
+                project,
+                tolerance=tolerance,
+                most=most,
+                negligible=negligible_residual(objective.hints.least_weight, diagonal),
             )
             if solved or self.method != "diagonal":
                 return solution, solved

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from plackett.estimation.linear import InformationSolver
 from plackett.estimation.objective import Objective
+from plackett.estimation.quasi_newton import quick_steps
 from plackett.models.protocol import Expansion
 from plackett.models.sums import inner
 from plackett.support.progress import progress
@@ -80,9 +82,16 @@ def newton(
     """
     point, here = start, objective.expand(start)
     solver, watch = InformationSolver(objective), RunawayWatch(negligible_gain)
-    previous = np.inf
+    previous, taken = np.inf, 0
     with progress("Fitting") as advance:
-        for iteration in range(1, max_iterations + 1):
+        if solver.method == "diagonal" and negligible_gain is None:
+            opening = quick_steps(
+                objective, point, here, longest=LONGEST_OWN_STEP, shortest=tolerance / 4
+            )
+            for reached in islice(opening, max_iterations - 1):
+                (point, here), taken = reached, taken + 1
+                advance()
+        for iteration in range(taken + 1, max_iterations + 1):
             # An item stranded where the likelihood is flat must not be flung far past its place.
             damping = np.maximum(np.abs(here.gradient) / LONGEST_OWN_STEP - here.diagonal, 0)
             solve = solver.at(point, here, damping if damping.any() else None)

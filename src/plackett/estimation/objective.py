@@ -22,6 +22,7 @@ class SolveHints:
     dense_is_allowed: bool = True
     # From the items' parameters to a sparse matrix of the curvature between neighbours.
     links: Callable[[Floats], csr_array] | None = None
+    least_weight: float = np.inf  # of a ranking
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,7 +91,8 @@ class Hypothesis:
         pooled = _Pooled(objectives, csr_array(matrix), ends[:-1], len(partition.labels))
         nowhere = np.zeros(len(partition), bool)
         flat = Penalty(NONE, partition, nowhere, nowhere, np.empty(0, bool), np.empty(0))
-        hints = SolveHints(dense_is_cheaper=pooled.n_parameters <= _MOST_DENSE)
+        least_weight = min(objective.hints.least_weight for objective in objectives)
+        hints = SolveHints(pooled.n_parameters <= _MOST_DENSE, least_weight=least_weight)
         objective = Objective(pooled, flat, objectives[0].gauge is None, hints)
         return newton(objective, pooled.start())
 

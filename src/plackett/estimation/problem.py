@@ -85,7 +85,8 @@ class Problem:
         # A product is unusually cheap for the first of these, and a matrix dear for the second.
         if are_plain_pairs or (self.arrays.longest > 2 and self.tie_sizes):
             cheaper = size <= _ALWAYS_DENSE
-        return SolveHints(cheaper, links=self._links if entries <= _MOST_LINKS else None)
+        links = self._links if entries <= _MOST_LINKS else None
+        return SolveHints(cheaper, links=links, least_weight=float(self.arrays.weights.min()))
 
     def _links(self, items: Floats) -> csr_array:
         arrays = self.item_arrays
