@@ -21,13 +21,13 @@ def refuse_light_links(arrays: RankingArrays, penalty: Penalty, labels: Sequence
     if weights.min() >= too_light:
         return
     own, priors = appearances(arrays), penalty.quadratic_bound() + penalty.pseudo_wins
-    bands = np.floor(np.log10(weights))
-    for band in np.unique(bands[weights < too_light]):
-        if band == bands.max():
-            break
+    bands, fault = np.floor(np.log10(weights)), None
+    for band in np.unique(bands[(weights < too_light) & (bands < bands.max())])[::-1]:
         groups = components(arrays.take(np.flatnonzero(bands > band)))
         alone = groups < 0
         groups[alone] = groups.max() + 1 + np.arange(alone.sum())
+        if groups.max() + 1 == len(penalty.partition):
+            break  # The heavier rankings join all that can be joined.
         inside, links = np.bincount(groups, own), _links(arrays, groups)
         adrift = np.flatnonzero(inside > MAX_RATIO * (links + np.bincount(groups, priors)))
         # One such group in a component is the ground on which the others stand.
@@ -35,12 +35,14 @@ def refuse_light_links(arrays: RankingArrays, penalty: Penalty, labels: Sequence
         adrift = adrift[np.bincount(homes)[homes] > 1]
         if len(adrift):
             group = adrift[inside[adrift].argmin()]
-            raise PlackettError(
+            fault = (
                 f"{names(labels, groups == group)} meet the other items only in rankings of "
                 f"total weight {links[group]:.3g}, against {inside[group]:.3g} among themselves; "
                 f"past a ratio of {MAX_RATIO:g}, rounding would decide their place. Give those "
                 "rankings more weight, or leave them out to rank the groups apart"
             )
+    if fault is not None:  # the one with the lightest links
+        raise PlackettError(fault)
 
 
 def unchecked_notes(least_weight: float, weight_of_entries: float) -> list[Note]:
