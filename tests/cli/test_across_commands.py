@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
+from tests.examples import codes
 
 VOTES = pl.DataFrame(
     [
@@ -23,10 +24,6 @@ def votes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     VOTES.write_csv("votes.csv")
     return "votes.csv"
-
-
-def codes(result):
-    return [note.code for note in result.notes]
 
 
 def flights(person):
@@ -141,7 +138,7 @@ def test_every_verb_has_the_same_codes_for_the_same_faults():
     orders = [["a", "b"], ["b", "a"], ["c", "d"], ["d", "c"], ["a"], ["a", "b"]]
     data = pk.Rankings.from_orderings(orders, weights=[5, 5, 5, 5, 1, 0])
     for result in (pk.fit(data), pk.compare(data), pk.bounds(data)):
-        assert {"zero-weight", "single-item", "components"} <= set(codes(result))
+        assert {"zero-weight", "single-item", "components"} <= codes(result)
 
 
 def test_a_design_is_100_sets_of_4_by_default(cli):

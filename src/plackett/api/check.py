@@ -21,7 +21,7 @@ _EXAMPLES = 3
 def check(data: Rankings) -> Check:
     """Describe rankings without fitting them: sizes, ties, tails, and who meets and beats whom."""
     arrays = require_rankings(data)._arrays
-    if not ((arrays.weights > 0) & (arrays.full_sizes() > 1)).any():
+    if not arrays.comparing().any():
         raise PlackettError(
             "no ranking compares two items; a ranking needs at least two items and a weight above "
             "0 (for ballots, use --unlisted below)"

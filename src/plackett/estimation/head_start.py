@@ -10,10 +10,10 @@ from scipy.special import expit
 
 from plackett.estimation.objective import Objective
 from plackett.models.geometric import Geometric
-from plackett.rankings.arrays import OPENS, TAIL
 from plackett.support.compiled import fused_kernel
 from plackett.support.types import Floats, Ints
 
+_OPENS, _TAIL = 0, 2  # as in rankings.arrays; a cached kernel would not see a change there
 _SETTLED = 4e-9  # in η; what is then left is under Newton's tolerance
 _SLOW = 0.7  # of the previous move
 _MOST_SWEEPS = 60
@@ -51,9 +51,9 @@ def _sweep(
     for ranking in range(len(weights)):
         first, stop = uint64(offsets[ranking]), uint64(offsets[ranking + 1])
         last = stop - uint64(1)
-        for entry in range(first, last if marks[last] == OPENS else stop):  # alone, it has no rival
-            stages[entry] = weights[ranking] * (marks[entry] == OPENS)
-            wins[uint64(entries[entry])] += weights[ranking] * (marks[entry] != TAIL)
+        for entry in range(first, last if marks[last] == _OPENS else stop):  # alone, no rival
+            stages[entry] = weights[ranking] * (marks[entry] == _OPENS)
+            wins[uint64(entries[entry])] += weights[ranking] * (marks[entry] != _TAIL)
     previous = np.inf
     for sweep in range(_MOST_SWEEPS):
         steps[:] = prior_steps

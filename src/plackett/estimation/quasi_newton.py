@@ -34,13 +34,14 @@ def quick_steps(
             length = float(np.abs(step).max())
             if not shortest < length < allowed:
                 return
-            there = objective.expand(point + step)
+            point = point + step
+            there = objective.expand(point)
             fall = here.gradient - there.gradient
             curvature = inner(step, fall)
         if not (there.value >= here.value - 1e-12 * abs(here.value) and 0 < curvature < np.inf):
             return
         secants.append((step, fall, curvature))
-        point, here, allowed = point + step, there, min(allowed, _SLACK * length) / 2
+        here, allowed = there, min(allowed, _SLACK * length) / 2
         yield point, here
 
 

@@ -68,7 +68,7 @@ def _reach_among(arrays: RankingArrays, active: Ints) -> Reach:
 
 
 def census_of(arrays: RankingArrays) -> Census:
-    weights, says_something = arrays.weights, (arrays.weights > 0) & (arrays.full_sizes() > 1)
+    weights, says_something = arrays.weights, arrays.comparing()
     compared = arrays if says_something.all() else arrays.take(np.flatnonzero(says_something))
     membership = components(compared)
     active = np.flatnonzero(membership >= 0)

@@ -37,7 +37,7 @@ class Study:
         where all rankings are pairs, each is worth the share that do not tie.
         """
         n, worth = len(scores), 1.0
-        given = given.take(np.flatnonzero((given.weights > 0) & (given.full_sizes() > 1)))
+        given = given.take(np.flatnonzero(given.comparing()))
         if given.has_unlisted_first or n > given.n_items:
             # New items must not fall into the tails of rankings that were made without them.
             given = given.with_everything_listed(purpose="planning with new items")

@@ -97,6 +97,10 @@ class RankingArrays:
         """How many items take part in each ranking, listed or not."""
         return np.where(self.unlisted == ABSENT, self.sizes, self.n_items)
 
+    def comparing(self) -> Bools:
+        """Which rankings have weight and at least two items."""
+        return (self.weights > 0) & (self.full_sizes() > 1)
+
     def owners(self) -> Ints:
         """The ranking of each entry."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)

@@ -18,7 +18,7 @@ _MOST_GROUPS = 12
 
 def graph_of(data: Rankings) -> Graph:
     arrays = data._arrays
-    telling = (arrays.weights > 0) & (arrays.full_sizes() > 1)
+    telling = arrays.comparing()
     if not telling.any():
         raise PlackettError("no ranking compares two items, so there is no graph to draw")
     arrays = arrays if telling.all() else arrays.take(np.flatnonzero(telling))

@@ -15,7 +15,7 @@ from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath, expanded, written_whole
 from plackett.support.text import listing, printable, quoted, shortened
 
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
 _SIGNS_OF_DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -54,7 +54,7 @@ def write_archive(
     }
     # ZipInfo's fixed date makes equal results equal files.
     with written_whole(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, allow_nan=False))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
@@ -70,7 +70,7 @@ def open_archive(path: FilePath, newest: Mapping[str, int]) -> Iterator[Archive]
         raise PlackettError(f"cannot read {name}: {error.strerror}; check the path") from error
     try:
         with source, zipfile.ZipFile(source) as archive:
-            manifest = json.loads(archive.read(_MANIFEST))
+            manifest = json.loads(archive.read(MANIFEST))
             kind, version = manifest["kind"], manifest["format_version"]
             if kind not in newest:
                 raise PlackettError(f"{name} holds a {quoted(kind)}; expected a saved {expected}")

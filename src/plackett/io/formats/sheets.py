@@ -11,6 +11,7 @@ import polars as pl
 from plackett.io.formats.grid import Grid, table_of
 from plackett.io.sources import Source, refuse_expansion
 from plackett.io.table import Table
+from plackett.support.archive import MANIFEST
 from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.text import listing, quoted
@@ -54,16 +55,18 @@ def _row(row: int) -> str:
     return f"row {row + 1}"
 
 
+def _refuse_saved_result(name: str, parts: list[str]) -> None:
+    if MANIFEST in parts and not any(part.startswith("xl/") for part in parts):
+        raise PlackettError(
+            f"{name} is a saved result, which holds no table; name the file of rankings "
+            "that it came from (plackett predict and plackett.load open saved results)"
+        )
+
+
 def _check_size(source: Source) -> None:
     """The reader holds the whole rectangle of a sheet, so one stray cell can cost gigabytes."""
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-        if "manifest.json" in archive.namelist() and not any(
-            name.startswith("xl/") for name in archive.namelist()
-        ):
-            raise PlackettError(
-                f"{source.name} is a saved result, which holds no table; name the file of rankings "
-                "that it came from (plackett predict and plackett.load open saved results)"
-            )
+        _refuse_saved_result(source.name, archive.namelist())
         parts = archive.infolist()
         unpacked = sum(part.file_size for part in parts)
         refuse_expansion(len(source.data), unpacked, source.name, "save the sheet as CSV")

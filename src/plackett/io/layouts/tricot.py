@@ -1,7 +1,6 @@
 """Best-worst with a row for each set: its items in slots, and which was best and which worst."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -104,8 +103,18 @@ def read(table: Table, options: Options, best: str, worst: str) -> Reading:
     done = assemble(found, options)
     notes = [*labels.notes, *notes, *done.notes]
     kept, slots = sources[done.rankings], slots[done.entries].astype(np.int32)
-    reading = Reading(how, labels.items, done.arrays, notes, kept, False, used, slots, weight)
-    return replace(reading, shares_rows=options.versus is not None)
+    return Reading(
+        how,
+        labels.items,
+        done.arrays,
+        notes,
+        kept,
+        False,
+        used,
+        slots,
+        weight,
+        shares_rows=options.versus is not None,
+    )
 
 
 def _columns(table: Table, options: Options, taken: list[str]) -> tuple[list[str], list[str]]:
