@@ -260,7 +260,6 @@ def test_a_group_too_small_to_fit_is_named_and_the_rest_go_on():
 @pytest.mark.parametrize(
     ("change", "options", "expected"),
     [
-        ({"season": None}, {}, "--by needs one"),
         ({"season": pl.col("bold")}, {}, "unlike the rest of its ranking"),
         ({"length": pl.when(season=0).then("length")}, {"covariates": "length"}, "has no value"),
         ({"panel": pl.when(season=0).then("panel")}, {"cluster": "panel"}, "has no value"),
@@ -273,6 +272,26 @@ def test_a_fault_of_the_input_is_not_blamed_on_a_group(change, options, expected
     frame = grouped(group(0), group(1, scores=SCORES[:3] if "features" in options else SCORES))
     with pytest.raises(pk.PlackettError, match=expected):
         fit_by(frame.with_columns(**change), **options)
+
+
+def test_blanks_are_a_group_of_their_own():
+    frame = grouped(group(0), group(1), group(2))
+    found = fit_by(frame.with_columns(pl.col("season").replace({0: 10, 1: None})))
+    assert list(found.fits) == ["2", "10", "(blank)"]
+    assert_same_fit(found.fits["(blank)"], fit_by(frame).fits[1])
+    assert "no season" in messages(found, "blank-group")
+
+
+@pytest.mark.parametrize(
+    ("step", "labels"),
+    [("Y", ["2020", "2021"]), ("Q", ["2020Q1", "2021Q1"]), ("M", ["2020-01", "2021-01"])],
+)
+def test_pandas_periods_are_labelled_as_pandas_prints_them(tmp_path, step, labels):
+    frame = grouped(group(0), group(1)).with_columns(season=pl.date(2020 + pl.col("season"), 1, 1))
+    frame = frame.to_pandas()
+    frame["season"] = frame["season"].dt.to_period(step)
+    frame.to_parquet(tmp_path / "games.parquet")
+    assert list(fit_by(frame).fits) == list(fit_by(tmp_path / "games.parquet").fits) == labels
 
 
 def test_an_unknown_option_is_an_error():

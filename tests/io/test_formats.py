@@ -141,3 +141,7 @@ def test_read_table_gives_trimmed_text_and_lines():
     table = read_table(io.BytesIO(b"Features\n\nitem;size\n'=a ;1,5\n\n'=b;\n"))
     assert table.frame.rows() == [("=a", "1,5"), ("=b", None)]
     assert table.locate(1) == "the stream, line 6"
+
+
+def test_anndata_is_pointed_to_the_command_for_cells():
+    assert "plackett cells" in refusal(b"\x89HDF\r\n\x1a\n")

@@ -16,7 +16,7 @@ from plackett.estimation.covariate_columns import first_slots
 from plackett.estimation.effects import effects_of
 from plackett.estimation.feature_table import FeatureTable
 from plackett.estimation.preparation import prepare
-from plackett.io.coding import folded
+from plackett.io.coding import as_text, blank_rows, folded
 from plackett.io.table import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
@@ -32,6 +32,7 @@ from plackett.support.types import Ints
 
 MAX_GROUPS = 10_000
 _MOST_REASONS = 5
+_BLANK = "(blank)"
 
 
 def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
@@ -44,7 +45,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     ----------
     data : Rankings
     by : str
-        A column with one value for each ranking.
+        A column with one value for each ranking. Blanks are a group of their own, `(blank)`.
     **options
         Those of `plackett.fit`. `model="auto"` is settled once, on all the rankings.
     """
@@ -55,6 +56,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         raise TypeError(f"fit_by() got an unexpected keyword argument {name!r}")
     given = FitOptions(**options)
     given = replace(given, cluster=data._cluster_or(given.cluster))
+    data, blank_notes = _with_blanks_named(data, by)
     values, members = _groups_of(data, by)
     with thread_pool(given.threads):
         settled, model_notes = _settled(data, given)
@@ -85,11 +87,24 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         {value: group.fit for value, group in groups.items()},
         test,
         values.filter([value in groups for value in values]),
-        (*data.notes, *model_notes, *_spelling_notes(by, values)),
+        (*data.notes, *model_notes, *blank_notes, *_spelling_notes(by, values)),
         (*_failure_notes(by, failures), *test_notes),
     )
     warn(result.notes)
     return result
+
+
+def _with_blanks_named(data: Rankings, by: str) -> tuple[Rankings, list[Note]]:
+    columns = data._columns_for("--by")
+    name = columns.find(by)
+    if name is None or not holds_scalars(cells := columns.fetch(name)):
+        return data, []
+    if not len(blank_rows(cells.gather(columns.rows))):
+        return data, []
+    cells = as_text(cells).fill_null(_BLANK)
+    named = replace(columns, fetch=lambda asked: cells if asked == name else columns.fetch(asked))
+    message = f"The rankings with no {shortened(name)} are a group of their own, {_BLANK}."
+    return replace(data, _columns=named), [Note("blank-group", message)]
 
 
 def _groups_of(data: Rankings, by: str) -> tuple[pl.Series, list[Ints]]:
@@ -105,7 +120,7 @@ def _groups_of(data: Rankings, by: str) -> tuple[pl.Series, list[Ints]]:
     refuse_above(MAX_GROUPS, len(values), "groups", where=f"--by {shortened(by)}", advice=advice)
     members = Partition(codes).members()
     if values.dtype == pl.String:
-        numbers = values.cast(pl.Float64, strict=False)
+        numbers = values.replace(_BLANK, "inf").cast(pl.Float64, strict=False)
         if not numbers.has_nulls():
             order = np.argsort(numbers.to_numpy(), kind="stable")
             return values.gather(order), [members[index] for index in order]

@@ -11,7 +11,6 @@ from plackett.support.errors import NoRankingsError, PlackettError
 
 _JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*[{\[\]])')
 _OTHER_KINDS = {
-    b"\x89HDF": "an HDF5 file",
     b"%PDF": "a PDF file",
     b"BZh91AY": "packed with bzip2",
     b"\xfd7zXZ": "packed with xz",
@@ -46,6 +45,11 @@ def well_formed(table: Table) -> Table:
 
 
 def _of_file(source: Source, sheet: str | int | None, encoding: str | None) -> Table:
+    if source.data.startswith(b"\x89HDF"):
+        raise PlackettError(
+            f"{source.name} is an HDF5 file, not a table of rankings; for AnnData's .h5ad, see "
+            "plackett cells --help, or plackett.cells.to_rankings in Python"
+        )
     for start, kind in _OTHER_KINDS.items():
         if source.data.startswith(start):
             raise PlackettError(

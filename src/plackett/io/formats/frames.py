@@ -59,7 +59,9 @@ class _PandasCells:
             return _of_objects(column.to_numpy())
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
             return pl.Series(column.to_numpy(copy=True), nan_to_null=True)
-        if column.dtype == "category" or getattr(column.dtype, "storage", "") == "python":
+        # Arrow would give the number of a period, and the two ends of an interval.
+        is_printed = str(column.dtype).startswith(("category", "period", "interval"))
+        if is_printed or getattr(column.dtype, "storage", "") == "python":
             return _of_objects(column.to_numpy(object))
         try:
             return pl.Series(column.rename("cells"))

@@ -3,6 +3,7 @@
 PyArrow reads it, since on a damaged file Polars may panic and print to standard error.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,9 +20,10 @@ from plackett.io.table import Table
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
 
+_PERIOD = re.compile(r"period\[([AYQMDh]|W(?=-SUN))\b")
 _FAILURES = (
     *(pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException),
-    *(OSError, ValueError, IndexError),
+    *(OSError, ValueError, LookupError, TypeError),
 )
 
 
@@ -51,6 +53,25 @@ def _cells(file: Any, position: int) -> Any:
     return cells
 
 
+def _period_step(file: Any, position: int) -> str | None:
+    """pandas stores a period as its number from 1970, and its length in the file's metadata."""
+    name = file.schema_arrow.names[position]
+    for column in (file.schema_arrow.pandas_metadata or {}).get("columns", ()):
+        if column.get("field_name") == name and (found := _PERIOD.match(column["numpy_type"])):
+            return found[1]
+    return None
+
+
+def _periods(cells: Any, step: str) -> pl.Series:
+    numbers = pl.Series(getattr(cells := cells.combine_chunks(), "storage", cells))
+    if step == "Q":
+        return (1970 + numbers // 4).cast(pl.String) + "Q" + (numbers % 4 + 1).cast(pl.String)
+    if step == "W":  # A week is named by its last day.
+        numbers, step = 7 * numbers - 4, "D"
+    dates = numbers.fill_null(0).to_numpy().astype(f"datetime64[{step.replace('A', 'Y')}]")
+    return pl.Series(dates.astype(str)).scatter(numbers.is_null().arg_true(), None)
+
+
 @dataclass(frozen=True, eq=False)
 class _Cells:
     source: Source
@@ -59,7 +80,8 @@ class _Cells:
     def column(self, position: int) -> pl.Series:
         if position not in self._read:
             with _opened(self.source) as file:
-                self._read[position] = pl.Series(_cells(file, position))
+                cells, step = _cells(file, position), _period_step(file, position)
+                self._read[position] = _periods(cells, step) if step else pl.Series(cells)
         return self._read[position]
 
     def coded(self, position: int) -> Coded:
