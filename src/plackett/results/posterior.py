@@ -201,7 +201,7 @@ class Posterior(Tabular):
         return head_to_head_of(self._prediction([first, second])[1])
 
     def to_arviz(self) -> Any:
-        """ArviZ's `InferenceData`; it needs the `bayes` extra.
+        """A `DataTree` for ArviZ 1, or `InferenceData` for ArviZ 0; it needs the `bayes` extra.
 
         The posterior group has `score`, and `theta` in the geometric models, along the dimension
         `item`. Items in no ranking are left out.
@@ -213,11 +213,9 @@ class Posterior(Tabular):
         values = {"score": self.draws[:, :, active]}
         if MODELS[self.model].has_level:
             values["theta"] = expit(self._parameters(slice(None))).reshape(self._log_draws.shape)
-        return arviz.from_dict(
-            posterior=values,
-            coords={"item": [self.items[item] for item in active]},
-            dims={name: ["item"] for name in values},
-        )
+        coords = {"item": [self.items[item] for item in active]}
+        groups = values if arviz.__version__.startswith("0.") else {"posterior": values}
+        return arviz.from_dict(groups, coords=coords, dims={name: ["item"] for name in values})
 
     def save(self, path: FilePath) -> None:
         """Write a file that `plackett.load` opens, in this release and every later one."""
