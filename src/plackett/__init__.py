@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
+import_module("plackett.support.forks")  # At once, to see a fork that precedes the first call.
+
 _HOMES = {
     "Bounds": "results.bounds",
     "Budget": "results.budget",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from plackett.io import names
 from plackett.io.reading import SOURCE_ROW
 from plackett.rankings.container import Rankings
+from plackett.support.forks import require_polars
 from plackett.support.notes import Note
 from plackett.support.text import listing, quoted
 
@@ -41,6 +42,7 @@ def _shared_keys(data: Rankings) -> Iterator[str]:
     used = [name for name in columns.names if name not in columns.unused]
     for name in used if len(used) > _LEAST_LONG_COLUMNS else ():
         if _names_a_cluster(name) or names.key(name) == "id":
+            require_polars()
             column = columns.fetch(name)
             firsts, lasts = (
                 column.gather(columns.rows[at]) for at in (offsets[:-1], offsets[1:] - 1)

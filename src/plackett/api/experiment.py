@@ -1,13 +1,13 @@
 """`plackett.experiment`."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from plackett.api.fit import fit
+from plackett.api.fit_options import FitOptions
+from plackett.api.fitting import fitted
 from plackett.api.planning_options import (
     MAX_PLANNED_ENTRIES,
     checked_size,
@@ -20,7 +20,7 @@ from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.results.experiment import Experiment
 from plackett.support import notes
-from plackett.support.errors import PlackettError, PlackettWarning
+from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.options import choice, whole_number
@@ -116,9 +116,7 @@ def _estimate(arrays: RankingArrays, method: str, seed: int) -> Floats | None:
         return None
     data = Rankings(tuple(range(arrays.n_items)), arrays)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PlackettWarning)
-            result = fit(data, method=method, prior="none", seed=seed)
+        result = fitted(data, FitOptions(method=method, prior="none", seed=seed))
     except PlackettError:
         if method != "independent-breaking":  # Only its pairs can lose a maximum that existed.
             raise

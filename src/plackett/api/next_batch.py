@@ -1,6 +1,5 @@
 """The part of `plackett.design` that follows given rankings."""
 
-import warnings
 from collections.abc import Iterable
 from numbers import Integral
 
@@ -17,7 +16,8 @@ from plackett.planning.study import PRIOR_SD, Study
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
 from plackett.results.design import Design
-from plackett.support.errors import PlackettError, PlackettWarning
+from plackett.support.errors import PlackettError
+from plackett.support.forks import require_polars
 from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.options import whole_number
@@ -81,11 +81,11 @@ def _new_labels(given: Rankings, items: int | Iterable[Label] | None) -> list[La
 
 def _scores(given: Rankings) -> Floats:
     """Under a prior, since a plan should not chase the wild estimates of items seen little."""
-    from plackett.api.fit import fit
+    from plackett.api.fit_options import FitOptions
+    from plackett.api.fitting import fitted
 
-    with warnings.catch_warnings():  # They would be about scores that the user never sees.
-        warnings.simplefilter("ignore", PlackettWarning)
-        return np.nan_to_num(fit(given, prior=f"normal:{PRIOR_SD:g}").scores)
+    # Not `fit`, whose warnings would be about scores that the user never sees.
+    return np.nan_to_num(fitted(given, FitOptions(prior=f"normal:{PRIOR_SD:g}")).scores)
 
 
 def _chosen(
@@ -159,6 +159,7 @@ def _next_number(given: Rankings) -> int:
     usual = {name for tier in names.RANKING for name in tier} if columns.per_entry else set()
     for name in columns.names:
         if names.key(name) in keys or (names.key(name) in usual and name not in columns.unused):
+            require_polars()
             text = columns.fetch(name).cast(pl.String).str.strip_chars()
             numbers = text.cast(pl.Int32, strict=False).drop_nulls().to_numpy()
             last = max(last, numbers.max(initial=0).item())

@@ -21,6 +21,7 @@ from plackett.results.plot_tables import (
     win_chances,
 )
 from plackett.support.errors import PlackettError
+from plackett.support.forks import require_polars
 from plackett.support.types import Label
 
 if TYPE_CHECKING:
@@ -123,6 +124,7 @@ def calibration(fit: "Fit", ax: Axes | None = None) -> Axes:
     rankings out. A loaded fit has no rankings, and is refused.
     """
     _require(fit, "Fit")
+    require_polars()
     groups = calibration_table(fit)
     return check_plots.calibration(groups, _axes(ax, 4.6, width=5))
 

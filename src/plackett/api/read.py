@@ -11,6 +11,7 @@ from plackett.io.reader import read_rankings
 from plackett.rankings.container import Rankings
 from plackett.support import notes
 from plackett.support.errors import PlackettError
+from plackett.support.forks import require_polars
 from plackett.support.threads import thread_pool
 
 
@@ -106,6 +107,7 @@ def read(
         if cluster is not None:
             raise PlackettError("shards cannot take --cluster; join them into one file")
         return shards_of(source, options)
+    require_polars()
     with thread_pool(None):
         data = read_rankings(source, options)
     if cluster is not None:

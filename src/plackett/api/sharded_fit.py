@@ -21,6 +21,7 @@ from plackett.results.roster import Roster
 from plackett.results.saved_curvature import no_rankings
 from plackett.support.errors import PlackettError
 from plackett.support.extras import needs_extra
+from plackett.support.forks import require_polars
 from plackett.support.notes import Note
 from plackett.support.options import whole_number
 from plackett.support.threads import thread_pool
@@ -30,6 +31,7 @@ _IN_ONE_FILE = "join the shards into one file"
 
 
 def fitted_shards(shards: Shards, options: FitOptions, workers: int | None, scheduler: Any) -> Fit:
+    require_polars()
     _refuse_unsupported(options)
     settings = options.settings()
     with thread_pool(options.threads), _store(shards, workers, scheduler, options) as store:

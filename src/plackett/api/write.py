@@ -14,6 +14,7 @@ from plackett.rankings.container import Rankings, require_rankings
 from plackett.support import notes
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath, check_writable
+from plackett.support.forks import require_polars
 from plackett.support.text import listing, printable, quoted
 
 _KINDS = ("csv", "tsv", "parquet", "xlsx", *preflib_writer.SUFFIXES)
@@ -42,6 +43,7 @@ def write(data: Rankings, path: FilePath) -> None:
         raise PlackettError(
             f"cannot write {printable(path)}: expected a name that ends in {suffixes}"
         )
+    require_polars()
     check_writable(path)
     _check_labels(data, target)
     remarks = []

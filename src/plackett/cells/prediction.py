@@ -16,6 +16,7 @@ from plackett.cells.batches import Batch
 from plackett.cells.dealing import dealt_on_average, dealt_once
 from plackett.cells.description import Description
 from plackett.cells.network import Network
+from plackett.support.forks import require_polars
 from plackett.support.types import Floats
 
 # Changes are those of log(1 + mean count), with every cell scaled to this total.
@@ -51,6 +52,7 @@ def sampled(network: Network, batch: Batch, to: int | None, random: np.random.Ge
 def changes(
     network: Network, batches: Iterable[Batch], to: int, genes: tuple[str, ...]
 ) -> pl.DataFrame:
+    require_polars()
     # Both sides are predictions, so that what the model fits badly is not taken for a change.
     sums, n_cells = np.zeros((2, len(genes))), 0
     for batch in batches:

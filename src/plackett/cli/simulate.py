@@ -29,7 +29,7 @@ _DRAW_OPTIONS = ("model", "top", "noise", "level", "seed")
 
 @click.command("simulate")
 @click.argument("path", metavar="[SCORES]", required=False)
-@click.option("--items", type=int, metavar="N", help="In place of SCORES: items 0 to N − 1.")
+@click.option("--items", type=int, metavar="N", help="In place of SCORES: items 0 to N - 1.")
 @click.option("--spread", type=float, help="Without SCORES, they are uniform within ± this. [1]")
 @click.option("--sets", metavar="FILE", help="A design sheet, or rankings whose sets to reuse.")
 @click.option("--size", type=int, help=f"How many items a random set holds. [{_DEFAULT_SIZE}]")

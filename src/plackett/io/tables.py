@@ -8,6 +8,7 @@ from plackett.io.formats import delimited, frames
 from plackett.io.sources import Source, as_utf8, load
 from plackett.io.table import Table
 from plackett.support.errors import NoRankingsError, PlackettError
+from plackett.support.forks import require_polars
 
 _JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*[{\[\]])')
 _OTHER_KINDS = {
@@ -28,6 +29,7 @@ def read_table(
 
 def open_table(source: Any, *, sheet: str | int | None, encoding: str | None) -> Table:
     """As `read_table`, for a caller that may yet find that the first row is not a header."""
+    require_polars()
     if frames.is_frame(source):
         _refuse_sheet(sheet, "the frame")
         return frames.read(source)

@@ -8,6 +8,7 @@ import numpy as np
 
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.errors import PlackettError
+from plackett.support.forks import require_polars
 from plackett.support.text import listing, quoted
 from plackett.support.types import Ints
 
@@ -27,6 +28,10 @@ class Columns:
     unused: tuple[str, ...] = ()  # the names that played no part in reading the rankings
     sides: tuple[str, str] | None = None  # in pairs, the columns that name the two items
     semicolons: bool = False  # where these separate cells, a comma in a number is its point
+
+    def __getstate__(self) -> object:
+        require_polars()
+        return vars(self)
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case."""

@@ -11,6 +11,7 @@ from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.columns import Columns
 from plackett.rankings.frames import long_frame
 from plackett.support.errors import PlackettError
+from plackett.support.forks import require_polars
 from plackett.support.notes import Note
 from plackett.support.text import counted
 from plackett.support.types import Floats, Ints, Label
@@ -117,6 +118,7 @@ class Rankings:
                 f"{option} names a column, but these rankings have no columns; "
                 "read them from a table that has it"
             )
+        require_polars()
         return self._columns
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plackett.rankings.arrays import MIDDLE, OPENS, TAIL, RankingArrays
+from plackett.support.forks import require_polars
 from plackett.support.types import Ints
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def long_frame(data: "Rankings") -> "pl.DataFrame":
     if data._slots is not None:
         columns["slot"] = pl.Series(data._slots.astype(np.int64) + 1)
     unranked = np.flatnonzero(np.bincount(arrays.entries, minlength=arrays.n_items) == 0)
+    if len(unranked) or data._columns is not None:
+        require_polars()
     if is_tail.any() or arrays.has_middles or len(unranked):
         standings = is_tail + 2 * (arrays.marks == MIDDLE)
         columns["standing"] = pl.Series(STANDINGS).gather(standings)

@@ -23,14 +23,16 @@ def _cell(value: object, most: int) -> str:
 
 def _columns(table: pl.DataFrame, most: int) -> list[tuple[bool, list[str]]]:
     """Whether each column holds numbers, and its name and first cells."""
-    if "component" in table.columns and table["component"].drop_nulls().n_unique() == 1:
-        table = table.drop("component")
-    if table.schema.get("score") == pl.Float64:  # Equal scores differ from 0 by their rounding.
-        table = table.with_columns(pl.col("score").round(12))
-    return [
-        (column.dtype.is_numeric(), [_cell(x, most) for x in (column.name, *column.to_list())])
-        for column in table.head(_ROWS)
-    ]
+    columns = []
+    for column in table:  # With no expression, so that a forked process can print a result.
+        if column.name == "component" and len(set(column.to_list()) - {None}) == 1:
+            continue
+        cells = column.head(_ROWS).to_list()
+        if (column.name, column.dtype) == ("score", pl.Float64):
+            # Equal scores differ from 0 by their rounding.
+            cells = [score and round(score, 12) for score in cells]
+        columns.append((column.dtype.is_numeric(), [_cell(x, most) for x in (column.name, *cells)]))
+    return columns
 
 
 def _rest(rows: int, columns: int = 0) -> str:

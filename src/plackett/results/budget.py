@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from plackett.results.tabular import Tabular
+from plackett.support.forks import require_polars
 from plackett.support.notes import Note, as_documents
 from plackett.support.text import counted
 
@@ -53,6 +54,7 @@ class Budget(Tabular):
 
         from plackett.reporting.planning_plots import error_against_budget
 
+        require_polars()
         ax = error_against_budget(pl.DataFrame(list(self._curves)), ax)
         ax.axhline(self.target_error, color="black", linestyle=":")
         return ax

@@ -60,7 +60,7 @@ class Design(Tabular):
                 "ranking": owners + self._first_ranking,
                 "slot": np.arange(len(owners)) - arrays.offsets[owners] + 1,
                 "item": pl.Series(self.items).gather(arrays.entries),
-                "rank": pl.repeat(None, len(owners), dtype=pl.Int64, eager=True),
+                "rank": pl.Series([None] * len(owners), dtype=pl.Int64),
             }
         )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from plackett.results.tabular import Tabular
+from plackett.support.forks import require_polars
 from plackett.support.notes import Note, as_documents
 from plackett.support.text import counted
 
@@ -38,6 +39,7 @@ class Experiment(Tabular):
         """
         import polars as pl
 
+        require_polars()
         frame = pl.DataFrame(list(self._rows), infer_schema_length=None)
         return frame.cast({pl.Null: pl.Float64})
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from plackett.inference.group_tests import GroupTest
 from plackett.results.fit import Fit, number
 from plackett.results.tabular import Tabular
+from plackett.support.forks import require_polars
 from plackett.support.notes import Note, as_documents
 from plackett.support.text import counted, quoted, shortened
 
@@ -65,6 +66,7 @@ class GroupFits(Tabular):
         """The leaderboards one after another: `group`, then the columns of `Fit.table`."""
         import polars as pl
 
+        require_polars()
         tables = [fit.table() for fit in self.fits.values()]
         groups = self._values.gather(
             [at for at, table in enumerate(tables) for _ in range(len(table))]

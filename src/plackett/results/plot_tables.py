@@ -9,6 +9,7 @@ import polars as pl
 
 from plackett.inference.calibration import Group, calibration
 from plackett.support.errors import PlackettError
+from plackett.support.forks import require_polars
 from plackett.support.options import whole_number
 from plackett.support.text import counted, quoted
 from plackett.support.types import Floats, Label
@@ -28,6 +29,7 @@ def chosen_rows(
     component: int = 1,
 ) -> tuple[pl.DataFrame, str]:
     """Rows of one component of a fit's or a posterior's table, and words that say which."""
+    require_polars()
     count = table["component"].drop_nulls().n_unique()
     if items is None:
         rows = table.filter(component=whole_number("component", component, least=1, most=count))

@@ -18,6 +18,7 @@ from plackett.results.file_names import check_report_name
 from plackett.results.graph_tables import graph_of
 from plackett.results.scales import SCALES
 from plackett.support.files import FilePath, check_writable, written_whole
+from plackett.support.forks import require_polars
 from plackett.support.text import counted, printable
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ _ERRORS = {"model": "from the model", "larger": "the larger of clustered and pla
 
 
 def write_fit_report(fit: "Fit", path: FilePath) -> None:
+    require_polars()
     check_report_name(path)
     check_writable(path)
     html = render(_page(fit))

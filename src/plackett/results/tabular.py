@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
+from plackett.support.forks import require_polars
 from plackett.support.text import printable
 
 if TYPE_CHECKING:
@@ -43,6 +44,11 @@ class Tabular(ABC):
 
         table = self._table_to_preview()  # First, so that the notes about errors are there.
         return as_html(self._title(), self._warnings(), table)
+
+    def __getstate__(self) -> object:
+        if any(type(value).__module__.startswith("polars.") for value in vars(self).values()):
+            require_polars()
+        return vars(self)
 
     def _title(self) -> str:
         return f"{type(self).__name__}: {printable(self._headline())}"
