@@ -9,6 +9,7 @@ import pytest
 import xlsxwriter
 
 import plackett as pk
+from plackett.io.tables import read_table
 from tests.io.helpers import note, refusal, spelled, typed
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -116,15 +117,31 @@ def test_short_labels_in_each_encoding(encoding, label, rows):
     assert set(typed(text.encode(encoding)).items) == {label, "b"}
 
 
-def test_times_in_a_sheet():
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_times_in_a_sheet(from_1904):
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
+    with xlsxwriter.Workbook(file, {"date_1904": from_1904}) as book:
         sheet, clock = book.add_worksheet(), book.add_format({"num_format": "[h]:mm:ss.00"})
         sheet.write_row(0, 0, ["race", "runner", "time"])
         for row, (runner, seconds) in enumerate({"c": 90_000, "b": 7200.7, "a": 7200.3}.items(), 1):
             sheet.write_row(row, 0, [1, runner])
             sheet.write_number(row, 2, seconds / 86_400, clock)
     assert spelled(typed(file.getvalue(), score="time", lower_is_better=True)) == ["a > b > c"]
+    assert read_table(io.BytesIO(file.getvalue())).column("time")[0] == "25:00:00"
+
+
+def test_a_chart_sheet_is_passed_over_in_silence(capfd):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=games!$A$1:$A$2"})
+        book.add_chartsheet("wins").set_chart(chart)
+        sheet = book.add_worksheet("games")
+        sheet.write_row(0, 0, ["winner", "loser"])
+        sheet.write_row(1, 0, ["a", "b"])
+    assert spelled(typed(file.getvalue())) == ["a > b"]
+    assert "is a chart" in refusal(file.getvalue(), sheet="wins")
+    assert capfd.readouterr() == ("", "")
 
 
 def test_text_is_not_decoded_twice():

@@ -97,3 +97,10 @@ def test_lines_are_counted_past_titles_empty_rows_and_line_breaks():
 )
 def test_bad_files_get_a_clear_message(text, words):
     assert words in refusal(text)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f"])
+def test_a_no_break_space_makes_no_second_item(space):
+    data = typed(f"left,right,winner / Red Oak,Elm,Red{space}Oak / Elm,Red{space}Oak,Elm")
+    assert spelled(data) == ["Red Oak > Elm", "Elm > Red Oak"]
+    assert '"Red Oak"' in note(data, "merged-spellings")

@@ -1,4 +1,8 @@
+import datetime
+
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 import plackett as pk
@@ -80,3 +84,32 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path, make, suffix, words):
     with pytest.raises(pk.PlackettError, match=words):
         pk.write(make(), tmp_path / f"out.{suffix}")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("error")
+def test_preflib_asks_for_the_narrowest_type(tmp_path):
+    data = typed("winner,loser / a,b")
+    with pytest.warns(pk.PlackettWarning, match=r"\.soc, not \.toi"):
+        pk.write(data, tmp_path / "out.toi")
+    pk.write(data, tmp_path / "out.soc")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_columns_of_any_type_are_written(tmp_path, suffix):
+    others = {
+        "took": pd.to_timedelta([1.5], "s"),
+        "month": pd.period_range("2020-03", periods=1, freq="M"),
+        "band": pd.interval_range(0, 1),
+    }
+    frames = (
+        pd.DataFrame({"winner": ["a"], "loser": ["b"]} | others),
+        pl.DataFrame({"winner": ["a"], "loser": ["b"], "raw": [b"\xff1"], "any": [range]}),
+    )
+    rows = {}
+    for frame in frames:
+        pk.write(pk.read(frame), tmp_path / f"out.{suffix}")
+        rows |= pk.read(tmp_path / f"out.{suffix}").to_frame().row(0, named=True)
+    kept = (datetime.timedelta(seconds=1.5), b"\xff1") if suffix == "parquet" else ("1.5", "ff31")
+    assert (rows["took"], rows["raw"]) == kept
+    assert (rows["month"], rows["band"]) == ("2020-03", "(0, 1]")
+    assert "range" in rows["any"]

@@ -9,7 +9,6 @@ import polars as pl
 from plackett.io import preflib_writer
 from plackett.io.export import frame_bytes, write_bytes
 from plackett.io.labels import labels_of
-from plackett.io.names import columns_listing
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.support import notes
 from plackett.support.errors import PlackettError
@@ -46,12 +45,9 @@ def write(data: Rankings, path: FilePath) -> None:
     require_polars()
     check_writable(path)
     _check_labels(data, target)
-    remarks = []
+    remarks: list[notes.Note] = []
     if kind in preflib_writer.SUFFIXES:
-        content = preflib_writer.preflib_bytes(data, target, kind)
-        if data._columns is not None and data._columns.unused:
-            message = f"PrefLib has no place for {columns_listing(data._columns.unused)}."
-            remarks.append(notes.Note("columns-not-written", message, warning=True))
+        content, remarks = preflib_writer.preflib_bytes(data, target, kind)
     else:
         content = frame_bytes(data.to_frame(), kind)
     write_bytes(

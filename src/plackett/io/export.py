@@ -39,6 +39,10 @@ def flat(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _flat_column(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Duration:
+        return column.dt.total_seconds(fractional=True)
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
     if column.dtype.is_float():
         return column.fill_nan(None)
     if column.dtype.is_integer() or column.dtype == pl.Boolean:
@@ -63,7 +67,8 @@ def csv_bytes(frame: pl.DataFrame, separator: str = ",") -> bytes:
 
 def _parquet_bytes(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
-    frame.write_parquet(buffer)
+    objects = [_flat_column(cells) for cells in frame if cells.dtype == pl.Object]
+    frame.with_columns(objects).write_parquet(buffer)
     return buffer.getvalue()
 
 

@@ -65,8 +65,9 @@ def _texts(parts: Sequence[pl.Series], source: str, notes: list[Note]) -> pl.Ser
         message = f"Trimmed the spaces around {counted(trimmed, 'label')}."
         notes.append(Note("trimmed-labels", message))
     if (values.str.len_bytes() > values.str.len_chars()).any():
-        # One accented letter has two spellings in Unicode, which nobody can tell apart.
-        forms = pl.DataFrame({"given": values, "normal": values.str.normalize("NFC")})
+        # Nobody can tell apart the two spellings of an accented letter, or the kinds of space.
+        normal = values.str.normalize("NFC").str.replace_all(r"\p{Zs}", " ")
+        forms = pl.DataFrame({"given": values, "normal": normal})
         both = forms.select(pl.col("given").n_unique().over("normal") > 1).to_series()
         if both.any():
             merged = forms["normal"].filter(both).unique().sort().to_list()

@@ -5,22 +5,33 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from plackett.io.names import columns_listing
 from plackett.rankings.arrays import ABSENT, BELOW, TAIL, TIED, RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
 from plackett.support.text import printable, quoted
 from plackett.support.types import Bools
 
 SUFFIXES = ("soc", "soi", "toc", "toi")
 
 
-def preflib_bytes(data: Rankings, path: Path, kind: str) -> bytes:
+def preflib_bytes(data: Rankings, path: Path, kind: str) -> tuple[bytes, list[Note]]:
     arrays = data._arrays
     if arrays.has_unlisted_first:
         arrays = arrays.with_everything_listed(purpose="a PrefLib file")
     tailed = arrays.marked(TAIL) | (arrays.unlisted == BELOW)
     partial = (arrays.unlisted == ABSENT) & (arrays.sizes < arrays.n_items)
-    _check(data, arrays, tailed, partial, path, kind)
+    fitting = _fitting_kind(data, arrays, tailed, partial, path, kind)
+    notes = []
+    if fitting != kind:
+        message = (
+            f"PrefLib asks for the narrowest type that holds the data: .{fitting}, not .{kind}."
+        )
+        notes.append(Note("wider-type", message, warning=True))
+    if data._columns is not None and data._columns.unused:
+        message = f"PrefLib has no place for {columns_listing(data._columns.unused)}."
+        notes.append(Note("columns-not-written", message, warning=True))
     orders = _orders(arrays)
     header = {
         "FILE NAME": printable(path.name),
@@ -42,12 +53,12 @@ def preflib_bytes(data: Rankings, path: Path, kind: str) -> bytes:
     header |= {f"ALTERNATIVE NAME {number}": item for number, item in enumerate(data.items, 1)}
     lines = [f"# {key}: {value}" for key, value in header.items()]
     lines += orders.select(pl.format("{}: {}", "count", "order")).to_series().to_list()
-    return ("\n".join(lines) + "\n").encode()
+    return ("\n".join(lines) + "\n").encode(), notes
 
 
-def _check(
+def _fitting_kind(
     data: Rankings, arrays: RankingArrays, tailed: Bools, partial: Bools, path: Path, kind: str
-) -> None:
+) -> str:
     def refuse(what: str, advice: str = "write .csv or .parquet") -> PlackettError:
         return PlackettError(f"cannot write {printable(path)}: {what}; {advice}")
 
@@ -64,11 +75,13 @@ def _check(
         if "\n" in str(item) or "\r" in str(item):
             raise refuse(f"PrefLib cannot hold the line break in {quoted(item)}")
     incomplete = tailed.any() or partial.any()
-    needed = f"write .{'t' if arrays.has_ties else 's'}o{'i' if incomplete else 'c'}"
+    fitting = f"{'t' if arrays.has_ties else 's'}o{'i' if incomplete else 'c'}"
+    needed = f"write .{fitting}"
     if arrays.has_ties and kind.startswith("s"):
         raise refuse(f"a .{kind} file cannot hold ties", needed)
     if incomplete and kind.endswith("c"):
         raise refuse(f"a .{kind} file cannot hold rankings that leave items unranked", needed)
+    return fitting
 
 
 def _orders(arrays: RankingArrays) -> pl.DataFrame:

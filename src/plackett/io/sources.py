@@ -14,13 +14,17 @@ from charset_normalizer import from_bytes
 
 from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.files import expanded
+from plackett.support.limits import refuse_above
 from plackett.support.text import printable, quoted
 
 # A packed file may grow to the larger of these: so many bytes, or so many times its size.
 FREELY_UNPACKED_BYTES = 256 * 2**20
 MAX_EXPANSION = 200
+MAX_BLANK_LINES = 2_000_000  # twice the rows of a sheet
 
 _BLOCK_BYTES = 2**22
+_BLANKS = b' \t\r\n,;|"'
+_SAMPLE_STEP = 997
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,17 @@ def as_utf8(source: Source, encoding: str | None) -> tuple[bytes, str]:
     data = data.removeprefix(codecs.BOM_UTF8)
     if not data or data.isspace():
         raise NoRankingsError(f"{source.name} is empty; expected a header and rows of rankings")
+    _refuse_blank_lines(data, source.name)
     return data, encoding or ""
+
+
+def _refuse_blank_lines(text: bytes, name: str) -> None:
+    """A blank line costs as much memory as a full one, and packs a thousandfold."""
+    sample = text[::_SAMPLE_STEP]
+    if len(text) > MAX_BLANK_LINES and 3 * len(sample.translate(None, _BLANKS)) < len(sample):
+        lines = max(text.count(b"\n"), text.count(b"\r"))
+        blank = lines - len(text.translate(None, _BLANKS))
+        refuse_above(MAX_BLANK_LINES, blank, "blank lines", where=name, advice="remove them")
 
 
 def _decoded(source: Source, encoding: str) -> bytes:

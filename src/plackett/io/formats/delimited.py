@@ -27,6 +27,7 @@ _FORMS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with ba
 _SAMPLE_BYTES = 2**20
 _MAX_COLUMNS = 1_000_000
 _MOST_PADDING = 10_000_000
+_NARROW = 8  # So few columns cannot be mostly padding.
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
@@ -85,7 +86,7 @@ def _by_polars(text: bytes, separator: str, width: int) -> pl.DataFrame | None:
         return None
     if b'"' in text and re.search(b'[\n%s] +"' % separator.encode(), text):
         return None
-    if width > SAMPLE_ROWS and text.count(b"\n") * width > _MOST_PADDING + 4 * len(text):
+    if width > _NARROW and text.count(b"\n") * width > _MOST_PADDING + 4 * len(text):
         return None
     try:
         return pl.read_csv(
@@ -121,7 +122,7 @@ def _refuse_padding(widths: list[int], name: str) -> None:
     if widest * len(widths) > _MOST_PADDING + 4 * sum(widths) or widest > _MAX_COLUMNS:
         raise PlackettError(
             f"{name}, row {widths.index(widest) + 1}: there are {widest:,} cells, far more than in "
-            "the other rows; mend that row, or use the long layout"
+            "the other rows; mend that row, remove blank lines, or use the long layout"
         )
 
 

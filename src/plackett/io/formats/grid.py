@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from plackett.io.coding import blank_rows, mask
+from plackett.io.coding import blank_rows, how_many, mask
 from plackett.io.names import is_known
 from plackett.io.table import FrameCells, Table
 from plackett.support.notes import Note
@@ -47,7 +47,7 @@ class Grid:
     def sample(self) -> dict[int, list[str]]:
         """The first rows that are not blank, by their place in the grid."""
         reach = min(self.frame.height, SAMPLE_ROWS + len(self.blank_rows))
-        rows = np.setdiff1d(np.arange(reach), self.blank_rows)[:SAMPLE_ROWS]
+        rows = np.delete(np.arange(reach), self.blank_rows[self.blank_rows < reach])[:SAMPLE_ROWS]
         cells = ([(cell or "").strip() for cell in row] for row in self.frame[rows].rows())
         return dict(zip(rows.tolist(), cells, strict=True))
 
@@ -118,7 +118,7 @@ def _table(grid: Grid, headers: list[str], start: int, notes: list[Note]) -> Tab
                 "repeated-headers", f"Passed over {counted(len(repeats), 'repeat')} of the header."
             )
         )
-        blanks = np.union1d(blanks, repeats)
+        blanks = np.sort(np.concatenate([blanks, repeats]))
     # Blank rows at the end are cut off without a copy, and are not worth a note.
     inner = blanks[blanks != np.arange(body.height - len(blanks), body.height)]
     body = body.head(body.height - len(blanks) + len(inner))
@@ -126,7 +126,7 @@ def _table(grid: Grid, headers: list[str], start: int, notes: list[Note]) -> Tab
         kept = np.ones(body.height, bool)
         kept[inner] = False
         body = body.filter(kept)
-    if empty := len(np.setdiff1d(inner, repeats)):
+    if empty := how_many(~np.isin(inner, repeats)):
         notes.append(Note("empty-rows", f"Passed over {counted(empty, 'empty row')}."))
     place = partial(_place, grid.place, start, inner)
     if summary := _summary_label(body):

@@ -14,18 +14,24 @@ from typing import Any
 
 import polars as pl
 
+from plackett.io.formats.json_outline import outline_of
 from plackett.io.table import FrameCells, Table
 from plackett.support.errors import PlackettError
 
 _TWO_DOCUMENTS = re.compile(rb"\s*[{\[][^\n\r]*[}\]][ \t]*[\r\n]\s*[{\[]")
 _FILLED_LINE = re.compile(rb"(?m)^[ \t\r]*\S")
 _MOST_PADDING = 10_000_000
+# Beyond these the standard library is the quicker.
+_MOST_FIELDS = 1000
+_MOST_LEVELS = 12
 
 
 def read(text: bytes, name: str) -> Table:
     by_line = bool(_TWO_DOCUMENTS.match(text))
-    frame = None
-    if re.match(rb"\s*\{" if by_line else rb"\s*\[\s*\{", text):
+    frame, outline = None, outline_of(text, name)
+    padding = outline.n_fields * outline.n_objects - _MOST_PADDING - 20 * outline.n_values
+    is_regular = outline.n_fields <= _MOST_FIELDS and outline.depth <= _MOST_LEVELS and padding < 0
+    if is_regular and re.match(rb"\s*\{" if by_line else rb"\s*\[\s*\{", text):
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
             reader = pl.read_ndjson if by_line else pl.read_json
             frame = reader(io.BytesIO(text), infer_schema_length=None)
@@ -61,8 +67,6 @@ def _parsed(text: bytes, name: str, by_line: bool) -> Any:
                 f"{name}, line {before + error.lineno}: this is not valid JSON ({error.msg}, at "
                 f"character {error.colno}); mend it or export it again"
             ) from error
-        except RecursionError as error:
-            raise _no_table(name) from error
     return documents if by_line else documents[0]
 
 
@@ -119,7 +123,10 @@ def _text(value: Any) -> str:
 
 def _refuse_padding(cells: int, filled: int, name: str) -> None:
     if cells > _MOST_PADDING + 4 * filled:
-        raise PlackettError(f"{name}: the records share too few keys; use the long layout")
+        raise PlackettError(
+            f"{name}: the records share so few keys that their table would have {cells:,} cells, "
+            f"of which {filled:,} are filled; remove the stray keys, or use the long layout"
+        )
 
 
 def _no_table(name: str) -> PlackettError:

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from typing import TYPE_CHECKING
+from xml.etree import ElementTree
 
 import polars as pl
 
@@ -27,11 +28,17 @@ def read(source: Source, sheet: str | int | None) -> Table:
     import fastexcel
 
     try:
+        charts, from_1904 = set[str](), False
         if source.data.startswith(b"PK"):
-            _check_size(source)
+            with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+                _check_size(archive, source)
+                charts, from_1904 = _settings(archive)
         book = fastexcel.read_excel(source.data)
-        name = _only_sheet(book, source) if sheet is None else _named_sheet(book, source, sheet)
-        frame = _cells(book, name)
+        if sheet is None:
+            name = _only_sheet(book, source, charts)
+        elif (name := _named_sheet(book, source, sheet)) in charts:
+            raise PlackettError(f"--sheet: {quoted(name)} is a chart; name a sheet of cells")
+        frame = _cells(book, name, from_1904)
     except PlackettError:
         raise
     except (
@@ -39,6 +46,7 @@ def read(source: Source, sheet: str | int | None) -> Table:
         zipfile.BadZipFile,
         zlib.error,
         pl.exceptions.PolarsError,
+        ElementTree.ParseError,
         EOFError,
         RuntimeError,
         OSError,
@@ -63,32 +71,50 @@ def _refuse_saved_result(name: str, parts: list[str]) -> None:
         )
 
 
-def _check_size(source: Source) -> None:
+def _check_size(archive: zipfile.ZipFile, source: Source) -> None:
     """The reader holds the whole rectangle of a sheet, so one stray cell can cost gigabytes."""
-    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-        _refuse_saved_result(source.name, archive.namelist())
-        parts = archive.infolist()
-        unpacked = sum(part.file_size for part in parts)
-        refuse_expansion(len(source.data), unpacked, source.name, "save the sheet as CSV")
-        for part in parts:
-            if part.filename.startswith("xl/worksheets/") and part.filename.endswith(".xml"):
-                with archive.open(part) as stream:
-                    extent = _EXTENT.search(stream.read(4096))
-                if extent:
-                    letters = enumerate(reversed(extent[1]))
-                    width = sum((letter - ord("A") + 1) * 26**power for power, letter in letters)
-                    corner = (extent[1] + extent[2]).decode()
-                    refuse_above(
-                        MAX_SHEET_CELLS,
-                        width * int(extent[2]),
-                        "cells in a sheet",
-                        where=source.name,
-                        advice=f"clear stray cells out to {corner}, or save the sheet as CSV",
-                    )
+    _refuse_saved_result(source.name, archive.namelist())
+    parts = archive.infolist()
+    unpacked = sum(part.file_size for part in parts)
+    refuse_expansion(len(source.data), unpacked, source.name, "save the sheet as CSV")
+    for part in parts:
+        if part.filename.startswith("xl/worksheets/") and part.filename.endswith(".xml"):
+            with archive.open(part) as stream:
+                extent = _EXTENT.search(stream.read(4096))
+            if extent:
+                letters = enumerate(reversed(extent[1]))
+                width = sum((letter - ord("A") + 1) * 26**power for power, letter in letters)
+                corner = (extent[1] + extent[2]).decode()
+                refuse_above(
+                    MAX_SHEET_CELLS,
+                    width * int(extent[2]),
+                    "cells in a sheet",
+                    where=source.name,
+                    advice=f"clear stray cells out to {corner}, or save the sheet as CSV",
+                )
 
 
-def _only_sheet(book: "ExcelReader", source: Source) -> str:
-    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
+def _settings(archive: zipfile.ZipFile) -> tuple[set[str], bool]:
+    """The sheets that are charts, and whether days count from 1904: the reader tells neither."""
+    parts = ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+    if not set(parts).issubset(archive.namelist()):
+        return set(), False
+    book, links = (ElementTree.fromstring(archive.read(part)) for part in parts)
+    charts = {link.get("Id") for link in links if not link.get("Type", "").endswith("/worksheet")}
+    sheets = book.iterfind(".//{*}sheet")
+    return (
+        {
+            sheet.get("name", "")
+            for sheet in sheets
+            if any(key.endswith("}id") and link in charts for key, link in sheet.items())
+        },
+        any(part.get("date1904") in ("1", "true") for part in book),
+    )
+
+
+def _only_sheet(book: "ExcelReader", source: Source, charts: set[str]) -> str:
+    names = [name for name in book.sheet_names if name not in charts]
+    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in names)
     shapes = {s.name: (s.height, s.width) for s in sheets if s.visible == "visible" and s.width}
     # A sheet of one row or one column is a title page or a read-me, if any other is a table.
     filled = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
@@ -115,7 +141,7 @@ def _named_sheet(book: "ExcelReader", source: Source, sheet: str | int) -> str:
     )
 
 
-def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
+def _cells(book: "ExcelReader", name: str, from_1904: bool) -> pl.DataFrame:
     """The sheet as text, from cell A1, so that positions are those that its user sees."""
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     if not sheet.width:
@@ -127,15 +153,16 @@ def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
         # The text of a number has only nine decimals, which would make ties of close scores.
         rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
         text = numbers.cast(pl.String).zip_with(rounded & numbers.is_not_nan(), text)
-        columns.append(_with_clocks(text))
+        columns.append(_with_clocks(text, from_1904))
     return pl.DataFrame({str(position): column for position, column in enumerate(columns)})
 
 
-def _with_clocks(text: pl.Series) -> pl.Series:
-    """A sheet keeps a time as a date just after its day 0, the last of 1899."""
-    if not (text.str.starts_with("1899-12-31 ") | text.str.starts_with("1900-01-")).any():
+def _with_clocks(text: pl.Series, from_1904: bool) -> pl.Series:
+    """A sheet keeps a time as a date just after its day 0, which ends 1899 or starts 1904."""
+    month = "1904-01-" if from_1904 else "1900-01-"
+    if not (text.str.starts_with("1899-12-31 ") | text.str.starts_with(month)).any():
         return text
-    found = text.str.extract_groups(r"^(?:1899-12-31|1900-01-(\d\d)) (\d\d)(:\d\d:[\d.]+)$")
+    found = text.str.extract_groups(rf"^(?:1899-12-31|{month}(\d\d)) (\d\d)(:\d\d:[\d.]+)$")
     days, hours, rest = found.struct.unnest()
-    total = 24 * days.cast(pl.Int32).fill_null(0) + hours.cast(pl.Int32)
+    total = 24 * (days.cast(pl.Int32) - int(from_1904)).fill_null(0) + hours.cast(pl.Int32)
     return (total.cast(pl.String) + rest).fill_null(text)
