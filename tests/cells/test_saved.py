@@ -17,12 +17,13 @@ from plackett.support.archive import open_archive, write_archive
 SAVED = Path(__file__).parents[1] / "saved"
 
 
-def test_a_model_of_format_1_opens_and_gives_its_stored_results():
+@pytest.mark.parametrize("name", ["cells-1", "cells-1-conditions"])
+def test_a_model_of_format_1_opens_and_gives_its_stored_results(name):
     """Trained on simulated counts. Every later release must pass this with the same files."""
-    stored = json.loads((SAVED / "cells-1.json").read_text())
+    stored = json.loads((SAVED / f"{name}.json").read_text())
     cells = anndata.AnnData(np.array(stored["counts"]))
     cells.var_names, cells.obs["treatment"] = stored["genes"], stored["treatment"]
-    model = VirtualCell.load(SAVED / "cells-1.model")
+    model = VirtualCell.load(SAVED / f"{name}.model")
     np.testing.assert_allclose(model.embed(cells), stored["embedding"], atol=1e-4)
     np.testing.assert_allclose(model.predict(cells, "stim").X, stored["stim"], 1e-3, 1e-4)
 

@@ -10,19 +10,29 @@ from plackett.support.archive import write_archive
 SAVED = Path(__file__).parents[1] / "saved"
 
 
-@pytest.mark.parametrize("name", ["fit-1", "fit-1-large"])
-def test_format_1_gives_its_stored_values(name):
-    """Simulated: davidson with clusters, an order effect, two components and an idle item.
+def within(stored, found):
+    """What was stored of each value; later releases may add keys."""
+    if isinstance(stored, dict):
+        return {key: within(stored[key], found[key]) for key in stored}
+    if isinstance(stored, list):
+        return [within(*pair) for pair in zip(stored, found, strict=True)]
+    return pytest.approx(found, abs=1e-8) if isinstance(stored, float) else found
 
-    The second holds the rankings in place of a covariance, as a fit of many items does.
-    """
-    fit = pk.load(SAVED / f"{name}.plackett")
-    stored = json.loads((SAVED / f"{name}.json").read_text(encoding="utf-8"))
-    found, summary = fit.to_dict(), stored["summary"]
-    rows = found.pop("items") + fit.predict(["Ash", "Birch", "Cedar"], order_effect=True).to_dicts()
-    assert rows == [pytest.approx(row) for row in summary.pop("items") + stored["prediction"]]
-    assert {key: found[key] for key in summary} == summary
-    assert vars(fit.contrast("Ash", "Cedar")) == pytest.approx(stored["contrast"])
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.plackett")), ids=lambda path: path.stem)
+def test_every_released_file_gives_its_stored_values_and_saves_again(path, tmp_path):
+    """All are simulated. A large one holds what a fit of many items does, on a few items."""
+    stored = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    field = stored.pop("field", ["Ash", "Birch", "Cedar"])
+    options = stored.pop("options", {"order_effect": True} if path.stem.startswith("fit") else {})
+    pk.load(path).save(tmp_path / "again")
+    for result in (pk.load(path), pk.load(tmp_path / "again")):
+        found = {
+            "summary": result.to_dict(),
+            "prediction": result.predict(field, **options).to_dicts(),
+            "contrast": vars(result.contrast("Ash", "Cedar")),
+        }
+        assert stored == within(stored, found)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +14,6 @@ SAVED = Path(__file__).parents[1] / "saved"
 def first_format():
     """Simulated: the geometric-reverse model, two components and an idle item."""
     return pk.load(SAVED / "posterior-1.plackett")
-
-
-def test_format_1_gives_its_stored_values(first_format):
-    stored = json.loads((SAVED / "posterior-1.json").read_text(encoding="utf-8"))
-    found, summary = first_format.to_dict(), stored["summary"]
-    rows = found.pop("items") + first_format.predict(["Ash", "Birch", "Cedar"]).to_dicts()
-    assert rows == [pytest.approx(row) for row in summary.pop("items") + stored["prediction"]]
-    assert found == summary | {"quasi_se_error": pytest.approx(summary["quasi_se_error"], abs=1e-8)}
-    assert vars(first_format.contrast("Ash", "Cedar")) == pytest.approx(stored["contrast"])
 
 
 @pytest.mark.parametrize("model", ["luce", "geometric"])
