@@ -24,7 +24,7 @@ def fit(
     bound: float | None = None,
     by_component: bool = False,
     ties: str = "model",
-    cluster: str | None = None,
+    cluster: str | Sequence[str] | None = None,
     replicates: int | None = None,
     scale: str = "log",
     features: Any = None,

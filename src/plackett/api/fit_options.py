@@ -29,7 +29,7 @@ class FitOptions:
     bound: float | None = None
     by_component: bool = False
     ties: str = "model"
-    cluster: str | None = None
+    cluster: Any = None
     replicates: int | None = None
     scale: str = "log"
     features: Any = None

@@ -1,6 +1,7 @@
 """`plackett.read`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,8 @@ def read(
     worst: Column | None = None,
     versus: str | int | None = None,
     weight: Column | None = None,
-    cluster: str | None = None,
+    survey_weight: Column | None = None,
+    cluster: str | Sequence[str] | None = None,
     unlisted: str | None = None,
     non_finishers: str | None = None,
     duplicates: str | None = None,
@@ -77,9 +79,12 @@ def read(
         `best-worst`: the item that columns of `Better` and `Worse` compare each slot with.
     weight : column or "none", optional
         A frequency for each ranking: 3 is three copies.
-    cluster : str, optional
-        A column; rankings that share a value are dependent. It becomes the default `cluster` of
-        `fit`, `fit_by` and `compare`.
+    survey_weight : column, optional
+        Sampling weights, whose scale means nothing. Errors are then a sandwich over respondents:
+        the clusters, or else the rankings.
+    cluster : column or two columns, optional
+        Rankings that share a value are dependent. It becomes the default `cluster` of `fit`,
+        `fit_by` and `compare`.
     unlisted : {"absent", "below"}, optional
         Whether an item that a ranking does not list took no part, or lost to all that it lists.
     non_finishers : {"below", "absent"}, optional
@@ -104,14 +109,14 @@ def read(
     """
     options = Options(**{k: v for k, v in locals().items() if k not in ("source", "cluster")})
     if is_pattern(source):
-        if cluster is not None:
-            raise PlackettError("shards cannot take --cluster; join them into one file")
+        for flag, value in (("--cluster", cluster), ("--survey-weight", survey_weight)):
+            if value is not None:
+                raise PlackettError(f"shards cannot take {flag}; join them into one file")
         return shards_of(source, options)
     require_polars()
     with thread_pool(None):
         data = read_rankings(source, options)
-    if cluster is not None:
-        data._columns_for("--cluster").ranking_values(cluster, "--cluster", data._arrays)
+    data._clusters(cluster)
     notes.warn(data.notes)
     file = Path(source).name if isinstance(source, str | os.PathLike) and source != "-" else None
     given = {name: getattr(options, name) for name in options.given()}

@@ -42,6 +42,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "worst": _column("best-worst: the column of worst items, or of their slots."),
     "versus": _column("best-worst: the item that Better and Worse columns compare with.", "LABEL"),
     "weight": _column("A frequency for each ranking: 3 is three copies. Or none."),
+    "survey_weight": _column("Sampling weights: whom a respondent stands for, on any scale."),
     "unlisted": _one_of(
         ("absent", "below"), "Whether an item that a ranking leaves out took no part, or lost."
     ),

@@ -23,7 +23,7 @@ _TAKEN_BY = {
     "columns": ("ranks", "scores", "orderings", "best-worst"),
     "transpose": ("scores", "ranks"),
     **dict.fromkeys(("best", "worst", "versus"), ("best-worst",)),
-    "weight": _TABLES,
+    **dict.fromkeys(("weight", "survey_weight"), _TABLES),
     "non_finishers": ("long", "pairs", "ranks", "scores"),
     "sheet": _TABLES,
 }
@@ -49,6 +49,7 @@ class Options:
     worst: Column | None = None
     versus: str | int | None = None
     weight: Column | None = None
+    survey_weight: Column | None = None
     unlisted: str | None = None
     non_finishers: str | None = None
     duplicates: str | None = None
@@ -69,6 +70,11 @@ class Options:
             if getattr(self, name) not in (True, False):
                 value = quoted(getattr(self, name))
                 raise PlackettError(f"{flag(name)} is {value}; expected True or False")
+        if self.survey_weight is not None and self.weight not in (None, "none", self.survey_weight):
+            raise PlackettError(
+                "--weight counts copies of a ranking and --survey-weight weighs respondents; "
+                "give one of the two"
+            )
 
     def given(self) -> list[str]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

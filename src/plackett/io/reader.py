@@ -1,6 +1,7 @@
 """A source and its options to `Rankings`."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from plackett.io.formats.frames import is_frame
@@ -34,13 +35,15 @@ def read_rankings(source: Any, options: Options) -> Rankings:
             text, encoding = as_utf8(source, options.encoding)
             form = "gzipped " * source.gzipped + "text" + (encoding and f" in {encoding}")
             reading = layout_module("preflib").read(text, source.name, options)
-            return finish(reading, source.name, form)
+            return finish(reading, source.name, form, options)
     elif options.layout == "preflib":
         raise PlackettError("--layout preflib reads a file, not a frame; name another layout")
+    if options.survey_weight is not None:  # Layouts read either kind of weight alike.
+        options = replace(options, weight=options.survey_weight)
     table = open_table(source, sheet=options.sheet, encoding=options.encoding)
     del source  # A large file's bytes need not outlive its table.
     layout = options.layout or layout_of(well_formed(table), options)
     options.check_for(layout)
     table = with_true_header(table, layout, options)
     reading = layout_module(layout).read(well_formed(table), options)
-    return finish(reading, table.source, table.form, table)
+    return finish(reading, table.source, table.form, options, table)

@@ -3,11 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from plackett.io.layouts.keys import Keys
+from plackett.io.options import Options
 from plackett.io.sources import without_folders
 from plackett.io.table import Table
+from plackett.io.weights import as_sampling_weights, doubts_about_counts
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.columns import Columns
 from plackett.rankings.container import Rankings
@@ -36,7 +39,9 @@ class Reading:
     shares_rows: bool = False  # whether one row gives several rankings
 
 
-def finish(reading: Reading, source: str, form: str, table: Table | None = None) -> Rankings:
+def finish(
+    reading: Reading, source: str, form: str, options: Options, table: Table | None = None
+) -> Rankings:
     arrays, items = reading.arrays, reading.items
     if len(items) < 2:
         raise PlackettError(
@@ -47,12 +52,19 @@ def finish(reading: Reading, source: str, form: str, table: Table | None = None)
             f"{source}: every ranking holds one item, so nothing is compared; it was read as "
             f"{reading.how}. Check those columns, or add --unlisted below for first choices"
         )
-    total = float(arrays.weights.sum())
+    total: float = float(arrays.weights.sum())
     if total == 0:
         raise PlackettError(f"{source}: every weight is 0; expected some ranking to count")
-    how = reading.how + (f", weights from {quoted(reading.weight)}" if reading.weight else "")
+    is_survey = options.survey_weight is not None and reading.weight is not None
+    if is_survey:
+        total = np.count_nonzero(arrays.weights)
+        arrays = arrays.reweighted(as_sampling_weights(arrays.weights))
+    weights = f", {'sampling ' * is_survey}weights from {quoted(reading.weight)}"
+    how = reading.how + weights * bool(reading.weight)
     size = f"{counted(total, 'ranking')} of {counted(len(items), 'item')}"
     notes = [Note("read", f"Read {without_folders(source)} ({form}) as {how}: {size}.")]
+    if reading.weight and options.weight is None:
+        notes += doubts_about_counts(reading.weight, arrays.weights)
     columns = None
     if table is not None and reading.rows is not None:
         notes += table.notes
@@ -71,7 +83,12 @@ def finish(reading: Reading, source: str, form: str, table: Table | None = None)
         if reading.shares_rows and columns.find(SOURCE_ROW) is None:
             columns = _with_row_numbers(columns, table.height)
     return Rankings(
-        tuple(items.to_list()), arrays, (*notes, *reading.notes), reading.slots, columns
+        tuple(items.to_list()),
+        arrays,
+        (*notes, *reading.notes),
+        reading.slots,
+        columns,
+        _is_survey=is_survey,
     )
 
 

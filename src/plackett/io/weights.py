@@ -1,4 +1,4 @@
-"""The column of frequencies."""
+"""The column of weights: frequencies, or a survey's sampling weights."""
 
 from collections.abc import Collection
 
@@ -11,8 +11,11 @@ from plackett.io.table import Table
 from plackett.io.values import numbers_or_blanks
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_WEIGHT
+from plackett.support.notes import Note
 from plackett.support.text import quoted
 from plackett.support.types import Floats
+
+_RAREST_COUNT = 10  # Among counted rankings, some are rare.
 
 
 def weight_column(table: Table, options: Options, taken: Collection[str] = ()) -> str | None:
@@ -36,3 +39,24 @@ def row_weights(table: Table, name: str) -> Floats:
     if bad.any():
         raise fault(column.first_row(bad), f"expected a frequency from 0 to {MAX_WEIGHT:g}")
     return np.abs(weights)[column.codes]
+
+
+def as_sampling_weights(weights: Floats) -> Floats:
+    """With mean 1, since they say whom respondents stand for and not how many they are."""
+    return weights / weights[weights > 0].mean()
+
+
+def doubts_about_counts(name: str, weights: Floats) -> list[Note]:
+    """For a column that was recognised, and so may hold what its user never meant as counts."""
+    if (weights != weights.round()).any():
+        sign = "holds fractions"
+    elif "weight" in names.key(name) and (least := weights[weights > 0].min()) > _RAREST_COUNT:
+        sign = f"is never below {least:,.0f}"
+    else:
+        return []
+    message = (
+        f"The column {quoted(name)} was taken to count copies of each ranking, but it {sign}. If "
+        f"it holds sampling weights, the intervals are wrong: use --survey-weight {quoted(name)}. "
+        f"If it does count copies, say --weight {quoted(name)}; --weight none ignores it."
+    )
+    return [Note("doubtful-weights", message, warning=True)]

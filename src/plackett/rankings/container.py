@@ -8,12 +8,12 @@ import numpy as np
 
 from plackett.rankings import orderings as nested
 from plackett.rankings.arrays import RankingArrays
-from plackett.rankings.columns import Columns
+from plackett.rankings.columns import Columns, codes_of
 from plackett.rankings.frames import long_frame
 from plackett.support.errors import PlackettError
 from plackett.support.forks import require_polars
 from plackett.support.notes import Note
-from plackett.support.text import counted
+from plackett.support.text import counted, quoted
 from plackett.support.types import Floats, Ints, Label
 
 if TYPE_CHECKING:
@@ -43,7 +43,8 @@ class Rankings:
     _columns: Columns | None = None
     # From `read`: the file's name without its folder, if it was a file, and the options given.
     _origin: tuple[str | None, dict[str, Any]] | None = None
-    _cluster: str | None = None  # the column that `read` was told marks dependent rankings
+    _cluster: str | Sequence[str] | None = None  # what `read` was told marks dependent rankings
+    _is_survey: bool = False  # whether the weights are sampling weights of mean 1, and not counts
 
     @classmethod
     def from_orderings(
@@ -107,10 +108,25 @@ class Rankings:
             self.notes,
             None if self._slots is None else self._slots[positions],
             None if self._columns is None else self._columns.take(rankings, positions),
+            _is_survey=self._is_survey,
         )
 
-    def _cluster_or(self, given: str | None) -> str | None:
+    def _cluster_or(self, given: Any) -> Any:
         return self._cluster if given is None else given
+
+    def _clusters(self, given: str | Sequence[str] | None) -> dict[str, Ints]:
+        """For each column that `--cluster` names, the cluster of each ranking, numbered from 0."""
+        if given is None:
+            return {}
+        columns = self._columns_for("--cluster")
+        names = given
+        if isinstance(given, str):
+            names = [given] if columns.find(given) else [name.strip() for name in given.split(",")]
+        are_names = isinstance(names, Sequence) and all(isinstance(name, str) for name in names)
+        if not are_names or len(names) not in (1, 2) or len(set(names)) < len(names):
+            raise PlackettError(f"--cluster is {quoted(given)}; expected one column, or two")
+        values = {name: columns.ranking_values(name, "--cluster", self._arrays) for name in names}
+        return {name: codes_of(column)[0] for name, column in values.items()}
 
     def _columns_for(self, option: str) -> Columns:
         if self._columns is None:
