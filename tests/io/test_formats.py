@@ -10,8 +10,8 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.io import sources
-from plackett.io.tables import read_table
+from plackett.io.formats import sources
+from plackett.io.formats.opening import read_table
 from tests.io.helpers import refusal, spelled, typed
 
 COLUMNS = {"ranking": [1, 1, 2, 2], "item": ["007", "7", "NA", "7"], "rank": [2, 1, 1, 2]}

@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.io import coding, grouping
-from plackett.io.numbering import MOST_VALUES, by_address, by_short_text
-from plackett.io.sorting import best_first, stable_order
+from plackett.io.assembly.sorting import best_first, stable_order
+from plackett.io.table import coding, grouping
+from plackett.io.table.numbering import MOST_VALUES, by_address, by_short_text
 
 
 @pytest.mark.parametrize("shuffled", [False, True])

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 import plackett as pk
-from plackett.io.tables import read_table
+from plackett.io.formats.opening import read_table
 from tests.io.helpers import note, refusal, spelled, typed
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import plackett as pk
-from plackett.io.export import frame_bytes
+from plackett.io.writers.frames import frame_bytes
 from plackett.rankings.arrays import BELOW, MIDDLE, OPENS, TAIL
 from tests.io.helpers import spelled, tally, typed
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.io.values import to_flags, to_numbers
+from plackett.io.table.values import to_flags, to_numbers
 
 
 def numbers(cells, **options):

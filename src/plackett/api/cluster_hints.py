@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from plackett.io import names
-from plackett.io.reading import SOURCE_ROW
+from plackett.io.assembly.reading import SOURCE_ROW
+from plackett.io.table import names
 from plackett.rankings.container import Rankings
 from plackett.support.forks import require_polars
 from plackett.support.notes import Note

@@ -16,8 +16,8 @@ from plackett.estimation.covariate_columns import first_slots
 from plackett.estimation.effects import effects_of
 from plackett.estimation.feature_table import FeatureTable
 from plackett.estimation.preparation import prepare
-from plackett.io.coding import as_text, blank_rows, folded
-from plackett.io.table import holds_scalars
+from plackett.io.table.coding import as_text, blank_rows, folded
+from plackett.io.table.container import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import Partition

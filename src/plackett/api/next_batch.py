@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from plackett.api.planning_options import MAX_PLANNED_ENTRIES, as_read_back, checked_size, labels_of
-from plackett.io import names
+from plackett.io.table import names
 from plackett.planning import next_batch as choosing
 from plackett.planning.accuracy import reliability_notes
 from plackett.planning.assignment import equal_sets

@@ -8,7 +8,7 @@ from typing import Any
 
 from plackett.distributed.shards import is_pattern, shards_of
 from plackett.io.options import Column, ColumnList, Options
-from plackett.io.reader import read_rankings
+from plackett.io.read_rankings import read_rankings
 from plackett.rankings.container import Rankings
 from plackett.support import notes
 from plackett.support.errors import PlackettError

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from plackett.io import preflib_writer
-from plackett.io.export import frame_bytes, write_bytes
-from plackett.io.labels import labels_of
+from plackett.io.table.labels import labels_of
+from plackett.io.writers import preflib as preflib_writer
+from plackett.io.writers.frames import frame_bytes, write_bytes
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.support import notes
 from plackett.support.errors import PlackettError

@@ -117,7 +117,7 @@ def _write_frame(
     headline: str,
     below: str,
 ) -> None:
-    from plackett.io.export import frame_bytes
+    from plackett.io.writers.frames import frame_bytes
 
     if kind == "table":
         shown = frame if columns is None else frame[[c for c in columns if c in frame.columns]]
@@ -159,7 +159,7 @@ def _deliver(content: str | bytes, output: str | None, *, for_people: bool = Fal
         encoding = sys.stdout.encoding if for_people and not to_file else "utf-8"
         content = content.encode(encoding or "utf-8", "backslashreplace")
     if to_file:
-        from plackett.io.export import write_bytes
+        from plackett.io.writers.frames import write_bytes
 
         write_bytes(content, str(output))
         return

@@ -9,10 +9,10 @@ from plackett.distributed import tallies
 from plackett.distributed.parsing import BY_COLUMNS, Manner, Parsed, may_be_ballots
 from plackett.distributed.shards import Shards
 from plackett.distributed.store import Store
-from plackett.io.assembly import judged_unlisted
-from plackett.io.coding import folded
-from plackett.io.labels import labels_of
+from plackett.io.assembly.entries import judged_unlisted
 from plackett.io.options import Options
+from plackett.io.table.coding import folded
+from plackett.io.table.labels import labels_of
 from plackett.rankings.arrays import ABSENT, BELOW, TAIL, RankingArrays, offsets_of
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note

@@ -9,18 +9,20 @@ import numpy as np
 import polars as pl
 
 from plackett.distributed.shards import ShardFile
-from plackett.io import names
-from plackett.io.coding import as_text, folded
-from plackett.io.headers import with_true_header
-from plackett.io.layouts import long, ordering_columns, preflib
-from plackett.io.layouts.keys import Keys
+from plackett.io.assembly.keys import Keys
+from plackett.io.assembly.reading import SOURCE_ROW, Reading
+from plackett.io.formats.opening import open_table, well_formed
+from plackett.io.formats.sources import Source, as_utf8, load
+from plackett.io.layouts.elections import preflib
+from plackett.io.layouts.long import entries as long
+from plackett.io.layouts.orderings import columns as ordering_columns
 from plackett.io.options import Options
-from plackett.io.reader import is_preflib
-from plackett.io.reading import SOURCE_ROW, Reading
-from plackett.io.recognition import layout_module, layout_of
-from plackett.io.sources import Source, as_utf8, load
-from plackett.io.table import Table
-from plackett.io.tables import open_table, well_formed
+from plackett.io.read_rankings import is_preflib
+from plackett.io.recognition.headers import with_true_header
+from plackett.io.recognition.layout import layout_module, layout_of
+from plackett.io.table import names
+from plackett.io.table.coding import as_text, folded
+from plackett.io.table.container import Table
 from plackett.rankings.arrays import ABSENT, BELOW, RankingArrays
 from plackett.rankings.frames import UNLISTED
 from plackett.support.errors import NoRankingsError, PlackettError

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from plackett.estimation.covariate_sides import side_columns
-from plackett.io.names import key
-from plackett.io.table import holds_scalars
-from plackett.io.values import to_covariate, to_flags
+from plackett.io.table.container import holds_scalars
+from plackett.io.table.names import key
+from plackett.io.table.values import to_covariate, to_flags
 from plackett.rankings.columns import Columns
 from plackett.rankings.container import Rankings
 from plackett.support.compiled import kernel

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from plackett.io.names import key
+from plackett.io.table.names import key
 from plackett.rankings.columns import Columns
 from plackett.support.errors import PlackettError
 from plackett.support.text import listing, quoted

@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from plackett.estimation.standardising import Standardised
-from plackett.io import names
-from plackett.io.coding import as_text, folded, mask
-from plackett.io.sources import without_folders
-from plackett.io.table import Table
-from plackett.io.tables import read_table
-from plackett.io.values import MISSING_WORDS, looks_numeric, to_numbers
+from plackett.io.formats.opening import read_table
+from plackett.io.formats.sources import without_folders
+from plackett.io.table import names
+from plackett.io.table.coding import as_text, folded, mask
+from plackett.io.table.container import Table
+from plackett.io.table.values import MISSING_WORDS, looks_numeric, to_numbers
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import Note

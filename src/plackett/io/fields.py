@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from plackett.io import names
-from plackett.io.coding import as_text
-from plackett.io.table import Table
-from plackett.io.tables import open_table, well_formed
-from plackett.io.values import to_covariate
+from plackett.io.formats.opening import open_table, well_formed
+from plackett.io.table import names
+from plackett.io.table.coding import as_text
+from plackett.io.table.container import Table
+from plackett.io.table.values import to_covariate
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
 from plackett.support.text import quoted

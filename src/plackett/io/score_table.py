@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from plackett.io import names
-from plackett.io.layouts.keys import item_codes
-from plackett.io.table import Table
-from plackett.io.tables import read_table
-from plackett.io.values import numbers_or_blanks
+from plackett.io.assembly.keys import item_codes
+from plackett.io.formats.opening import read_table
+from plackett.io.table import names
+from plackett.io.table.container import Table
+from plackett.io.table.values import numbers_or_blanks
 from plackett.support.errors import PlackettError
 
 # Log-odds are never all this large, and Elo ratings nearly always are.

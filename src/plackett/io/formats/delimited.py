@@ -14,10 +14,10 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
-from plackett.io.coding import mask
-from plackett.io.export import unguarded
 from plackett.io.formats.grid import SAMPLE_ROWS, Grid, header_of, table_of
-from plackett.io.table import Table
+from plackett.io.table.coding import mask
+from plackett.io.table.container import Table
+from plackett.io.writers.frames import unguarded
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
 from plackett.support.notes import Note

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from plackett.io.coding import Coded, coded
-from plackett.io.table import FrameCells, Table
+from plackett.io.table.coding import Coded, coded
+from plackett.io.table.container import FrameCells, Table
 from plackett.support.errors import PlackettError
 from plackett.support.text import printable
 
@@ -87,7 +87,7 @@ def _coded_strings(column: Any) -> Coded | None:
     import pyarrow as pa
 
     if column.dtype == object or getattr(column.dtype, "storage", "") == "python":
-        from plackett.io.numbering import by_address
+        from plackett.io.table.numbering import by_address
 
         cells, kind = np.asarray(column.array), pa.string()
         if found := by_address(cells):

@@ -8,9 +8,9 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from plackett.io.coding import blank_rows, how_many, mask
-from plackett.io.names import is_known
-from plackett.io.table import FrameCells, Table
+from plackett.io.table.coding import blank_rows, how_many, mask
+from plackett.io.table.container import FrameCells, Table
+from plackett.io.table.names import is_known
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
 from plackett.support.types import Ints

@@ -14,9 +14,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from plackett.io.coding import Coded, coded
-from plackett.io.sources import Source
-from plackett.io.table import Table
+from plackett.io.formats.sources import Source
+from plackett.io.table.coding import Coded, coded
+from plackett.io.table.container import Table
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
 

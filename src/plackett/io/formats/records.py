@@ -15,7 +15,7 @@ from typing import Any
 import polars as pl
 
 from plackett.io.formats.json_outline import outline_of
-from plackett.io.table import FrameCells, Table
+from plackett.io.table.container import FrameCells, Table
 from plackett.support.errors import PlackettError
 
 _TWO_DOCUMENTS = re.compile(rb"\s*[{\[][^\n\r]*[}\]][ \t]*[\r\n]\s*[{\[]")

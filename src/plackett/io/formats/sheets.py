@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import polars as pl
 
 from plackett.io.formats.grid import Grid, table_of
-from plackett.io.sources import Source, refuse_expansion
-from plackett.io.table import Table
+from plackett.io.formats.sources import Source, refuse_expansion
+from plackett.io.table.container import Table
 from plackett.support.archive import MANIFEST
 from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.limits import refuse_above

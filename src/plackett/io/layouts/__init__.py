@@ -1,1 +1,1 @@
-"""One module for each way of laying rankings out in a table."""
+"""The ways of laying rankings out, in a folder for each family."""

@@ -1,0 +1,1 @@
+"""What every layout ends with: entries and weights to checked `Rankings`."""

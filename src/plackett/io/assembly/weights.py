@@ -1,0 +1,62 @@
+"""The column of weights: frequencies, or a survey's sampling weights."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from plackett.io.options import Options
+from plackett.io.table import names
+from plackett.io.table.container import Table
+from plackett.io.table.places import by_value
+from plackett.io.table.values import numbers_or_blanks
+from plackett.support.errors import PlackettError
+from plackett.support.limits import MAX_WEIGHT
+from plackett.support.notes import Note
+from plackett.support.text import quoted
+from plackett.support.types import Floats
+
+_RAREST_COUNT = 10  # Among counted rankings, some are rare.
+
+
+def weight_column(table: Table, options: Options, taken: Collection[str] = ()) -> str | None:
+    if options.weight is None:
+        return names.recognised(table, names.WEIGHT, "--weight", taken)
+    if options.weight == "none" and "none" not in table.names:
+        return None
+    name = names.named(table, options.weight, "--weight")
+    if name in taken:
+        raise PlackettError(f"--weight: the column {quoted(name)} is in use; name another")
+    return name
+
+
+def row_weights(table: Table, name: str) -> Floats:
+    def fault(row: int, advice: str) -> PlackettError:
+        return table.fault(row, name, f"{advice} (--weight none reads no weights)")
+
+    column = table.coded(name)
+    weights = numbers_or_blanks(column.values, by_value(column, fault), semicolons=table.semicolons)
+    bad = ~((weights >= 0) & (weights <= MAX_WEIGHT))
+    if bad.any():
+        raise fault(column.first_row(bad), f"expected a frequency from 0 to {MAX_WEIGHT:g}")
+    return np.abs(weights)[column.codes]
+
+
+def as_sampling_weights(weights: Floats) -> Floats:
+    """With mean 1, since they say whom respondents stand for and not how many they are."""
+    return weights / weights[weights > 0].mean()
+
+
+def doubts_about_counts(name: str, weights: Floats) -> list[Note]:
+    """For a column that was recognised, and so may hold what its user never meant as counts."""
+    if (weights != weights.round()).any():
+        sign = "holds fractions"
+    elif "weight" in names.key(name) and (least := weights[weights > 0].min()) > _RAREST_COUNT:
+        sign = f"is never below {least:,.0f}"
+    else:
+        return []
+    message = (
+        f"The column {quoted(name)} was taken to count copies of each ranking, but it {sign}. If "
+        f"it holds sampling weights, the intervals are wrong: use --survey-weight {quoted(name)}. "
+        f"If it does count copies, say --weight {quoted(name)}; --weight none ignores it."
+    )
+    return [Note("doubtful-weights", message, warning=True)]

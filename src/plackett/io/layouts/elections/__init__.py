@@ -1,0 +1,1 @@
+"""Files of counted orders, which are not tables."""

@@ -1,0 +1,1 @@
+"""A row is one item in one ranking."""

@@ -1,0 +1,1 @@
+"""Cells are items, best first."""

@@ -1,0 +1,1 @@
+"""Sets of which only the best item, and perhaps the worst, is known."""

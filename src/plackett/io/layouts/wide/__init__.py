@@ -1,0 +1,1 @@
+"""A column is an item, or with `--transpose` a ranking."""

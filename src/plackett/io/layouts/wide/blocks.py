@@ -1,0 +1,194 @@
+"""What `ranks` and `scores` share: a column is an item, or with `--transpose` a ranking."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from plackett.io.assembly.entries import Entries, assemble
+from plackett.io.assembly.keys import item_codes
+from plackett.io.assembly.reading import Reading
+from plackett.io.assembly.weights import row_weights, weight_column
+from plackett.io.layouts.wide.doubts import doubts
+from plackett.io.options import Options
+from plackett.io.table import names, places
+from plackett.io.table.coding import Coded, as_text, coded
+from plackett.io.table.container import Table
+from plackett.io.table.labels import Labels, labels_of
+from plackett.io.table.values import looks_like_scores
+from plackett.support.errors import PlackettError
+from plackett.support.limits import MAX_ENTRIES, refuse_above
+from plackett.support.notes import Note
+from plackett.support.text import counted, quoted
+from plackett.support.types import Ints
+
+_GRID_HEADER = re.compile(r"(?s)(.*?)\s*[\[［](.+)[\]］]")
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Several columns as one, row by row."""
+
+    table: Table
+    columns: list[str]
+    cells: Coded
+
+    def fault(self, cell: int, advice: str) -> PlackettError:
+        row, column = divmod(cell, len(self.columns))
+        return self.table.fault(row, self.columns[column], advice)
+
+    def rows(self) -> Ints:
+        return np.repeat(np.arange(self.table.height, dtype=np.int32), len(self.columns))
+
+    def positions(self) -> Ints:
+        return np.tile(np.arange(len(self.columns), dtype=np.int32), self.table.height)
+
+
+def block_of(table: Table, columns: list[str]) -> Block:
+    refuse_above(MAX_ENTRIES, table.height * len(columns), "cells", where=table.source)
+    parts = [table.plain(name).alias("") for name in columns]
+    kinds = {part.dtype for part in parts if part.null_count() < len(part)}
+    if len(kinds) == 1 or all(kind.is_numeric() for kind in kinds):
+        common = kinds.pop() if len(kinds) == 1 else pl.Float64
+        parts = [part.cast(common) for part in parts]
+    else:
+        parts = [as_text(part) for part in parts]
+    stacked = coded(pl.concat(parts))
+    codes = stacked.codes.reshape(len(columns), -1).T.ravel()
+    return Block(table, columns, Coded(codes, stacked.values))
+
+
+def question_and_item(header: str) -> tuple[str | None, str]:
+    """A form writes the header `Question [X]` for the row `X` of a grid."""
+    found = _GRID_HEADER.fullmatch(header)
+    return (None, header) if found is None else (found[1], found[2].strip())
+
+
+def column_labels(table: Table, columns: list[str]) -> list[str]:
+    headers = [table.header(name) for name in columns]
+    questions, inner = zip(*map(question_and_item, headers), strict=True)
+    if None not in questions and len(set(questions)) == 1:
+        return list(inner)
+    # Qualtrics writes `Question - X`. A question is long, unlike the start that names may share.
+    question, dash, _ = min(headers, key=lambda header: header.count(" - ")).rpartition(" - ")
+    is_question = len(question.split()) > 3 or question.endswith(("?", ":", "."))
+    if is_question and all(header.startswith(question + dash) for header in headers):
+        return [header.removeprefix(question + dash) for header in headers]
+    return headers
+
+
+def numeric_share(table: Table, name: str) -> float:
+    """The share of a column's filled cells that look like numbers; NaN if it is empty."""
+    if (numbers := places.bare_numbers(table.column(name))) is not None:
+        return np.nan if np.isnan(numbers).all() else 1.0
+    column = table.coded(name)
+    numeric = looks_like_scores(column.values) | np.isfinite(places.place_numbers(column.values))
+    filled = column.count(~places.is_missing(column.values))
+    return column.count(numeric | places.has_status(column.values)) / filled if filled else np.nan
+
+
+def counts_rows(table: Table, name: str) -> bool:
+    """Whether the column numbers the rows."""
+    column = table.coded(name)
+    numbers = places.place_numbers(column.values)[column.codes]
+    return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
+def item_column(table: Table, options: Options) -> str | None:
+    """With `--transpose`, the column that names the items."""
+    if not options.transpose:
+        if options.item is not None:
+            raise PlackettError("--item needs --transpose here, since the columns are the items")
+        return None
+    return names.chosen(table, options.item, names.ITEM, "--item") or table.names[0]
+
+
+def passed_over(table: Table, chosen: list[str], used: list[str | None]) -> list[Note]:
+    taken = {*chosen, *used}
+    others = [n for n in table.names if n not in taken and table.header(n)]
+    message = (
+        f"Passed over {counted(len(others), 'column')}: {names.columns_listing(others, most=8)}. "
+        "--columns chooses others."
+    )
+    return [Note("unused-columns", message)] if others else []
+
+
+def read_block(
+    block: Block,
+    parsed: places.Places,
+    options: Options,
+    how: str,
+    notes: list[Note],
+    *,
+    ranks: bool,
+) -> Reading:
+    table, item = block.table, item_column(block.table, options)
+    if item is None:
+        labels = _header_labels(table, block.columns)
+        owners, codes = block.rows(), labels.codes[0][block.positions()]
+        weight = weight_column(table, options, block.columns)
+    else:
+        if options.weight is not None or item in block.columns:
+            raise PlackettError(
+                "with --transpose, leave out --weight, and keep --item out of --columns"
+            )
+        labels, row_items = item_codes(table, item)
+        owners, codes, weight = block.positions(), row_items[block.rows()], None
+    if ranks:
+        notes += places.check_codes(block.cells, parsed, owners, block.fault)
+    by_value, more = places.settle_non_finishers(block.cells, parsed, options.non_finishers)
+    blank = by_value == places.BLANK
+    if blank.any() and (not ranks or options.non_finishers):
+        below = "below" in (options.non_finishers, options.unlisted)
+        effect = "below the others" if below else "taking no part"
+        cells = counted(block.cells.count(blank), "empty cell")
+        more.append(Note("blank-places", f"Counted {cells} as {effect}."))
+        if options.non_finishers == "below":
+            by_value[blank] = places.IN_TAIL
+    levels = by_value[block.cells.codes]
+    cells_kept = np.flatnonzero(levels != places.BLANK)
+    rows = cells_kept // len(block.columns)
+    found = Entries(
+        table.source,
+        labels.items,
+        table.height if item is None else len(block.columns),
+        owners[cells_kept],
+        codes[cells_kept],
+        levels[cells_kept],
+        lambda entry: table.locate(rows[entry]),
+        weights=None if weight is None else row_weights(table, weight),
+        may_be_ballots=ranks and options.non_finishers is None,
+        empty_noun="row" if item is None else "column",
+    )
+    done = assemble(found, options)
+    what = f"{names.columns_listing(block.columns, most=4)}"
+    if item is None:
+        what = names.columns_listing(column_labels(table, block.columns), most=4)
+        how, kept = f"{how}, with a ranking in each row and the items {what}", done.rankings
+    else:
+        how, kept = (
+            f"{how}, with items from {quoted(item)} and the rankings {what}",
+            rows[done.entries],
+        )
+    if options.columns is None:
+        notes = passed_over(table, block.columns, [item, weight]) + notes
+    notes = [*labels.notes, *notes, *doubts(table, block.columns), *more, *done.notes]
+    used = [*block.columns, item]
+    return Reading(
+        how, labels.items, done.arrays, notes, kept, item is not None, used, None, weight
+    )
+
+
+def _header_labels(table: Table, columns: list[str]) -> Labels:
+    headers = column_labels(table, columns)
+    counts = Counter(unicodedata.normalize("NFC", header.strip()) for header in headers)
+    for name, header in zip(columns, headers, strict=True):
+        if not header.strip() or counts[unicodedata.normalize("NFC", header.strip())] > 1:
+            raise PlackettError(
+                f"{table.source}: the column {quoted(name)} has no name of its own; give each item "
+                "a different header, or choose the columns by position with --columns"
+            )
+    return labels_of([pl.Series(headers)], table.source, as_integers=False)

@@ -1,0 +1,147 @@
+"""`ranks`: a row is a ranking, a column is an item, and a cell is the item's place."""
+
+from collections import Counter
+
+import numpy as np
+
+from plackett.io.assembly.reading import Reading
+from plackett.io.layouts.wide import blocks
+from plackett.io.options import Options
+from plackett.io.table import names, places
+from plackett.io.table.container import Table
+from plackett.io.table.values import looks_numeric
+from plackett.support.errors import PlackettError
+from plackett.support.text import quoted
+from plackett.support.types import Floats
+
+_SAMPLE_ROWS = 2000
+_MOSTLY = 0.9
+_MOST_EXTRAS = 20
+
+
+def is_plain(table: Table) -> bool:
+    """Cells such as `1st`, or a form's grid whose rows give each place once, as no rating does."""
+    columns = _rank_columns(table, [n for n in table.names if not names.is_beside_items(n)])
+    if len(columns) < 2:
+        return False
+    values = blocks.block_of(table, columns).cells.values
+    if np.count_nonzero(places.is_ordinal(values)) > 1:
+        return True
+    described = ~looks_numeric(values) & np.isfinite(places.place_numbers(values))
+    groups = [*_grids(table, columns).values(), *([columns] if described.any() else [])]
+    return any(_strict_share(_sample(table, group)) >= _MOSTLY for group in groups)
+
+
+def read(table: Table, options: Options) -> Reading:
+    if options.columns is None:
+        columns = _default_columns(table, options)
+    else:
+        columns = names.several(table, options.columns, "--columns")
+    block = blocks.block_of(table, columns)
+    parsed = places.of_ranks(block.cells, block.fault)
+    most = table.height if options.transpose else len(columns)
+    if options.columns is None and (parsed.numbers > most).any():
+        raise block.fault(
+            block.cells.first_row(parsed.numbers > most),
+            f"expected a place from 1 to {most}; mend it, or name the columns of ranks with "
+            "--columns, which allows any place",
+        )
+    return blocks.read_block(block, parsed, options, "ranks (1 is best)", [], ranks=True)
+
+
+def _sample(table: Table, columns: list[str]) -> Floats:
+    coded = map(table.coded, columns)
+    return np.column_stack([places.place_numbers(c.values)[c.codes[:_SAMPLE_ROWS]] for c in coded])
+
+
+def _strict_share(ranks: Floats) -> float:
+    """The share of the rows with two or more places in which these are 1, 2, 3, … in some order."""
+    ranks = np.sort(ranks[np.count_nonzero(~np.isnan(ranks), axis=1) > 1], axis=1)
+    strict = np.isnan(ranks) | (ranks == np.arange(1, ranks.shape[1] + 1))
+    return float(strict.all(axis=1).mean()) if len(ranks) else 0.0
+
+
+def _rank_columns(table: Table, candidates: list[str], most: int | None = None) -> list[str]:
+    """The columns whose cells are mostly small places. A typing slip must not hide an item."""
+    numeric = [
+        name for name in table.plain_names(candidates) if blocks.numeric_share(table, name) >= 0.5
+    ]
+    chosen = []
+    for name in numeric:
+        column = table.coded(name)
+        numbers = places.place_numbers(column.values)
+        small = (numbers <= (most or len(candidates))) | places.has_status(column.values)
+        if 2 * column.count(small) >= column.count(~places.is_missing(column.values)):
+            chosen.append(name)
+    return chosen
+
+
+def _grids(table: Table, columns: list[str]) -> dict[str, list[str]]:
+    """For each form question with two or more of these columns, all of its columns."""
+    questions = {name: blocks.question_and_item(table.header(name))[0] for name in table.names}
+    asked = Counter(questions[name] for name in columns)
+    return {
+        question: [name for name in table.names if questions[name] == question]
+        for question in asked
+        if question is not None and asked[question] > 1
+    }
+
+
+def _default_columns(table: Table, options: Options) -> list[str]:
+    taken = [blocks.item_column(table, options)]
+    if options.weight not in (None, "none"):
+        taken.append(names.named(table, options.weight, "--weight"))
+    most = table.height if options.transpose else None
+    every = _rank_columns(table, [name for name in table.names if name not in taken], most)
+    doubtful = names.matching(table, names.WEIGHT) if options.weight is None else []
+    columns = [n for n in every if n not in doubtful and not names.is_beside_items(table.header(n))]
+    grids = _grids(table, columns)
+    if len(grids) > 1:
+        grids = {
+            q: g for q, g in grids.items() if _strict_share(_sample(table, g)) >= _MOSTLY
+        } or grids
+    if len(grids) > 1:
+        spans = (f"{_span(table, grid)} for {quoted(question)}" for question, grid in grids.items())
+        raise PlackettError(f"{table.source} has several questions; choose {', or '.join(spans)}")
+    if grids:
+        return next(iter(grids.values()))
+    if columns and not options.transpose:
+        columns = _best_fitting(table, columns, every)
+    if len(columns) < (1 if options.transpose else 2):
+        raise names.missing(table, "ranks", "name them with --columns, or try --layout scores")
+    return columns
+
+
+def _best_fitting(table: Table, columns: list[str], every: list[str]) -> list[str]:
+    """Let the places decide: an item may be called `Weight`, and a small number need be no item."""
+    share = _strict_share(_sample(table, columns))
+    extras = sorted(set(every).difference(columns))[:_MOST_EXTRAS]
+    for wider in (every, *(sorted([*columns, extra], key=every.index) for extra in extras)):
+        if (
+            share < 1
+            and wider != columns
+            and _strict_share(_sample(table, wider)) > max(share, 0.5)
+        ):
+            return wider
+    if share >= _MOSTLY or not 2 < len(columns) <= 100:
+        return columns
+    sample = _sample(table, columns)
+    for position, name in enumerate(columns):
+        if _strict_share(np.delete(sample, position, axis=1)) >= _MOSTLY:
+            rest = [other for other in columns if other != name]
+            if position == 0 and blocks.counts_rows(table, name):
+                return rest
+            if table.height > 2:
+                raise PlackettError(
+                    f"{table.source}: the rows are whole rankings without the column "
+                    f"{quoted(name)}, and have ties with it; add {_span(table, rest)} to leave it "
+                    f"out, or {_span(table, columns)} if it is an item"
+                )
+    return columns
+
+
+def _span(table: Table, columns: list[str]) -> str:
+    positions = [table.names.index(name) + 1 for name in columns]
+    if positions == list(range(positions[0], positions[-1] + 1)):
+        return f"--columns {positions[0]}-{positions[-1]}"
+    return "--columns " + ",".join(map(str, positions))

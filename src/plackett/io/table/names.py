@@ -1,0 +1,181 @@
+"""The usual names of columns, and finding the column that an option or a role asks for."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from plackett.support.errors import PlackettError
+from plackett.support.text import listing, quoted
+
+if TYPE_CHECKING:
+    from plackett.io.table.container import Table
+
+Tiers = tuple[tuple[str, ...], ...]
+
+
+def _tiers(*tiers: str) -> Tiers:
+    """Names in order of preference. Within a tier, `driver` beats `driver_name` and `driver_id`."""
+    endings = ("", "name", "id", "number", "no")
+    return tuple(tuple(word + end for word in tier.split()) for tier in tiers for end in endings)
+
+
+_CONTESTS = (
+    "event race contest game match heat round tournament competition regatta ballot task query qid "
+    "dataset benchmark block set trial list question prompt"
+)
+_PEOPLE = (
+    "respondent response resp voter judge user rater annotator worker participant subject assessor "
+    "panelist farmer person"
+)
+RANKING = _tiers("ranking", _CONTESTS, _PEOPLE + " id group session")
+ITEM = _tiers(
+    "item",
+    "player driver athlete horse runner rider golfer skater competitor contestant candidate "
+    "alternative option product variety classifier algorithm issue",
+    "model team name method system object label entry brand document doc",
+)
+RANK = _tiers(
+    "rank", "position place pos placing placement finish finishposition finishingposition"
+)
+SCORE = _tiers("score", "points rating")
+WEIGHT = (("weight", "weights", "count", "counts", "frequency", "freq"),)
+WINNER = _tiers("winner", "result outcome ftr preferred preference choice vote")
+LOSER = _tiers("loser")
+
+_SIDED = ("model", "item", "player", "team", "option", "system", "candidate", "name", "response")
+SIDES = (
+    ("modela", "modelb"),
+    ("left", "right"),
+    ("hometeam", "awayteam"),
+    ("home", "away"),
+    ("white", "black"),
+    *((word + one, word + two) for word in _SIDED for one, two in ("ab", "12")),
+    *((f"left{word}", f"right{word}") for word in _SIDED),
+)
+
+# Columns that a form or a spreadsheet adds beside the items of a wide table.
+_BESIDE_ITEMS = frozenset(
+    word
+    for tier in _tiers(
+        f"{_CONTESTS} {_PEOPLE} id ranking index row timestamp date starttime completiontime "
+        "lastmodifiedtime startdate enddate email emailaddress name username age gender sex year "
+        "season seed fold run iteration precinct ward district comment comments notes total sum "
+        "mean average avg unnamed0 group session avgrank averagerank meanrank rank nr num idx"
+    )
+    for word in tier
+)
+_KNOWN = frozenset(
+    [
+        word
+        for role in (RANKING, ITEM, RANK, SCORE, WEIGHT, WINNER, LOSER)
+        for t in role
+        for word in t
+    ]
+    + [word for pair in SIDES for word in pair]
+    + ["best", "worst", "rank1", "rank2", "choice1", "choice2"]
+)
+
+
+@lru_cache(maxsize=4096)
+def key(name: str) -> str:
+    """A name without its letter case, spacing and punctuation: `Model A` is `modela`."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_known(name: str) -> bool:
+    return key(name) in _KNOWN
+
+
+def is_beside_items(header: str) -> bool:
+    return not header or key(header) in _BESIDE_ITEMS or bool(re.search(r"(?i)[ _]id$", header))
+
+
+def matching(table: "Table", tiers: Tiers, taken: Collection[str] = ()) -> list[str]:
+    """The columns whose names are in the first tier that has any."""
+    taken = set(taken)
+    keys = {name: key(table.header(name)) for name in table.names if name not in taken}
+    present = set(keys.values())
+    tier = next((tier for tier in tiers if present.intersection(tier)), ())
+    return [name for name in keys if keys[name] in tier]
+
+
+def recognised(
+    table: "Table", tiers: Tiers, option: str, taken: Collection[str] = ()
+) -> str | None:
+    found = matching(table, tiers, taken)
+    if len(found) > 1:
+        raise PlackettError(
+            f"{table.source}: {option} could be {columns_listing(found, 'or')}; name one with it"
+        )
+    return found[0] if found else None
+
+
+def chosen(table: "Table", wanted: object, tiers: Tiers, option: str) -> str | None:
+    """The column that an option names, or without it the one that has a usual name."""
+    return recognised(table, tiers, option) if wanted is None else named(table, wanted, option)
+
+
+def columns_listing(names: Sequence[str], joiner: str = "and", most: int = 12) -> str:
+    return listing([quoted(name[:60]) for name in names], most=most, joiner=joiner)
+
+
+def named(table: "Table", wanted: object, option: str) -> str:
+    """The column that an option names: by its name in any letter case, or its position from 1."""
+    found = _lookup(table, str(wanted), option)
+    if found is None:
+        raise PlackettError(
+            f"{option}: {table.source} has no column {quoted(wanted)}; "
+            f"its columns are {columns_listing(table.names, most=20)}"
+        )
+    return found
+
+
+def _lookup(table: "Table", wanted: str, option: str) -> str | None:
+    wanted = wanted.strip()
+    if wanted in table.names:
+        return wanted
+    for form in (str.casefold, key):
+        found = [name for name in table.names if form(table.header(name)) == form(wanted) != ""]
+        if len(found) > 1:
+            raise PlackettError(
+                f"{option}: {quoted(wanted)} could be {columns_listing(found, 'or')} in "
+                f"{table.source}; give its position, counting from 1"
+            )
+        if found and not re.fullmatch(r"[\d ,-]+", wanted):
+            return found[0]
+    if re.fullmatch("[0-9]{1,9}", wanted) and 1 <= int(wanted) <= len(table.names):
+        return table.names[int(wanted) - 1]
+    return None
+
+
+def several(table: "Table", wanted: object, option: str) -> list[str]:
+    """The columns of a list, or of text such as `id,trait` or `2,10-15`."""
+    if isinstance(wanted, str):
+        whole = wanted.strip().casefold() in (name.casefold() for name in table.names)
+        parts: list[object] = [wanted] if whole else [p for p in wanted.split(",") if p.strip()]
+    else:
+        parts = list(wanted) if isinstance(wanted, Collection) else [wanted]
+    names: list[str] = []
+    for part in parts:
+        span = re.fullmatch(r"\s*([0-9]{1,9})\s*[-–]\s*([0-9]{1,9})\s*", str(part))
+        if span is None or str(part).strip() in table.names:
+            names.append(named(table, part, option))
+            continue
+        first, last = int(span[1]), int(span[2])
+        if not 1 <= first <= last <= len(table.names):
+            raise PlackettError(
+                f"{option} is {quoted(part)}; expected rising positions from 1 to "
+                f"{len(table.names)}, the last column of {table.source}"
+            )
+        names += table.names[first - 1 : last]
+    if not names or len(set(names)) < len(names):
+        raise PlackettError(f"{option} is {quoted(wanted)}; expected columns, each named once")
+    return names
+
+
+def missing(table: "Table", what: str, advice: str) -> PlackettError:
+    return PlackettError(
+        f"{table.source}: found no column of {what} among {columns_listing(table.names)}; {advice}"
+    )
