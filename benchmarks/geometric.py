@@ -8,8 +8,8 @@ import numpy as np
 import plackett as pk
 from benchmarks.measure import DATA, Figure, seconds, show
 from benchmarks.synthetic import ratings
-from plackett.models.geometric import Geometric
-from plackett.models.luce import Luce
+from plackett.models.geometric.likelihood import Geometric
+from plackett.models.luce.likelihood import Luce
 from plackett.models.protocol import Likelihood
 from plackett.rankings.arrays import OPENS, TAIL, RankingArrays
 

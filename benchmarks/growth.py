@@ -9,7 +9,7 @@ import numpy as np
 import plackett as pk
 from benchmarks.measure import Figure, in_new_process, seconds, show
 from benchmarks.synthetic import evenly_shown, ratings
-from plackett.models.luce import Luce
+from plackett.models.luce.likelihood import Luce
 from plackett.support.threads import thread_pool
 
 FILMS, VIEWERS, SEEN = 17_770, 480_189, 208  # the sizes of the Netflix prize's data

@@ -7,8 +7,8 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.measure import Figure, show
-from plackett.inference import prediction
-from plackett.inference.small_fields import exact_prediction
+from plackett.inference.prediction import field as prediction
+from plackett.inference.prediction.small_fields import exact_prediction
 
 MODELS = ("geometric", "geometric-reverse", "davidson")
 FIELDS = (15, 150, 2000)

@@ -7,11 +7,11 @@ import numpy as np
 
 import plackett as pk
 from benchmarks.measure import DATA, Figure, seconds, show
-from plackett.estimation.evidence import evidence_of
-from plackett.estimation.gibbs import Sampler
-from plackett.estimation.preparation import prepare
+from plackett.estimation.preparing.dataset import evidence_of
+from plackett.estimation.preparing.preparation import prepare
 from plackett.estimation.priors import Prior
 from plackett.estimation.settings import Settings
+from plackett.sampling.gibbs import Sampler
 
 BATCH = 500
 

@@ -24,16 +24,16 @@ if TYPE_CHECKING:
     from plackett.distributed.shards import Shards as Shards
     from plackett.rankings.container import Rankings as Rankings
     from plackett.rankings.weak_orders import WeakOrder as WeakOrder
-    from plackett.results.bounds import Bounds as Bounds
-    from plackett.results.budget import Budget as Budget
     from plackett.results.check import Check as Check
     from plackett.results.comparison import Comparison as Comparison
     from plackett.results.contrast import Contrast as Contrast
     from plackett.results.contrast import HeadToHead as HeadToHead
-    from plackett.results.design import Design as Design
-    from plackett.results.experiment import Experiment as Experiment
     from plackett.results.fit import Fit as Fit
     from plackett.results.groups import GroupFits as GroupFits
+    from plackett.results.planning.bounds import Bounds as Bounds
+    from plackett.results.planning.budget import Budget as Budget
+    from plackett.results.planning.design import Design as Design
+    from plackett.results.planning.experiment import Experiment as Experiment
     from plackett.results.posterior import Posterior as Posterior
     from plackett.support.errors import PlackettError as PlackettError
     from plackett.support.errors import PlackettWarning as PlackettWarning
@@ -44,13 +44,13 @@ __version__ = "0.1.0"
 import_module("plackett.support.forks")  # At once, to see a fork that precedes the first call.
 
 _HOMES = {
-    "Bounds": "results.bounds",
-    "Budget": "results.budget",
+    "Bounds": "results.planning.bounds",
+    "Budget": "results.planning.budget",
     "Check": "results.check",
     "Comparison": "results.comparison",
     "Contrast": "results.contrast",
-    "Design": "results.design",
-    "Experiment": "results.experiment",
+    "Design": "results.planning.design",
+    "Experiment": "results.planning.experiment",
     "Fit": "results.fit",
     "GroupFits": "results.groups",
     "HeadToHead": "results.contrast",

@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import plackett as pk
-from plackett.inference import curvature
+from plackett.inference.covariance import curvature
 from tests.api.with_covariates import (
     ALL_EFFECTS,
     MODELS,

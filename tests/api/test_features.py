@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import plackett as pk
-from plackett.inference import curvature
+from plackett.inference.covariance import curvature
 from tests.api.with_covariates import MODELS, assert_same_fit, estimates, long_frame, names
 
 N_ITEMS = 12

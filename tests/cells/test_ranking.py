@@ -10,7 +10,7 @@ anndata = pytest.importorskip("anndata", reason="AnnData comes with the cells ex
 import plackett as pk
 from plackett.cells import matrix, to_rankings
 from plackett.cells.levels import levels_of
-from plackett.models.geometric import Geometric
+from plackett.models.geometric.likelihood import Geometric
 from plackett.nn import geometric_nll, luce_nll
 from plackett.rankings.arrays import ABSENT, FIRST, OPENS, TIED
 from tests.cells.simulated import log_normalised

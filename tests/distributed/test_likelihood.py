@@ -10,7 +10,7 @@ import pytest
 
 import plackett as pk
 from plackett.distributed import evidence, likelihood, store
-from plackett.inference import curvature
+from plackett.inference.covariance import curvature
 from tests.distributed.pieces import checked_fit, codes, long_shards, write_frames, write_texts
 
 PAIRS, TIES = {"size": 2, "ties": True}, {"ties": True}

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize
 
 import plackett as pk
-from plackett.models.luce import Luce
+from plackett.models.luce.likelihood import Luce
 from tests.examples import chain, codes, labelled, simulated
 from tests.models import plain
 

@@ -6,9 +6,6 @@ from scipy.special import expit, log_expit, polygamma, psi, softmax
 from scipy.stats import chisquare, kstest, loggamma
 
 import plackett as pk
-from plackett.estimation import gibbs_kernels as kernels
-from plackett.estimation.gibbs import Stages
-from plackett.inference.diagnostics import mixing_of
 from plackett.models.registry import MODELS
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import (
@@ -21,6 +18,9 @@ from plackett.rankings.arrays import (
     RankingArrays,
     offsets_of,
 )
+from plackett.sampling import kernels
+from plackett.sampling.diagnostics import mixing_of
+from plackett.sampling.gibbs import Stages
 
 
 def arrays_of(n_items, rankings):

@@ -3,7 +3,7 @@ import pytest
 
 import plackett as pk
 from plackett.estimation.head_start import head_start
-from plackett.estimation.newton import newton
+from plackett.estimation.solvers.newton import newton
 from tests.examples import labelled
 from tests.models import plain
 

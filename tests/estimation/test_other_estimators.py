@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.models.luce import Luce
+from plackett.models.luce.likelihood import Luce
 from plackett.rankings.transforms import independent_pairs
 from tests.examples import chain, column, drawn_orderings, labelled, simulated
 from tests.models import plain

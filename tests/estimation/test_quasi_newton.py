@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import plackett as pk
-from plackett.estimation import newton
-from plackett.models.waiting import Waiting
+from plackett.estimation.solvers import newton
+from plackett.models.waiting.likelihood import Waiting
 from tests.examples import chain, drawn_orderings
 
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import minimize
 
 import plackett as pk
-from plackett.estimation.minorisation import wins_of
-from plackett.models.luce import Luce
+from plackett.estimation.solvers.minorisation import wins_of
+from plackett.models.luce.likelihood import Luce
 from tests.examples import chain, codes, column, drawn_orderings, labelled, simulated
 from tests.models import plain
 

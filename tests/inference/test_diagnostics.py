@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from plackett.inference.diagnostics import mixing_notes, mixing_of
+from plackett.sampling.diagnostics import mixing_notes, mixing_of
 
 
 def chains_of(chains, length):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from plackett.inference.draws import margins_of, ranks_in
 from plackett.rankings.graphs import Partition
+from plackett.sampling.draws import margins_of, ranks_in
 
 
 def test_ranks_are_within_components():

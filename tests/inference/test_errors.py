@@ -3,8 +3,9 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.inference import covariance, curvature, rank_intervals
-from plackett.inference.bootstrap import random_occurrences
+from plackett.inference.covariance import curvature, rank_intervals
+from plackett.inference.covariance import forms as covariance
+from plackett.inference.covariance.bootstrap import random_occurrences
 from plackett.rankings.graphs import Partition
 from tests.examples import chain, codes, column, drawn_orderings, labelled, message, simulated
 from tests.models import plain

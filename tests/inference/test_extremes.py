@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import plackett as pk
-from plackett.inference import curvature
-from plackett.inference.covariance import Dense
+from plackett.inference.covariance import curvature
+from plackett.inference.covariance.forms import Dense
 from tests.examples import chain, codes, column, message
 
 CLOSE = [["a", "b"]] * 30 + [["b", "a"]] * 28 + [["b", "c"]] * 20 + [["c", "b"]] * 19

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from plackett import WeakOrder
-from plackett.inference import prediction
-from plackett.inference.prediction import order_log_probability, predict_draws, predict_field
+from plackett.inference.prediction import field as prediction
+from plackett.inference.prediction.field import order_log_probability, predict_draws, predict_field
 from tests.models.tie_twins import LOG_TIE, MODELS, plain_probability
 
 VALUES = np.array([0.4, -1.3, -0.2, -2.0, -0.7])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from plackett.inference.validation import (
+from plackett.inference.checks.validation import (
     cross_validate,
     held_weights,
     observed_buckets,

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
 from plackett import PlackettError
-from plackett.models.best_worst import BestWorst
+from plackett.models.luce.best_worst import BestWorst
 from plackett.rankings.arrays import MIDDLE, OPENS, RankingArrays, offsets_of
 
 

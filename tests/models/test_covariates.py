@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from plackett.estimation.features import FeatureMap
-from plackett.models import covariate_pairs
-from plackett.models.covariate_pairs import CovariatePairs
-from plackett.models.covariates import Guises, WithCovariates
 from plackett.models.registry import MODELS
 from plackett.rankings.arrays import TIED, RankingArrays
+from plackett.terms import covariate_pairs
+from plackett.terms.covariate_pairs import CovariatePairs
+from plackett.terms.covariates import Guises, WithCovariates
+from plackett.terms.features import FeatureMap
 from tests.models import plain
 
 N_ITEMS, N_COVARIATES = 7, 2

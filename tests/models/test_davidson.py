@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import block_diag
 
 from plackett import PlackettError
-from plackett.models import davidson_stages
-from plackett.models.davidson import MAX_TIE, Davidson
-from plackett.models.davidson_stages import log_binomial
+from plackett.models.davidson import stages as davidson_stages
+from plackett.models.davidson.likelihood import MAX_TIE, Davidson
+from plackett.models.davidson.stages import log_binomial
 from plackett.rankings.arrays import BELOW, FIRST
 from plackett.support.threads import thread_pool
 from tests.models.tie_twins import arrays_of, davidson_terms, random_rankings
@@ -78,7 +78,7 @@ def test_a_count_of_subsets_past_the_range_of_floats():
 
 @pytest.mark.parametrize("sizes", [[2], [12]])
 def test_threads_and_rebuilt_tables_give_the_same_bits(sizes, monkeypatch):
-    monkeypatch.setattr("plackett.models.davidson_pairs._LEAST_CHUNK", 100)
+    monkeypatch.setattr("plackett.models.davidson.pairs._LEAST_CHUNK", 100)
     rng = np.random.default_rng(2)
     model = Davidson(arrays_of(60, random_rankings(rng, 60, 3000, sizes, 5)))
     assert len(model._data.chunks) > 1

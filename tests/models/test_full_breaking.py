@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_expit
 
-from plackett.models.full_breaking import FullBreaking
+from plackett.models.luce.full_breaking import FullBreaking
 from tests.models import plain
 
 

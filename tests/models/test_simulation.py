@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from scipy.stats import chisquare, norm
 
 from plackett import WeakOrder
-from plackett.inference.prediction import order_log_probability
+from plackett.inference.prediction.field import order_log_probability
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import OPENS, TAIL, offsets_of
 from tests.models.tie_twins import LOG_TIE, MODELS, buckets_of, plain_probability

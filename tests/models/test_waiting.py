@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from plackett.models.geometric import Geometric
-from plackett.models.luce import Luce
+from plackett.models.geometric.likelihood import Geometric
+from plackett.models.luce.likelihood import Luce
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.threads import thread_pool
 from tests.models import plain

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.inference.calibration import calibration, calibration_of
+from plackett.inference.checks.calibration import calibration, calibration_of
 from plackett.models.simulation import simulate
 from plackett.rankings.transforms import reversed_order
 

@@ -8,7 +8,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import plackett as pk
-from plackett.results.graph_tables import graph_of
+from plackett.results.pages.graph_tables import graph_of
 from tests.reporting.examples import AWKWARD_LABELS, ladder, pairs, two_leagues
 
 pytestmark = pytest.mark.filterwarnings("error:constrained_layout", "ignore:Glyph")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import plackett as pk
-from plackett.results.saved_fit import to_saved
+from plackett.results.saved.fit import to_saved
 from plackett.support.archive import write_archive
 
 SAVED = Path(__file__).parents[1] / "saved"

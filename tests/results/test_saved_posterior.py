@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import plackett as pk
-from plackett.results.saved_posterior import to_saved
+from plackett.results.saved.posterior import to_saved
 from plackett.support.archive import write_archive
 
 SAVED = Path(__file__).parents[1] / "saved"

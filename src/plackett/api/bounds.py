@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from plackett.estimation.omissions import omitted
+from plackett.estimation.preparing.omissions import omitted
 from plackett.estimation.settings import Settings
 from plackett.planning.bounds import FISHER_INFORMATION, Graph, all_bounds, described
 from plackett.planning.information import MOST_DENSE_ITEMS
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import appearances
-from plackett.results.bounds import Bounds
-from plackett.results.design import Design
+from plackett.results.planning.bounds import Bounds
+from plackett.results.planning.design import Design
 from plackett.support import notes
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note

@@ -16,7 +16,7 @@ from plackett.api.planning_options import (
 )
 from plackett.planning import budget as needs
 from plackett.planning.accuracy import information_of, reliability_notes
-from plackett.results.budget import Budget
+from plackett.results.planning.budget import Budget
 from plackett.support import notes
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_WEIGHT, refuse_above

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from plackett.estimation.faults import describe_components, faults_of
-from plackett.estimation.preparation import idle_note
-from plackett.inference.census import Census, census_of
+from plackett.estimation.existence.faults import describe_components, faults_of
+from plackett.estimation.preparing.preparation import idle_note
+from plackett.inference.checks.census import Census, census_of
 from plackett.models.existence import reach_of
 from plackett.planning.spectrum import Cut, weakest_cut
 from plackett.rankings.container import Rankings, require_rankings

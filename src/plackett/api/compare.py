@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from plackett.api.cluster_hints import unused_cluster_notes
-from plackett.estimation.omissions import omitted
+from plackett.estimation.preparing.omissions import omitted
 from plackett.estimation.priors import Prior
 from plackett.estimation.settings import Settings
-from plackett.inference import validation
-from plackett.inference.candidates import Candidate
-from plackett.inference.validation import HeldOut
+from plackett.inference.checks import validation
+from plackett.inference.checks.candidates import Candidate
+from plackett.inference.checks.validation import HeldOut
 from plackett.models.registry import MODELS
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.columns import codes_of

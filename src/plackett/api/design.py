@@ -21,7 +21,7 @@ from plackett.planning.swaps import MOST_SWAPPED_ITEMS
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import appearances, components
-from plackett.results.design import Design
+from plackett.results.planning.design import Design
 from plackett.support import notes
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above

@@ -18,7 +18,7 @@ from plackett.models.existence import reach_of
 from plackett.planning.experiment import GRAPHS, METHODS, Setting, measured
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
-from plackett.results.experiment import Experiment
+from plackett.results.planning.experiment import Experiment
 from plackett.support import notes
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above

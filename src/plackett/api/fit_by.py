@@ -15,7 +15,7 @@ from plackett.api.group_comparison import Group, compared
 from plackett.estimation.covariate_columns import first_slots
 from plackett.estimation.effects import effects_of
 from plackett.estimation.feature_table import FeatureTable
-from plackett.estimation.preparation import prepare
+from plackett.estimation.preparing.preparation import prepare
 from plackett.io.table.coding import as_text, blank_rows, folded
 from plackett.io.table.container import holds_scalars
 from plackett.rankings.columns import codes_of

@@ -9,7 +9,7 @@ import numpy as np
 
 from plackett.estimation.priors import Prior
 from plackett.estimation.settings import Settings
-from plackett.inference.standard_errors import KINDS
+from plackett.inference.covariance.standard_errors import KINDS
 from plackett.results.scales import SCALES
 from plackett.support.errors import PlackettError
 from plackett.support.options import choice, positive_number, whole_number

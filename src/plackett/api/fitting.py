@@ -10,26 +10,26 @@ from plackett.api.cluster_hints import unused_cluster_notes
 from plackett.api.fit_options import FitOptions
 from plackett.estimation.effects import Effects, effects_of
 from plackett.estimation.estimate import Estimate, estimate
-from plackett.estimation.evidence import Evidence, evidence_of
-from plackett.estimation.preparation import Prepared, prepare
-from plackett.inference.covariance import Covariance
-from plackett.inference.curvature import Curvature
-from plackett.inference.readout import Readout
-from plackett.inference.standard_errors import (
+from plackett.estimation.preparing.dataset import Evidence, evidence_of
+from plackett.estimation.preparing.preparation import Prepared, prepare
+from plackett.inference.covariance.curvature import Curvature
+from plackett.inference.covariance.forms import Covariance
+from plackett.inference.covariance.readout import Readout
+from plackett.inference.covariance.standard_errors import (
     BOUND_FLOOR,
     ErrorPlan,
     chosen_kind,
     cluster_notes,
     covariance_of,
 )
-from plackett.inference.uncertainty import Uncertainty
+from plackett.inference.covariance.uncertainty import Uncertainty
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import appearances
 from plackett.results.fit import Fit
 from plackett.results.predictor import predictor_of
 from plackett.results.roster import Roster
-from plackett.results.saved_curvature import Recipe
+from plackett.results.saved.large_fit import Recipe
 from plackett.support.notes import Note
 from plackett.support.threads import thread_pool
 from plackett.support.types import Floats

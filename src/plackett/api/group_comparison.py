@@ -7,10 +7,10 @@ import numpy as np
 
 from plackett.api.fit_options import FitOptions
 from plackett.estimation.estimate import Estimate
-from plackett.estimation.pooling import Hypothesis, Shared
-from plackett.estimation.preparation import prepare
-from plackett.inference import group_tests
-from plackett.inference.group_tests import GroupTest, Scatter, WithheldError
+from plackett.estimation.preparing.preparation import prepare
+from plackett.inference.checks import group_tests
+from plackett.inference.checks.group_tests import GroupTest, Scatter, WithheldError
+from plackett.inference.checks.pooling import Hypothesis, Shared
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings
 from plackett.results.fit import Fit

@@ -2,9 +2,10 @@
 
 import os
 
-from plackett.results import saved_fit, saved_posterior
 from plackett.results.fit import Fit
 from plackett.results.posterior import Posterior
+from plackett.results.saved import fit as saved_fit
+from plackett.results.saved import posterior as saved_posterior
 from plackett.support.archive import open_archive
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath

@@ -15,7 +15,7 @@ from plackett.planning.slots import with_balanced_slots
 from plackett.planning.study import PRIOR_SD, Study
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
-from plackett.results.design import Design
+from plackett.results.planning.design import Design
 from plackett.support.errors import PlackettError
 from plackett.support.forks import require_polars
 from plackett.support.limits import refuse_above

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 import plackett
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.reporting import board_plots, check_plots, graph_plot
-from plackett.results.graph_tables import graph_of
-from plackett.results.plot_tables import (
+from plackett.results.pages.graph_tables import graph_of
+from plackett.results.pages.plot_tables import (
     UNITS,
     calibration_table,
     chosen_rows,
@@ -25,8 +25,8 @@ from plackett.support.forks import require_polars
 from plackett.support.types import Label
 
 if TYPE_CHECKING:
-    from plackett.results.budget import Budget
     from plackett.results.fit import Fit
+    from plackett.results.planning.budget import Budget
     from plackett.results.posterior import Posterior
 
 __all__ = [

@@ -8,15 +8,15 @@ from plackett.api.cluster_hints import unused_cluster_notes
 from plackett.api.fit_options import FitOptions
 from plackett.api.fitting import scale_notes
 from plackett.estimation.estimate import estimate
-from plackett.estimation.evidence import Evidence, evidence_of
-from plackett.estimation.gibbs import run_chains
-from plackett.estimation.gibbs_priors import prepared_for_sampling, pull_notes, sampling_prior
+from plackett.estimation.preparing.dataset import Evidence, evidence_of
 from plackett.estimation.settings import Settings
-from plackett.inference.diagnostics import LEAST_DRAWS, column_blocks, mixing_notes, mixing_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
 from plackett.results.posterior import Posterior
 from plackett.results.roster import Roster
+from plackett.sampling.choices import prepared_for_sampling, pull_notes, sampling_prior
+from plackett.sampling.diagnostics import LEAST_DRAWS, column_blocks, mixing_notes, mixing_of
+from plackett.sampling.gibbs import run_chains
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import warn

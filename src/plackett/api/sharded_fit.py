@@ -14,11 +14,16 @@ from plackett.distributed.store import Store
 from plackett.distributed.streaming import Stream
 from plackett.estimation.effects import Effects
 from plackett.estimation.estimate import Estimate, estimate
-from plackett.inference.covariance import Covariance, MatrixFree
-from plackett.inference.standard_errors import BOUND_FLOOR, FEW_UNITS, chosen_kind, thin_notes
+from plackett.inference.covariance.forms import Covariance, MatrixFree
+from plackett.inference.covariance.standard_errors import (
+    BOUND_FLOOR,
+    FEW_UNITS,
+    chosen_kind,
+    thin_notes,
+)
 from plackett.results.fit import Fit
 from plackett.results.roster import Roster
-from plackett.results.saved_curvature import no_rankings
+from plackett.results.saved.large_fit import no_rankings
 from plackett.support.errors import PlackettError
 from plackett.support.extras import needs_extra
 from plackett.support.forks import require_polars

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plackett.models.davidson import MAX_TIE
+from plackett.models.davidson.likelihood import MAX_TIE
 from plackett.rankings.arrays import MAX_LISTED_ENTRIES, RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.rankings.orderings import checked_label

@@ -13,15 +13,15 @@ from plackett.distributed.shards import Shards
 from plackett.distributed.splits import refuse_split_rankings
 from plackett.distributed.store import Store
 from plackett.distributed.survey import Sifted, Survey, sift, survey_of
-from plackett.estimation.evidence import Evidence
-from plackett.estimation.light_links import unchecked_notes
-from plackett.estimation.minorisation import wins_of
+from plackett.estimation.existence.light_links import unchecked_notes
 from plackett.estimation.objective import SolveHints
-from plackett.estimation.omissions import halved_note
-from plackett.estimation.preparation import idle_note, in_form_for, renumbered
-from plackett.estimation.problem import Problem
+from plackett.estimation.preparing.dataset import Evidence
+from plackett.estimation.preparing.omissions import halved_note
+from plackett.estimation.preparing.part import Problem
+from plackett.estimation.preparing.preparation import idle_note, in_form_for, renumbered
 from plackett.estimation.settings import Settings, chosen_model
-from plackett.models import davidson
+from plackett.estimation.solvers.minorisation import wins_of
+from plackett.models.davidson import likelihood as davidson
 from plackett.models.existence import outcomes_of
 from plackett.models.registry import Model
 from plackett.rankings.graphs import Partition, largest_first

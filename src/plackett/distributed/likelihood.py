@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from plackett.distributed.store import Store
-from plackett.estimation.problem import Problem
-from plackett.estimation.units import Units
-from plackett.inference.sandwich import UnitGradients
+from plackett.estimation.preparing.part import Problem
+from plackett.estimation.preparing.units import Units
+from plackett.inference.covariance.sandwich import UnitGradients
 from plackett.models.protocol import Expansion
 from plackett.support.types import Floats, Ints
 

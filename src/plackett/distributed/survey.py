@@ -7,10 +7,10 @@ from scipy.sparse import csr_array
 
 from plackett.distributed.census import Numbering, among_all_items, padded_sum
 from plackett.distributed.parsing import Parsed
-from plackett.estimation.omissions import Omissions, omitted
+from plackett.estimation.preparing.omissions import Omissions, omitted
+from plackett.estimation.preparing.units import Units
 from plackett.estimation.settings import Settings
-from plackett.estimation.units import Units
-from plackett.models.davidson import observed_tie_sizes
+from plackett.models.davidson.likelihood import observed_tie_sizes
 from plackett.rankings import transforms
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.graphs import appearances, components

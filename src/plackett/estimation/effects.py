@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plackett.estimation.features import FeatureMap
-from plackett.estimation.preparation import Prepared
-from plackett.estimation.standardising import Standardised
-from plackett.models.covariates import Guises
+from plackett.estimation.preparing.preparation import Prepared
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.support.errors import PlackettError
@@ -17,6 +14,9 @@ from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.text import listing, quoted
 from plackett.support.types import Floats, Ints, Label
+from plackett.terms.covariates import Guises
+from plackett.terms.features import FeatureMap
+from plackett.terms.standardising import Standardised
 
 if TYPE_CHECKING:
     from plackett.estimation.feature_table import EncodedFeatures

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plackett.estimation import bounded, minorisation, newton
-from plackett.estimation.evidence import Evidence
-from plackett.estimation.faults import describe_components, faults_of, names
+from plackett.estimation.existence.faults import describe_components, faults_of, names
+from plackett.estimation.existence.light_links import refuse_light_links
+from plackett.estimation.existence.policy import first_penalty, flat_penalty, next_penalty
 from plackett.estimation.head_start import head_start
-from plackett.estimation.light_links import refuse_light_links
-from plackett.estimation.newton import Solution
 from plackett.estimation.objective import Objective
-from plackett.estimation.remedies import first_penalty, flat_penalty, next_penalty
+from plackett.estimation.preparing.dataset import Evidence
 from plackett.estimation.settings import Settings
+from plackett.estimation.solvers import bounded, minorisation, newton
+from plackett.estimation.solvers.newton import Solution
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted, listing
@@ -82,7 +82,7 @@ def estimate(evidence: Evidence, settings: Settings) -> Estimate:
     )
     coefficient_names = evidence.covariate_names + evidence.feature_names
     if coefficient_names:
-        from plackett.estimation.identifiability import check_identified
+        from plackett.estimation.existence.identifiability import check_identified
 
         _refuse_for_coefficients(evidence, settings)
         check_identified(objective, coefficient_names)
@@ -188,7 +188,7 @@ def _spectral(
     most: int | None,
     weights: Floats | None,
 ) -> Solution:
-    from plackett.estimation import spectral
+    from plackett.estimation.solvers import spectral
 
     assert evidence.problem is not None
     arrays = evidence.problem.arrays.with_everything_listed(purpose="--method spectral")

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from plackett.estimation.standardising import Standardised
 from plackett.io.formats.opening import read_table
 from plackett.io.formats.sources import without_folders
 from plackett.io.table import names
@@ -21,6 +20,7 @@ from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.text import counted, listing, quoted
 from plackett.support.types import Floats, Ints, Label
+from plackett.terms.standardising import Standardised
 
 Term = tuple[str, str | None]  # a column, and the category that the term marks
 

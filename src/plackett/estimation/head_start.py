@@ -9,7 +9,7 @@ from numpy import uint64
 from scipy.special import expit
 
 from plackett.estimation.objective import Objective
-from plackett.models.geometric import Geometric
+from plackett.models.geometric.likelihood import Geometric
 from plackett.support.compiled import fused_kernel
 from plackett.support.types import Floats, Ints
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from plackett.estimation.features import FeatureMap
 from plackett.estimation.priors import Penalty
 from plackett.models.protocol import Expansion, Likelihood
 from plackett.models.sums import summed
 from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats
+from plackett.terms.features import FeatureMap
 
 
 @dataclass(frozen=True, eq=False)

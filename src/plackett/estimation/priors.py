@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plackett.models.geometric import rates_at
+from plackett.models.geometric.likelihood import rates_at
 from plackett.models.protocol import Expansion
 from plackett.rankings.graphs import Partition
 from plackett.support.errors import PlackettError

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plackett.models.geometric import Geometric
-from plackett.models.luce import Luce
+from plackett.models.geometric.likelihood import Geometric
+from plackett.models.luce.likelihood import Luce
 from plackett.models.protocol import Likelihood
 from plackett.models.sums import Mixture
 from plackett.rankings.arrays import MIDDLE, RankingArrays
@@ -30,7 +30,7 @@ class Model:
 def _luce(arrays: RankingArrays, _: Sequence[int] | None) -> Likelihood:
     if not arrays.has_middles:
         return Luce(arrays)
-    from plackett.models.best_worst import BestWorst
+    from plackett.models.luce.best_worst import BestWorst
 
     has_middle = arrays.marked(MIDDLE)
     if has_middle.all():
@@ -44,7 +44,7 @@ def _geometric(arrays: RankingArrays, _: Sequence[int] | None) -> Likelihood:
 
 
 def _davidson(arrays: RankingArrays, tie_sizes: Sequence[int] | None) -> Likelihood:
-    from plackett.models.davidson import Davidson
+    from plackett.models.davidson.likelihood import Davidson
 
     return Davidson(arrays, tie_sizes)
 

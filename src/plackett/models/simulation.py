@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from plackett.models.davidson_draws import draw_stages
+from plackett.models.davidson.draws import draw_stages
 from plackett.rankings.arrays import OPENS, TAIL, TIED, RankingArrays
 from plackett.support.types import Floats, Ints
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
-from plackett.models.luce import Luce
+from plackett.models.luce.likelihood import Luce
 from plackett.planning.elimination import approximate_inverse
 from plackett.planning.laplacian import Laplacian
 from plackett.rankings.arrays import RankingArrays

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from scipy.special import expit
 
 from plackett.estimation.estimate import Estimate
-from plackett.inference.rank_intervals import NORMAL_QUANTILE
-from plackett.inference.uncertainty import Uncertainty
+from plackett.inference.covariance.rank_intervals import NORMAL_QUANTILE
+from plackett.inference.covariance.uncertainty import Uncertainty
 from plackett.models.registry import MODELS
 from plackett.rankings.container import Rankings
 from plackett.results.contrast import Contrast, HeadToHead
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from plackett.rankings.weak_orders import WeakOrder
-    from plackett.results.saved_curvature import Recipe
+    from plackett.results.saved.large_fit import Recipe
 
 
 def number(value: float | None) -> float | None:
@@ -192,7 +192,7 @@ class Fit(Tabular):
             item; win, with a tie for first replayed among those tied; share_first, the chance of
             being in the first bucket; and expected_rank.
         """
-        from plackett.inference.prediction import predict_field
+        from plackett.inference.prediction.field import predict_field
         from plackett.results.prediction import prediction_table
 
         if isinstance(items, Set) and (covariates or order_effect):
@@ -212,7 +212,7 @@ class Fit(Tabular):
         order_effect: bool = False,
     ) -> HeadToHead:
         """The chances that the first item wins, ties and loses. The options are `predict`'s."""
-        from plackett.inference.prediction import predict_field
+        from plackett.inference.prediction.field import predict_field
         from plackett.results.prediction import head_to_head_of
 
         _, values = self._predictor.field_of(
@@ -225,7 +225,7 @@ class Fit(Tabular):
 
         For a top-m ranking, give a `WeakOrder` with a tail.
         """
-        from plackett.inference.prediction import order_log_probability
+        from plackett.inference.prediction.field import order_log_probability
         from plackett.rankings.weak_orders import WeakOrder
 
         labels, arrays = (order if isinstance(order, WeakOrder) else WeakOrder(order))._flattened()
@@ -235,13 +235,13 @@ class Fit(Tabular):
 
     def save(self, path: FilePath) -> None:
         """Write a file that `plackett.load` opens, in this release and every later one."""
-        from plackett.results.saved_fit import save_fit
+        from plackett.results.saved.fit import save_fit
 
         save_fit(self, path)
 
     def report(self, path: FilePath) -> None:
         """Write one HTML file, which works offline, with the answer, the table and the pictures."""
-        from plackett.results.report import write_fit_report
+        from plackett.results.pages.report import write_fit_report
 
         write_fit_report(self, path)
 
@@ -271,6 +271,6 @@ class Fit(Tabular):
         return f"{self.model} scores of {sizes}" + ("" if self.converged else ", not converged")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from plackett.results.saved_fit import from_saved, to_saved
+        from plackett.results.saved.fit import from_saved, to_saved
 
         return from_saved, to_saved(self)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from plackett.inference.group_tests import GroupTest
+from plackett.inference.checks.group_tests import GroupTest
 from plackett.results.fit import Fit, number
 from plackett.results.tabular import Tabular
 from plackett.support.forks import require_polars

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import expit
 
-from plackett.inference.diagnostics import Mixing, column_blocks
-from plackett.inference.draws import Spread, margins_of, rank_shares, ranks_in, spread_of
-from plackett.inference.uncertainty import Margins
+from plackett.inference.covariance.uncertainty import Margins
 from plackett.models.registry import MODELS
 from plackett.results.contrast import Contrast, HeadToHead
 from plackett.results.fit import number
 from plackett.results.roster import Roster, checked_field
 from plackett.results.scales import SCALES
 from plackett.results.tabular import Tabular
+from plackett.sampling.diagnostics import Mixing, column_blocks
+from plackett.sampling.draws import Spread, margins_of, rank_shares, ranks_in, spread_of
 from plackett.support.extras import needs_extra
 from plackett.support.files import FilePath
 from plackett.support.notes import Note, as_documents
@@ -26,7 +26,7 @@ from plackett.support.types import Floats, Ints, Label
 if TYPE_CHECKING:
     import polars as pl
 
-    from plackett.inference.prediction import Prediction
+    from plackett.inference.prediction.field import Prediction
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,7 +175,7 @@ class Posterior(Tabular):
         )
 
     def _prediction(self, items: object) -> "tuple[list[Label], Prediction]":
-        from plackett.inference.prediction import predict_draws
+        from plackett.inference.prediction.field import predict_draws
 
         places = self._roster.places_of(checked_field(items))
         labels = list(map(self._roster.label_at, places))
@@ -219,7 +219,7 @@ class Posterior(Tabular):
 
     def save(self, path: FilePath) -> None:
         """Write a file that `plackett.load` opens, in this release and every later one."""
-        from plackett.results.saved_posterior import save_posterior
+        from plackett.results.saved.posterior import save_posterior
 
         save_posterior(self, path)
 
@@ -250,6 +250,6 @@ class Posterior(Tabular):
         return f"{self.model} posterior of {sizes}, {draws}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from plackett.results.saved_posterior import from_saved, to_saved
+        from plackett.results.saved.posterior import from_saved, to_saved
 
         return from_saved, to_saved(self)

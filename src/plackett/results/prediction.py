@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from plackett.inference.prediction import Prediction
+from plackett.inference.prediction.field import Prediction
 from plackett.results.contrast import HeadToHead
 from plackett.support.types import Label
 

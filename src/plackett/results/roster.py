@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plackett.inference.rank_intervals import ranks_of
+from plackett.inference.covariance.rank_intervals import ranks_of
 from plackett.rankings.graphs import Partition
 from plackett.rankings.orderings import checked_label
 from plackett.support.errors import PlackettError

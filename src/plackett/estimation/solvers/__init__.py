@@ -1,0 +1,1 @@
+"""Ways to climb an objective."""

@@ -1,0 +1,1 @@
+"""Models held against data: calibration, cross-validation and tests between groups."""

@@ -1,0 +1,1 @@
+"""The covariance of a fit, and the intervals that follow from it."""

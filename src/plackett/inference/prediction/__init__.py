@@ -1,0 +1,1 @@
+"""How a field of items would finish."""

@@ -1,0 +1,1 @@
+"""Solving with an information matrix: dense, sparse, by conjugate gradients and by probes."""

@@ -1,0 +1,1 @@
+"""Davidson's model of ties."""

@@ -1,0 +1,1 @@
+"""Henderson's geometric models."""

@@ -1,0 +1,1 @@
+"""Plackett-Luce, with best-worst answers and full rank breaking."""

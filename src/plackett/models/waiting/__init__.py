@@ -1,0 +1,1 @@
+"""The likelihood that `luce` and the geometric models share."""

@@ -1,0 +1,1 @@
+"""Terms that join the likelihood in an objective."""

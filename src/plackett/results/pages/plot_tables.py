@@ -1,0 +1,75 @@
+"""The parts of a result that its plots draw."""
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from plackett.inference.checks.calibration import Group, calibration
+from plackett.support.errors import PlackettError
+from plackett.support.forks import require_polars
+from plackett.support.options import whole_number
+from plackett.support.text import counted, quoted
+from plackett.support.types import Floats, Label
+
+if TYPE_CHECKING:
+    from plackett.results.fit import Fit
+
+UNITS = {"log": "score", "elo": "Elo rating"}
+
+
+def chosen_rows(
+    result: Any,
+    table: pl.DataFrame,
+    *,
+    top: int | None,
+    items: Iterable[Label] | None = None,
+    component: int = 1,
+) -> tuple[pl.DataFrame, str]:
+    """Rows of one component of a fit's or a posterior's table, and words that say which."""
+    require_polars()
+    count = table["component"].drop_nulls().n_unique()
+    if items is None:
+        rows = table.filter(component=whole_number("component", component, least=1, most=count))
+        shown = rows if top is None else rows.head(whole_number("top", top, least=1))
+        words = f"top {len(shown):,} of {len(rows):,}" * (len(shown) < len(rows))
+    else:
+        if isinstance(items, str) or not isinstance(items, Iterable) or not (given := list(items)):
+            raise PlackettError(f"items is {quoted(items)}; expected a list of one or more items")
+        labels = map(result._roster.label_at, result._roster.places_of(given))
+        shown = table.filter(pl.col("item").is_in(list(labels)))
+        words = f"{len(shown):,} of {counted(len(table), 'item')}" * (len(shown) < len(table))
+    parts = [
+        words,
+        f"component {shown['component'][0]} of {count:,}" * (count > 1),
+        "NOT CONVERGED" * (not result.converged),
+    ]
+    return shown, "; ".join(filter(None, parts))
+
+
+def win_chances(result: Any, labels: list[Label]) -> Floats:
+    """The chance that each item beats each other outright; NaN against itself."""
+    wins = np.full((len(labels), len(labels)), np.nan)
+    for one, other in combinations(range(len(labels)), 2):
+        pair = result.head_to_head(labels[one], labels[other])
+        wins[one, other], wins[other, one] = pair.win, pair.loss
+    return wins
+
+
+def halves_ties(result: Any) -> bool:
+    return bool(getattr(result, "_options", {}).get("ties") == "half")
+
+
+def has_rankings(fit: "Fit") -> bool:
+    return fit._estimate is not None and fit._estimate.evidence.problem is not None
+
+
+def calibration_table(fit: "Fit") -> pl.DataFrame:
+    if fit._estimate is None or not has_rankings(fit):
+        raise PlackettError(
+            "this fit does not hold its rankings, as a loaded or a sharded fit does not, so what "
+            "happened cannot be counted; fit the data again with plackett.fit"
+        )
+    return pl.DataFrame(calibration(fit._estimate), schema=Group._fields, orient="row")

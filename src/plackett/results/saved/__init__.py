@@ -1,0 +1,1 @@
+"""The saved formats. Every one that was ever released must go on opening."""

@@ -1,0 +1,1 @@
+"""Gibbs samplers, their diagnostics, and what their draws say."""

@@ -1,0 +1,119 @@
+"""Gibbs sampling: the stages that the kernels read, where chains start, and the chains."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plackett.estimation.estimate import estimate
+from plackett.estimation.preparing.dataset import Evidence
+from plackett.estimation.priors import Prior
+from plackett.estimation.settings import Settings
+from plackett.rankings.arrays import BELOW, FIRST, OPENS, TAIL, RankingArrays
+from plackett.sampling import kernels
+from plackett.support.progress import progress
+from plackett.support.threads import in_threads
+from plackett.support.types import Bools, Floats, Ints
+
+_BLOCK_ENTRIES = 5_000_000  # the work between two looks at the progress bar or an interrupt
+_START_SPREAD = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Stages:
+    """Which items remain at each stage. What a stage chose matters only through the counts."""
+
+    offsets: Ints
+    entries: Ints
+    opens: Bools  # the entries at which a stage starts
+    below: Bools  # the rankings whose unlisted items remain at every stage
+    weights: Floats  # of each stage
+    chosen: Floats  # the weight of the stages that chose each item
+    passed: Floats  # and of those that chose others while it remained
+
+    @classmethod
+    def of(cls, arrays: RankingArrays) -> "Stages":
+        n_items, offsets, entries = arrays.n_items, arrays.offsets, arrays.entries
+        below = (arrays.unlisted == BELOW) & (arrays.sizes < n_items)
+        opens, chosen = arrays.marks == OPENS, arrays.marks != TAIL
+        lasts = offsets[1:][~below & (arrays.sizes > 0)] - 1
+        alone = lasts[opens[lasts]]  # A stage with one remaining item says nothing.
+        opens[alone] = chosen[alone] = False
+
+        def by_item(each_ranking: Floats, each_entry: Ints | Bools | int = 1) -> Floats:
+            amounts = np.repeat(each_ranking, arrays.sizes) * each_entry
+            return np.asarray(np.bincount(entries, amounts, n_items), np.float64)
+
+        def by_unlisted(each_ranking: Floats) -> Floats:
+            return (each_ranking.sum() - by_item(each_ranking)).clip(min=0)
+
+        opened = np.append(0, np.cumsum(opens))
+        counts, first = np.diff(opened[offsets]), arrays.weights * (arrays.unlisted == FIRST)
+        waited = opened[1:] - np.repeat(opened[offsets[:-1]], arrays.sizes) - chosen
+        wins = by_item(arrays.weights, chosen) + by_unlisted(first)
+        passed = by_item(arrays.weights, waited) + by_item(first)
+        passed += by_unlisted(arrays.weights * counts * below)
+        weights = np.repeat(arrays.weights, counts)
+        if first.any():  # Every unlisted first bucket is one and the same stage, over all items.
+            offsets = np.append(offsets, len(entries) + n_items)
+            entries = np.append(entries, np.arange(n_items, dtype=np.int32))
+            opens, below = np.append(opens, np.arange(n_items) == 0), np.append(below, False)
+            weights = np.append(weights, first.sum())
+            offsets.flags.writeable = entries.flags.writeable = False  # One compiled signature.
+        return cls(offsets, entries, opens, below, weights, wins, passed)
+
+
+class Sampler:
+    """Sweeps over the items' parameters: scores about any origin, or η."""
+
+    def __init__(self, evidence: Evidence, prior: Prior) -> None:
+        assert evidence.problem is not None
+        stages, (shape, second) = Stages.of(evidence.problem.arrays), prior.values
+        components = evidence.partition.labels.astype(np.int64)
+        self.size = len(stages.entries) + len(components)
+        self.arguments: list[Any] = [stages.offsets, stages.entries, stages.opens, stages.below]
+        self.arguments += [stages.weights, components, shape + stages.chosen]
+        self.has_level = evidence.model.has_level
+        if self.has_level:
+            self.arguments += [second + stages.passed, components[stages.entries[stages.opens]]]
+        else:
+            self.arguments += [shape * evidence.partition.sizes]
+
+    def sweep(self, rng: np.random.Generator, state: Floats, out: Floats) -> None:
+        """Move the state on by one sweep for each row of `out`, which takes the draws."""
+        sweeps: Any = kernels.geometric_sweeps if self.has_level else kernels.luce_sweeps
+        sweeps(rng, *self.arguments, state, out)
+
+
+def _mode_and_spread(evidence: Evidence, prior: Prior) -> tuple[Floats, Floats]:
+    """The posterior's mode over the parameters, and each one's deviation given the others."""
+    # The change of variable from λ or θ adds 1 to the shapes, so this mode always exists.
+    shape, second = prior.values
+    values = (shape + 1, second + 1 if evidence.model.has_level else shape)
+    mode = estimate(evidence, Settings(prior=Prior(prior.family, values)))
+    curvature = mode.objective.expand(mode.parameters).diagonal
+    return mode.parameters, np.maximum(curvature, 1.0) ** -0.5
+
+
+def run_chains(
+    evidence: Evidence, prior: Prior, *, draws: int, warmup: int, chains: int, seed: int
+) -> Floats:
+    """Parameters of shape (chains, draws, items). Each chain has its own stream of numbers."""
+    sampler, (mode, spread) = Sampler(evidence, prior), _mode_and_spread(evidence, prior)
+    generators = [np.random.default_rng([seed, chain]) for chain in range(chains)]
+    # Apart, so that R-hat can tell whether the chains have forgotten where they began.
+    states = [mode + _START_SPREAD * spread * rng.standard_normal(len(mode)) for rng in generators]
+    result, step = np.empty((chains, draws, len(mode))), max(_BLOCK_ENTRIES // sampler.size, 1)
+    step = min(step, draws)  # The warm-up borrows the room of the first draws.
+    blocks = [slice(min(step, warmup - done)) for done in range(0, warmup, step)]
+    blocks += [slice(done, done + step) for done in range(0, draws, step)]
+
+    def work(task: tuple[int, slice]) -> None:
+        chain, block = task
+        sampler.sweep(generators[chain], states[chain], result[chain, block])
+
+    with progress("Sampling", len(blocks)) as advance:
+        for block in blocks:
+            in_threads(work, [(chain, block) for chain in range(chains)])
+            advance()
+    return result
