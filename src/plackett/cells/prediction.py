@@ -16,11 +16,13 @@ from plackett.cells.batches import Batch
 from plackett.cells.dealing import dealt_on_average, dealt_once
 from plackett.cells.description import Description
 from plackett.cells.network import Network
+from plackett.support.errors import PlackettError
 from plackett.support.forks import require_polars
 from plackett.support.types import Floats
 
 # Changes are those of log(1 + mean count), with every cell scaled to this total.
 _TOTAL = 10_000
+_MOST_COUNT = 1e18  # NumPy draws from no larger Poisson mean
 
 
 def embedded(network: Network, batch: Batch) -> NDArray[np.float32]:
@@ -46,6 +48,8 @@ def sampled(network: Network, batch: Batch, to: int | None, random: np.random.Ge
         return csr_matrix(dealt_once(-log_means, batch.dense(batch.values), generator).numpy())
     shapes = network.log_shapes.exp().cpu().numpy()
     rates = random.gamma(shapes, log_means.exp().numpy() / shapes)
+    if not (rates < _MOST_COUNT).all():
+        raise PlackettError("the model predicts counts too large to draw; train it again")
     return csr_matrix(random.poisson(rates).astype(np.float32))
 
 

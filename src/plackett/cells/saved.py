@@ -11,10 +11,19 @@ from plackett.support.archive import open_archive, write_archive
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
 from plackett.support.notes import Note
+from plackett.support.shapes import NOTES, check_values
 from plackett.support.text import printable
 
 KIND = "cell model"
 FORMAT_VERSION = 1
+_FORM = {
+    "genes": [str],
+    "condition": (str, None),
+    "conditions": [str],
+    "layer": (str, None),
+    "history": [[float]],
+    "notes": NOTES,
+}
 
 
 def check_model_name(path: FilePath) -> None:
@@ -42,6 +51,7 @@ def save_model(
 def load_model(path: FilePath) -> tuple[Description, Training, tuple[Note, ...]]:
     with open_archive(path, {KIND: FORMAT_VERSION}) as archive:
         document = archive.document
+        check_values(document, _FORM)
         genes, conditions = tuple(document["genes"]), tuple(document["conditions"])
         shape = Shape(**document["shape"])
         if (shape.genes, shape.conditions) != (len(genes), max(1, len(conditions))):

@@ -13,6 +13,7 @@ from plackett.inference.covariance.rank_intervals import ranks_of
 from plackett.rankings.graphs import Partition
 from plackett.rankings.orderings import checked_label
 from plackett.support.errors import PlackettError
+from plackett.support.shapes import check_arrays
 from plackett.support.text import quoted
 from plackett.support.types import Floats, Ints, Label
 
@@ -100,19 +101,21 @@ class Roster:
     @classmethod
     def from_saved(cls, document: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Roster":
         labels, active, components = tuple(document["items"]), arrays["active"], arrays["component"]
+        check_arrays(arrays, "i", active=(None,), component=active.shape)
         if (
             {type(label) for label in labels} not in ({str}, {int})
-            or active.shape != components.shape
+            or not (np.diff(active) > 0).all()
             or not 0 <= active.min() <= active.max() < len(labels)
             or components.max() >= len(labels)
             or not np.bincount(components).all()
         ):
             raise ValueError("its items and components do not match")
+        "".join(map(str, labels)).encode()  # JSON can spell half a character.
         return cls(labels, active, Partition(components))
 
 
 def _are_counts(values: Floats) -> bool:
-    return bool(((values == np.round(values)) & (values < 2**53)).all())
+    return bool(((values == np.round(values)) & (abs(values) < 2**53)).all())
 
 
 def checked_field(items: object) -> list[Label]:

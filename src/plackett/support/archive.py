@@ -1,24 +1,34 @@
 """Saved files: a zip of one JSON document and `.npy` arrays, with a kind and a format version."""
 
+import io
 import json
+import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath, expanded, written_whole
+from plackett.support.limits import refuse_above
 from plackett.support.text import listing, printable, quoted, shortened
 
 MANIFEST = "manifest.json"
+# Files are written unpacked. This leaves room for one that someone has zipped again.
+_MOST_INFLATION, _SPARE_BYTES = 10, 10_000_000
+# The zip module inflates the other methods without bound, whatever size a member states.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _SIGNS_OF_DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    tokenize.TokenError,
+    SyntaxError,
     EOFError,
     LookupError,
     ValueError,
@@ -70,7 +80,11 @@ def open_archive(path: FilePath, newest: Mapping[str, int]) -> Iterator[Archive]
         raise PlackettError(f"cannot read {name}: {error.strerror}; check the path") from error
     try:
         with source, zipfile.ZipFile(source) as archive:
-            manifest = json.loads(archive.read(MANIFEST))
+            size = os.fstat(source.fileno()).st_size
+            _refuse_inflation(archive, size, name)
+            with _member(archive, MANIFEST) as member:
+                manifest = json.load(member)
+            json.dumps(manifest, allow_nan=False)  # Python reads NaN, which JSON does not have.
             kind, version = manifest["kind"], manifest["format_version"]
             if kind not in newest:
                 raise PlackettError(f"{name} holds a {quoted(kind)}; expected a saved {expected}")
@@ -79,7 +93,8 @@ def open_archive(path: FilePath, newest: Mapping[str, int]) -> Iterator[Archive]
                     f"{name} has format version {version}, and this release reads up to "
                     f"{newest[kind]}; upgrade plackett"
                 )
-            arrays = {key: _read_array(archive, key) for key in manifest["arrays"]}
+            keys = dict.fromkeys(manifest["arrays"])
+            arrays = {key: _read_array(archive, key, size) for key in keys}
         yield Archive(kind, version, manifest["content"], arrays)
     except PlackettError:
         raise
@@ -90,9 +105,34 @@ def open_archive(path: FilePath, newest: Mapping[str, int]) -> Iterator[Archive]
         ) from error
 
 
-def _read_array(archive: zipfile.ZipFile, key: str) -> NDArray[Any]:
-    with archive.open(f"{key}.npy") as member:
+def _refuse_inflation(archive: zipfile.ZipFile, size: int, name: str) -> None:
+    members = archive.infolist()
+    if any(member.compress_type not in _METHODS for member in members):
+        raise ValueError("it is packed by a method other than deflate")
+    refuse_above(
+        _MOST_INFLATION * size + _SPARE_BYTES,
+        sum(member.file_size for member in members),
+        "bytes once unpacked",
+        where=name,
+        advice="use the file as it was saved, or zip it again with no compression",
+    )
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    """A read of deflated bytes stops at the length that it asks for, not at the stated size."""
+    stated, member = archive.getinfo(name), archive.open(name)
+    if stated.compress_type == zipfile.ZIP_STORED:
+        return member
+    with member:
+        return io.BytesIO(member.read(stated.file_size))
+
+
+def _read_array(archive: zipfile.ZipFile, key: str, size: int) -> NDArray[Any]:
+    with _member(archive, f"{key}.npy") as member:
         array = np.lib.format.read_array(member, allow_pickle=False)
         if member.read(1):  # Reaching the end is also what verifies the checksum.
             raise ValueError(f"{key} is longer than its header says")
-        return array
+    # An empty array takes no bytes, however long its other sides are.
+    if array.dtype.kind not in "biuf" or (array.size == 0 and max(array.shape) > size):
+        raise ValueError(f"{key} is not an array of numbers")
+    return array.astype(array.dtype.newbyteorder("="), copy=False)

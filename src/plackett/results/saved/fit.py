@@ -8,6 +8,7 @@ import numpy as np
 
 from plackett.inference.covariance.forms import Covariance, Dense, Factored, MatrixFree
 from plackett.inference.covariance.uncertainty import Margins, Uncertainty
+from plackett.models.davidson.likelihood import MAX_TIE
 from plackett.models.registry import MODELS
 from plackett.results.file_names import check_saved_name
 from plackett.results.fit import Fit, number
@@ -18,6 +19,7 @@ from plackett.results.scales import SCALES
 from plackett.support.archive import write_archive
 from plackett.support.files import FilePath
 from plackett.support.notes import Note
+from plackett.support.shapes import NOTES, check_arrays, check_values
 
 KIND, VERSION = "fit", 1
 _SUMMARY: dict[str, Any] = {
@@ -32,6 +34,15 @@ _SUMMARY: dict[str, Any] = {
     "log_likelihood": number,
 }
 _MARGINS = ("rank_lower", "rank_upper", "quasi_se")
+_FEATURES = {
+    "terms": [[(str, None)]],
+    "categories": {str: [str]},
+    "slopes": [float],
+    "intercept": float,
+    "unranked": {str: float},
+    "residuals": [float],
+}
+_FORM = {"notes": NOTES, "n_rankings": float, "features": (_FEATURES, None)}
 
 
 def save_fit(fit: Fit, path: FilePath) -> None:
@@ -73,16 +84,30 @@ def from_saved(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> Fit:
     log_tie = {int(size): float(value) for size, value in document["log_tie"].items()}
     names, n_scored = tuple(map(str, document["coefficients"])), len(roster.active)
     size = n_scored + len(log_tie) + len(names)
-    lengths = dict.fromkeys(("parameters", *_MARGINS), n_scored)
-    for name, length in (lengths | {"values": size, "n": len(roster.labels)}).items():
-        if arrays[name].shape != (length,) or arrays[name].dtype.kind != "f":
-            raise ValueError(f"{name} does not match the items")
+    check_values(document, _FORM)
+    check_arrays(
+        arrays,
+        "f",
+        **dict.fromkeys(("parameters", *_MARGINS), (n_scored,)),
+        **dict.fromkeys(("values", "variances", "extra"), (size,)),
+        n=(len(roster.labels),),
+        covariances=(None, size, size),
+        factors=(None, size, None),
+    )
+    if any((abs(arrays[name]) > n_scored).any() for name in ("rank_lower", "rank_upper")):
+        raise ValueError("a rank is past the last")
+    if not all(len(arrays[name]) for name in ("covariances", "factors") if name in arrays):
+        raise ValueError("its covariance is empty")
+    if any(not 2 <= tie <= MAX_TIE for tie in log_tie):
+        raise ValueError("a tie has an impossible size")
+    if (rule := document["features"]) and len(rule["residuals"]) not in (0, n_scored):
+        raise ValueError("the residuals do not match the items")
     if document["model"] not in MODELS or document["scale"] not in SCALES:
         raise ValueError("its model or scale is unknown")
     recipe = None
     if document["rankings"] is not None:
-        recipe = Recipe.from_saved(document["rankings"], arrays, roster.partition)
-    covariance = _covariance(arrays, size, recipe)
+        recipe = Recipe.from_saved(document["rankings"], arrays, roster.partition, size)
+    covariance = _covariance(arrays, recipe)
     uncertainty = Uncertainty(arrays["values"], roster.partition, lambda: (covariance, []))
     worst = document["quasi_se_error"]
     lower, upper, quasi = (arrays[name] for name in _MARGINS)
@@ -96,7 +121,7 @@ def from_saved(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> Fit:
             arrays["parameters"], log_tie, covariates, number(document["order_slope"]), features
         ),
         _uncertainty=uncertainty,
-        _counts=lambda: arrays["n"],
+        _counts=arrays["n"].view,
         _coefficient_names=names,
         _notes=tuple(Note(**note) for note in document["notes"]),
         _options=dict(document["options"]),
@@ -104,17 +129,11 @@ def from_saved(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> Fit:
     )
 
 
-def _covariance(arrays: Mapping[str, Any], size: int, recipe: Recipe | None) -> Covariance | None:
-    covariance: Covariance
+def _covariance(arrays: Mapping[str, Any], recipe: Recipe | None) -> Covariance | None:
     if "covariances" in arrays:
-        matrices = tuple(arrays["covariances"].reshape(-1, size, size))
-        covariance = Dense(matrices, arrays.get("variances"))
-    elif "factors" in arrays:
-        covariance = Factored(tuple(arrays["factors"]), arrays["extra"])
-    elif "variances" in arrays:
-        covariance = MatrixFree(arrays["variances"], recipe.operators if recipe else no_rankings)
-    else:
-        return None
-    if covariance.variances.shape != (size,):
-        raise ValueError("the covariance does not match the items")
-    return covariance
+        return Dense(tuple(arrays["covariances"]), arrays.get("variances"))
+    if "factors" in arrays:
+        return Factored(tuple(arrays["factors"]), arrays["extra"])
+    if "variances" in arrays:
+        return MatrixFree(arrays["variances"], recipe.operators if recipe else no_rankings)
+    return None

@@ -18,6 +18,7 @@ from plackett.models.registry import MODELS
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.graphs import Partition
 from plackett.support.errors import PlackettError
+from plackett.support.shapes import check_arrays, check_values
 from plackett.support.types import Floats
 from plackett.terms.covariates import Guises
 from plackett.terms.features import FeatureMap
@@ -25,6 +26,8 @@ from plackett.terms.features import FeatureMap
 _RANKINGS = ("offsets", "entries", "marks", "unlisted", "weights")
 _PENALTY = ("shrunk", "weak_levels", "weak_ties", "tie_centres")
 _SPARSE = ("data", "indices", "indptr")
+_MOST_COVARIANCES = 16  # each costs a contrast two solves
+_FORM = {"tie_sizes": [int], "residual_sd": (float, None), "prior": {"values": [float]}}
 
 
 def no_rankings() -> NoReturn:
@@ -73,8 +76,10 @@ class Recipe:
 
     @classmethod
     def from_saved(
-        cls, document: Mapping[str, Any], arrays: Mapping[str, Any], partition: Partition
+        cls, document: Mapping[str, Any], arrays: Mapping[str, Any], partition: Partition, size: int
     ) -> "Recipe":
+        """`size` counts the reported values: scores, tie weights and coefficients."""
+        check_values(document, _FORM)
         model, n_items, guises, features = (
             MODELS[document["model"]],
             len(partition.labels),
@@ -83,6 +88,8 @@ class Recipe:
         )
         if "guise_items" in arrays:
             guises = Guises(arrays["guise_items"], arrays["guise_values"])
+            check_arrays(arrays, "i", guise_items=(None,))
+            check_arrays(arrays, "f", guise_values=(None, len(guises.items)))
             _check_indices(guises.items, n_items)
         rankings = RankingArrays(
             n_items if guises is None else len(guises.items), *(arrays[name] for name in _RANKINGS)
@@ -94,24 +101,37 @@ class Recipe:
         if "features" in arrays:
             features = FeatureMap(arrays["features"], model.has_level, document["residual_sd"])
         prior = Prior(document["prior"]["family"], tuple(document["prior"]["values"]))
+        n_ties, n_parameters = len(problem.tie_sizes), problem.likelihood.n_parameters
+        check_arrays(arrays, "b", **dict.fromkeys(("shrunk", "weak_levels"), (len(partition),)))
+        check_arrays(arrays, "b", weak_ties=(n_ties,))
+        check_arrays(arrays, "f", unknowns=(None,), tie_centres=(n_ties,), features=(n_items, None))
+        check_arrays(arrays, "f", units_of_others=(size - n_items,))
+        Prior.parse(prior)
+        if features is not None and features.residual_sd is not None:
+            Prior.parse(Prior("normal", (features.residual_sd,)))
         penalty = Penalty(prior, partition, *(arrays[name] for name in _PENALTY))
         objective = Objective(
             problem.likelihood, penalty, model.has_level, problem.hints(), features
         )
-        if objective.parameters(arrays["unknowns"]).shape != (problem.likelihood.n_parameters,):
+        n_slopes = 0 if features is None else features.matrix.shape[1] - model.has_level
+        if {len(objective.parameters(arrays["unknowns"])), size - n_slopes} != {n_parameters}:
             raise ValueError("the estimate does not match the rankings")
         readout = Readout(partition, model.sign, arrays["units_of_others"], features)
         units = tuple(
             _units(arrays, f"units{index}", len(rankings)) if present else None
             for index, present in enumerate(document["has_units"])
         )
+        if not 0 < len(units) <= _MOST_COVARIANCES:
+            raise ValueError("it has no covariance, or too many")
         curvature = Curvature(objective, arrays["unknowns"], readout)
         return cls(problem, curvature, ErrorPlan(document["errors"], units))
 
 
 def _units(arrays: Mapping[str, Any], name: str, n_rankings: int) -> Units:
     weights = arrays[f"{name}_weights"]
-    if f"{name}_data" not in arrays:
+    count = None if f"{name}_data" in arrays else n_rankings
+    check_arrays(arrays, "f", **{f"{name}_weights": (count,)})
+    if count is not None:
         return Units(weights)
     parts = tuple(arrays[f"{name}_{part}"] for part in _SPARSE)
     contents = csr_array(parts, (len(weights), n_rankings))

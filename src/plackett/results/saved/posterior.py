@@ -14,6 +14,7 @@ from plackett.sampling.diagnostics import LEAST_DRAWS, Mixing
 from plackett.support.archive import write_archive
 from plackett.support.files import FilePath
 from plackett.support.notes import Note
+from plackett.support.shapes import NOTES, check_arrays, check_values
 
 KIND, VERSION = "posterior", 1
 _MODELS = ("luce", "geometric", "geometric-reverse")
@@ -43,16 +44,16 @@ def to_saved(posterior: Posterior) -> tuple[dict[str, Any], dict[str, Any]]:
 def from_saved(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> Posterior:
     roster = Roster.from_saved(document, arrays)
     chains, length, _ = arrays["scores"].shape
-    shapes = {
-        "scores": (chains, length, len(roster.active)),
-        "levels": (chains, length, len(roster.partition)),
-        "ess": roster.active.shape,
-        "r_hat": roster.active.shape,
-        "n": (len(roster.labels),),
-    }
-    for name, shape in shapes.items():
-        if arrays[name].shape != shape or arrays[name].dtype != np.float64:
-            raise ValueError(f"{name} does not match the items")
+    check_values(document, _SUMMARY | {"notes": NOTES})
+    check_arrays(
+        arrays,
+        "f",
+        scores=(chains, length, len(roster.active)),
+        levels=(chains, length, len(roster.partition)),
+        ess=roster.active.shape,
+        r_hat=roster.active.shape,
+        n=(len(roster.labels),),
+    )
     finite = np.isfinite(arrays["scores"]).all() and np.isfinite(arrays["levels"]).all()
     if not (finite and chains and length >= LEAST_DRAWS):
         raise ValueError("its draws are too few or not finite")
