@@ -12,10 +12,11 @@ import psutil
 import pytest
 
 import plackett as pk
-from plackett.api import sharded_fit
 from tests.distributed.pieces import assert_same_fit, long_shards, write_frames, write_texts
 
 pytest.importorskip("distributed")
+
+import distributed
 
 from plackett.distributed import cluster, likelihood, store, workers
 
@@ -71,18 +72,19 @@ def test_an_address_and_a_relative_pattern(tmp_path, client, monkeypatch):
 
 def test_no_rankings_cross_the_network_in_a_pass(tmp_path, client, monkeypatch):
     pattern, _ = write_frames(tmp_path, long_shards(4, n_rankings=3000))
-    estimate = sharded_fit.estimate
+    total, shards, moved = workers.Workers.total, set(), set()
 
-    def watched(*arguments):
+    def watched(self, *arguments):
+        shards.update(block.key for block in self.blocks)
         client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
-        return estimate(*arguments)
+        result = total(self, *arguments)
+        logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
+        moved.update(key for log in logs.values() for entry in log for key in entry["keys"])
+        return result
 
-    monkeypatch.setattr(sharded_fit, "estimate", watched)
+    monkeypatch.setattr(workers.Workers, "total", watched)
     pk.fit(pk.read(pattern), scheduler=client)
-    logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
-    moved = {key for log in logs.values() for entry in log for key in entry["keys"]}
-    assert moved
-    assert not [key for key in moved if key.startswith("_transformed")]
+    assert shards and moved and not shards & moved
 
 
 def test_a_damaged_shard_is_named(tmp_path, client):
@@ -122,6 +124,55 @@ def test_a_killed_worker_changes_nothing(tmp_path, client, monkeypatch):
     assert_same_bits(pk.fit(pk.read(pattern), scheduler=client), expected)
     assert killed[0] not in client.nthreads()
     client.wait_for_workers(2, timeout=60)
+
+
+@pytest.fixture
+def pause(client, monkeypatch):
+    """Pause workers as Dask's monitor of memory does."""
+
+    def set_status(name, dask_worker):
+        dask_worker.status = distributed.Status[name]
+
+    def pause(*addresses):
+        client.run(set_status, "paused", workers=addresses)
+
+    monkeypatch.setattr(workers, "_SECONDS_FOR_A_PAUSE", 0.2)
+    monkeypatch.setattr(workers, "_SECONDS_BETWEEN_CHECKS", 0.1)
+    yield pause
+    client.run(set_status, "running")
+
+
+@pytest.mark.parametrize(("step", "call"), [("_locate", 1), ("_locate", 3), ("total", 8)])
+def test_a_paused_worker_changes_nothing(step, call, tmp_path, client, pause, monkeypatch):
+    """It pauses with shards still to read, with shards still to prepare, and between passes."""
+    pattern, _ = write_frames(tmp_path, long_shards(6))
+    expected, original, calls = pk.fit(pk.read(pattern)), getattr(workers.Workers, step), []
+
+    def pausing(self, *arguments):
+        calls.append(self.homes[0])
+        if len(calls) == call:
+            pause(self.homes[0])
+        return original(self, *arguments)
+
+    monkeypatch.setattr(workers.Workers, step, pausing)
+    assert_same_bits(pk.fit(pk.read(pattern), scheduler=client), expected)
+    assert len(calls) >= call
+
+
+def test_a_cluster_that_has_paused_whole_is_named(tmp_path, client, pause, monkeypatch):
+    monkeypatch.setattr(workers, "SECONDS_FOR_A_WORKER", 0.2)
+    pause(*client.nthreads())
+    with pytest.raises(pk.PlackettError, match="every worker has paused"):
+        pk.fit(pk.read(write_frames(tmp_path, long_shards(2))[0]), scheduler=client)
+
+
+def test_an_adaptive_cluster_starts_from_no_worker(tmp_path):
+    shards = pk.read(write_frames(tmp_path, long_shards(3))[0])
+    address = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, processes=False, **address) as adaptive:
+        adaptive.adapt(minimum=0, maximum=2, interval="50ms")
+        with distributed.Client(adaptive, set_as_default=False) as client:
+            assert_same_bits(pk.fit(shards, scheduler=client), pk.fit(shards))
 
 
 def test_bad_schedulers(tmp_path, monkeypatch):

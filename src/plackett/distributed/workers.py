@@ -2,7 +2,8 @@
 
 A block of shards is a task's result, so Dask rebuilds it from the files if its worker is lost. A
 pass's tasks are pinned to the workers that hold their blocks, or Dask would move rankings to idle
-workers; a pass that loses one of its workers is therefore started again.
+workers; a pass that loses one of its workers is therefore started again. A worker that stays
+paused for want of memory counts as lost, and its blocks are rebuilt elsewhere.
 """
 
 import asyncio
@@ -23,6 +24,7 @@ from plackett.support.progress import progress
 from plackett.support.text import listing
 
 SECONDS_FOR_A_WORKER = 30.0
+_SECONDS_FOR_A_PAUSE = 10.0
 _SECONDS_BETWEEN_CHECKS = 0.5
 _MOST_ATTEMPTS = 10
 _LOST = object()
@@ -41,19 +43,16 @@ class Workers:
 
     def __init__(self, client: Client, files: Sequence[ShardFile]) -> None:
         self.client, self.files, self.spans = client, files, blocks_of(len(files))
-        self.blocks: list[Any] = [_Block([files[index] for index in span]) for span in self.spans]
-        addresses = sorted(self._alive())
-        self.homes = [
-            addresses[at * len(addresses) // len(self.spans)] for at in range(len(self.spans))
-        ]
+        self.blocks: list[Any] = list(map(self._unread, range(len(self.spans))))
+        self.jobs: list[Job] = []  # all that the blocks have been through
+        self.paused_since: dict[str, float] = {}
+        self.stalled: set[str] = set()  # paused for too long
+        self.deserted: set[str] = set()  # the stalled workers whose tasks have been given to others
+        self.homes = _shared_out(len(self.spans), self._alive())
 
     def transform(self, work: Callable[..., Any], *arguments: Any) -> None:
-        job, before = self._sent(Job(work, arguments)), self.blocks
-        self.blocks = self._at_homes(_transformed, self.homes, (job,), allow_other_workers=True)
-        # By hand: a wait that timed out keeps these frames until the garbage collector next runs.
-        for used in (job, *before):
-            if isinstance(used, Future):
-                used.release()
+        self.jobs.append(Job(work, arguments))
+        self.blocks = self._after(self.jobs[-1], self.blocks, self.homes)
         self._locate()
 
     def total(
@@ -61,7 +60,7 @@ class Workers:
     ) -> Any:
         def submit(homes: list[str]) -> list[Future]:
             job = self._sent(Job(_block_total, (Job(work, arguments), combine)))
-            leaves = self._at_homes(_applied, homes, (job,))
+            leaves = self._at_homes(_applied, self.blocks, homes, job)
             return [self._joined(node, leaves, combine) for node in tree_of(len(leaves))]
 
         return combined(combine, self._results(submit))
@@ -88,17 +87,34 @@ class Workers:
         """A task of its own, which goes to each worker once, and survives the loss of any."""
         return self.client.submit(_same, job, pure=False)
 
+    def _unread(self, block: int) -> _Block:
+        return _Block([self.files[index] for index in self.spans[block]])
+
+    def _after(self, job: Job, blocks: list[Any], homes: list[str]) -> list[Future]:
+        sent = self._sent(job)
+        built = self._at_homes(_transformed, blocks, homes, sent, allow_other_workers=True)
+        # By hand: a wait that timed out keeps these frames until the garbage collector next runs.
+        for used in (sent, *blocks):
+            if isinstance(used, Future):
+                used.release()
+        return built
+
     def _at_homes(
-        self, task: Callable[..., Any], homes: list[str], more: tuple[Any, ...], **options: Any
+        self,
+        task: Callable[..., Any],
+        blocks: list[Any],
+        homes: list[str],
+        job: Future,
+        **options: Any,
     ) -> list[Future]:
         by_home = defaultdict(list)
         for block, home in enumerate(homes):
             by_home[home].append(block)
         found: dict[int, Future] = {}
-        for home, blocks in by_home.items():
-            columns = [[self.blocks[block] for block in blocks], *([x] * len(blocks) for x in more)]
+        for home, own in by_home.items():
+            columns = [blocks[block] for block in own], [job] * len(own)
             tasks = self.client.map(task, *columns, workers=[home], pure=False, **options)
-            found.update(zip(blocks, tasks, strict=True))
+            found.update(zip(own, tasks, strict=True))
         return [found[block] for block in range(len(homes))]
 
     def _joined(self, node: Tree, leaves: list[Future], combine: Callable[..., Any]) -> Future:
@@ -117,10 +133,7 @@ class Workers:
                 return results
             self.client.cancel(tasks)
             self._locate()
-        raise PlackettError(
-            f"workers were lost {_MOST_ATTEMPTS} times in one pass, as happens when they run out "
-            "of memory; use more workers or smaller shards"
-        )
+        raise _too_many_losses()
 
     def _gathered(self, tasks: list[Future], needed: set[str]) -> Any:
         # `Client.gather` alone would wait for ever on a task that is pinned to a lost worker.
@@ -131,7 +144,7 @@ class Workers:
         coming = asyncio.run_coroutine_threadsafe(fetch(), loop.asyncio_loop)
         try:
             while not threads.wait([coming], _SECONDS_BETWEEN_CHECKS).done:
-                if not needed <= self._alive():
+                if not needed <= self._alive() or self.stalled - self.deserted:
                     return _LOST
             return coming.result()
         except KilledWorker:
@@ -140,24 +153,45 @@ class Workers:
             coming.cancel()
 
     def _locate(self) -> None:
-        """Wait until every block is built, and note where it lies."""
-        while True:
-            with progress("Preparing shards", len(self.blocks)) as advance:
-                for block, span in zip(self.blocks, self.spans, strict=True):
-                    self._wait_for(block, span)
-                    advance()
-            holders = self.client.who_has(self.blocks)
-            if all(holders.get(block.key) for block in self.blocks):
-                self.homes = [min(holders[block.key]) for block in self.blocks]
-                return
-            time.sleep(_SECONDS_BETWEEN_CHECKS / 10)
+        """Wait until every block is built on a working worker, and note where it lies."""
+        for _ in range(_MOST_ATTEMPTS):
+            while not self.stalled - self.deserted:
+                with progress("Preparing shards", len(self.blocks)) as advance:
+                    for block, span in zip(self.blocks, self.spans, strict=True):
+                        self._wait_for(block, span)
+                        advance()
+                holders = self._holders()
+                if all(held - self.stalled for held in holders):
+                    self.homes = [min(held - self.stalled) for held in holders]
+                    return
+                if all(holders):
+                    break
+                time.sleep(_SECONDS_BETWEEN_CHECKS / 10)
+            self._desert_the_stalled()
+        raise _too_many_losses()
+
+    def _holders(self) -> list[set[str]]:
+        holders = self.client.who_has(self.blocks)
+        return [set(holders.get(block.key, ())) for block in self.blocks]
+
+    def _desert_the_stalled(self) -> None:
+        """Dask moves neither tasks nor results off a paused worker, so start those blocks again."""
+        alive = self._alive()
+        self.deserted = self.stalled
+        stuck = [block for block, held in enumerate(self._holders()) if not held & alive]
+        self.client.cancel([self.blocks[block] for block in stuck])
+        rebuilt: list[Any] = list(map(self._unread, stuck))
+        for job in self.jobs:
+            rebuilt = self._after(job, rebuilt, _shared_out(len(stuck), alive))
+        for block, future in zip(stuck, rebuilt, strict=True):
+            self.blocks[block] = future
 
     def _wait_for(self, block: Future, span: range) -> None:
-        while True:
+        """Return early if a worker stalls, since the block may be waiting for it."""
+        error = None
+        while block.status != "finished" and not self.stalled - self.deserted:
             try:
-                error = (
-                    block.exception(_SECONDS_BETWEEN_CHECKS) if block.status != "finished" else None
-                )
+                error = block.exception(_SECONDS_BETWEEN_CHECKS)
                 break
             except TimeoutError:
                 self._alive()
@@ -171,16 +205,49 @@ class Workers:
             raise error
 
     def _alive(self) -> set[str]:
-        """The workers' addresses, after waiting a while for the first if there is none."""
-        deadline = time.monotonic() + SECONDS_FOR_A_WORKER
-        while not (addresses := set(self.client.nthreads())):
-            if time.monotonic() > deadline:
+        """The working workers' addresses, after waiting a while for the first if there is none."""
+        deadline, demand = time.monotonic() + SECONDS_FOR_A_WORKER, None
+        while not (addresses := self._working()):
+            # An adaptive cluster starts no worker until a task waits for one.
+            demand = demand or self.client.submit(int, pure=False)
+            # One that it has asked a batch system for may be long in coming.
+            is_queued = not self.stalled and getattr(self.client.cluster, "requested", None)
+            if time.monotonic() > deadline and not is_queued:
                 raise PlackettError(
-                    f"the scheduler has had no worker for {SECONDS_FOR_A_WORKER:g} seconds; start "
-                    "some, or leave out --scheduler"
+                    "every worker has paused for want of memory; use more workers or smaller shards"
+                    if self.stalled
+                    else f"the scheduler has had no worker for {SECONDS_FOR_A_WORKER:g} seconds; "
+                    "start some, or leave out --scheduler"
                 )
             time.sleep(_SECONDS_BETWEEN_CHECKS / 10)
         return addresses
+
+    def _working(self) -> set[str]:
+        addresses, now = set(self.client.nthreads()), time.monotonic()
+        self.paused_since = {
+            address: self.paused_since.get(address, now)
+            for address, worker in self.client.scheduler_info(n_workers=-1)["workers"].items()
+            if worker["status"] == "paused"
+        }
+        self.stalled = {
+            address
+            for address, since in self.paused_since.items()
+            if now - since >= _SECONDS_FOR_A_PAUSE
+        }
+        self.deserted = self.deserted & self.stalled
+        return addresses - self.stalled
+
+
+def _shared_out(count: int, workers: set[str]) -> list[str]:
+    addresses = sorted(workers)
+    return [addresses[at * len(addresses) // count] for at in range(count)]
+
+
+def _too_many_losses() -> PlackettError:
+    return PlackettError(
+        f"workers were lost {_MOST_ATTEMPTS} times in one pass, as happens when they run out of "
+        "memory; use more workers or smaller shards"
+    )
 
 
 def _same(job: Job) -> Job:
