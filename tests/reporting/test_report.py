@@ -1,6 +1,8 @@
 import html
 import re
 import shlex
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
 import numpy as np
@@ -8,6 +10,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
+from plackett.reporting.commands import shell_command
 from tests.api.with_covariates import pairs_frame
 from tests.reporting.examples import ladder, pairs, report_of
 
@@ -48,7 +51,7 @@ def test_the_page_says_how_to_repeat_the_fit_but_not_where(cli, votes, tmp_path,
     assert "private" not in page
     assert "Read Ann's votes (1).csv (CSV) as pairs" in html.unescape(page)
     monkeypatch.chdir(votes.parent)
-    program, *arguments = shlex.split(text_of(page, "command").replace("\\\n", ""))
+    program, *arguments = shlex.split(text_of(page, "command"))
     assert program == "plackett"
     assert cli(*arguments, "--format", "csv").stdout == first.stdout
     names = {}
@@ -106,6 +109,30 @@ def test_the_users_plot_settings_change_nothing_and_are_kept(tmp_path):
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
         assert report_of(fit, tmp_path) == plain
         assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_reports_in_threads_are_the_same_and_leave_the_settings(tmp_path):
+    fit = pk.fit(ladder("ab"))
+    plain, paths = report_of(fit, tmp_path), [tmp_path / f"{name}.html" for name in "abc"]
+    settings, filters = matplotlib.rcParams.copy(), list(warnings.filters)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(fit.report, paths))
+    assert {path.read_text(encoding="utf-8") for path in paths} == {plain}
+    assert (matplotlib.rcParams.copy(), warnings.filters) == (settings, filters)
+
+
+def test_the_command_suits_every_shell():
+    options = {"ranking": ["day", "heat"], "item": "Ann's pick", "order_effect": True, "bound": 2.5}
+    assert shell_command("my votes.csv", options) == (
+        'plackett fit "my votes.csv" --ranking "day,heat" --item "Ann\'s pick" --order-effect '
+        "--bound 2.5"
+    )
+    assert shell_command("-a.csv", {"score": "Ann's $"}).splitlines() == [
+        "# bash or zsh",
+        """plackett fit ./-a.csv --score 'Ann'"'"'s $'""",
+        "# PowerShell",
+        "plackett fit './-a.csv' --score 'Ann''s $'",
+    ]
 
 
 def test_a_missing_folder_is_named(tmp_path):

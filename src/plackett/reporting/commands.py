@@ -1,26 +1,36 @@
 """A fit as the command, and as the Python, that would make it again."""
 
+import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from plackett.support.text import printable
 
-_WIDTH = 72
+_BARE = re.compile(r"--[a-z-]+|\w[\w./:-]*", re.ASCII)
+# Within double quotes, one of bash, cmd and PowerShell gives each of these a meaning.
+_SPECIAL = re.compile(r'[$`\\"%!“”„]')
 
 
 def shell_command(file: str, options: Mapping[str, Any]) -> str:
-    lines = ["plackett fit " + _word("./" * file.startswith("-") + file)]
+    """One line for every shell, or one for each kind if they would quote it differently."""
+    words = ["plackett", "fit", "./" * file.startswith("-") + file]
     for name, value in options.items():
-        option = "--" + name.replace("_", "-")
-        plain = _plain(value)
-        if plain is not True:
-            option += " " + _word(",".join(map(str, plain)) if isinstance(plain, list) else plain)
-        if len(lines[-1]) + len(option) < _WIDTH:
-            lines[-1] += " " + option
-        else:
-            lines.append("  " + option)
-    return " \\\n".join(lines)
+        words.append("--" + name.replace("_", "-"))
+        if (plain := _plain(value)) is not True:
+            words.append(",".join(map(str, plain)) if isinstance(plain, list) else plain)
+    words = list(map(printable, words))
+
+    def line(quote: Callable[[str], str]) -> str:
+        return " ".join(word if _BARE.fullmatch(word) else quote(word) for word in words)
+
+    if not any(map(_SPECIAL.search, words)):
+        return line('"{}"'.format)
+    return f"# bash or zsh\n{line(shlex.quote)}\n# PowerShell\n{line(_for_powershell)}"
+
+
+def _for_powershell(word: str) -> str:
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
 def python_code(file: str, reading: Mapping[str, Any], fitting: Mapping[str, Any]) -> str:
@@ -32,10 +42,6 @@ def python_code(file: str, reading: Mapping[str, Any], fitting: Mapping[str, Any
         f"data = pk.read({call(repr(file), reading)})\n"
         f"fit = pk.fit({call('data', fitting)})"
     )
-
-
-def _word(value: object) -> str:
-    return shlex.quote(printable(value))
 
 
 def _plain(value: Any) -> Any:

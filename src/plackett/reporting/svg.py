@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -35,12 +36,14 @@ _SETTINGS: dict[Any, Any] = {
         ("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), _INK
     ),
 }
+# Matplotlib's settings and Python's warning filters belong to the whole process.
+_drawing_alone = threading.Lock()
 
 
 def inline_svg(draw: Callable[[Axes], object], height: float, title: str) -> Markup:
     drawing = io.StringIO()
     settings = _SETTINGS | {"svg.hashsalt": title}
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+    with _drawing_alone, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         # The browser draws the text, with fonts of its own.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure((_WIDTH_INCHES, height), layout="constrained", frameon=False)
