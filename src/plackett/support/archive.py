@@ -21,7 +21,7 @@ from plackett.support.text import listing, printable, quoted, shortened
 
 MANIFEST = "manifest.json"
 # Files are written unpacked. This leaves room for one that someone has zipped again.
-_MOST_INFLATION, _SPARE_BYTES = 10, 10_000_000
+_MOST_INFLATION, _SPARE_BYTES = 10, 2_000_000
 # The zip module inflates the other methods without bound, whatever size a member states.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _SIGNS_OF_DAMAGE = (
