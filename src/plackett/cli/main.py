@@ -26,6 +26,7 @@ COMMANDS = (
     "experiment",
     "cells",
 )
+_INTERRUPTED = 130  # as shells report it
 
 
 class _BadInput(click.ClickException):
@@ -52,6 +53,9 @@ class _Commands(click.Group):
             raise _BadInput("\n".join(map(printable, str(error).split("\n")))) from error
         except MemoryError as error:
             raise _BadInput("this machine has too little memory for that input") from error
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
         finally:
             log.removeHandler(handler)
             log.setLevel(level)

@@ -48,7 +48,7 @@ _DRAW_OPTIONS = ("model", "top", "noise", "level", "seed")
     help="luce: the noise of a Thurstone model.",
 )
 @click.option(
-    "--level", type=float, help="Geometric models: logit θ at score 0; more is more ties."
+    "--level", type=float, help="Geometric models: logit theta at score 0; more is more ties."
 )
 @click.option("--log-tie", metavar="2=X,3=Y", help="davidson: the log weight of each size of tie.")
 @click.option("--seed", default=0, show_default=True, help="Fixes the scores, sets and rankings.")
