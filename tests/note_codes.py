@@ -8,8 +8,6 @@ import plackett
 # The calls whose code is worked out, by file and expression. Any other such call is an error.
 COMPUTED = {
     ("places.py", "code"): ["non-finishers", "non-starters"],
-    ("entries.py", "f'unlisted-{meaning}'"): ["unlisted-absent", "unlisted-below"],
-    ("census.py", "f'unlisted-{meaning}'"): ["unlisted-absent", "unlisted-below"],
     ("groups.py", "code"): [],  # that of another note
 }
 

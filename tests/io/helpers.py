@@ -1,11 +1,14 @@
 """Rankings in a form that tests can compare, and files typed in line."""
 
 import io
+import shlex
 from collections import Counter
 
+import click
 import pytest
 
 import plackett as pk
+from plackett.cli.input_options import input_options
 from plackett.rankings.arrays import MIDDLE, OPENS, TAIL
 
 
@@ -31,6 +34,16 @@ def tally(data):
     for ranking, weight in zip(spelled(data), data.weights, strict=True):
         totals[ranking] += weight
     return totals
+
+
+def options_of(flags):
+    """What the command line makes of these flags, for `pk.read`."""
+    command = click.command()(input_options(lambda **options: options))
+    return command.main(shlex.split(flags), standalone_mode=False)
+
+
+def warned(data):
+    return " ".join(found.message for found in data.notes if found.warning)
 
 
 def typed(text, **options):

@@ -69,3 +69,18 @@ def test_the_answers_of_one_row_can_be_clustered_without_a_column_for_the_rater(
     by_farmer = pk.fit(pk.read(shared / "data/beans.csv"), cluster="farmer").table()
     assert by_row["item"].equals(by_farmer["item"])
     assert by_row["se"].to_list() == pytest.approx(by_farmer["se"].to_list(), abs=1e-8)
+
+
+def test_all_the_traits_at_once():
+    text = (
+        "variety_a,variety_b,variety_c,yield_best,taste_worst,taste_best,yield_worst / "
+        "x,y,z,A,A,B,C / y,z,w,C,B,B,A"
+    )
+    options = {"best": "yield_best,taste_best", "worst": "yield_worst,taste_worst"}
+    assert "--best {best} --worst {worst}".format(**options) in refusal(text)
+    assert 'line 3: taste_worst is "B"' in refusal(text, **options)
+    data = typed(text, skip_bad_rows=True, **options)
+    assert spelled(data) == ["x > y > z", "y > z > x", "w > z > y"]
+    assert data._columns.values("trait", "--by").to_list() == ["yield", "taste", "yield"]
+    assert data._columns.values("source_row", "--cluster").to_list() == [1, 1, 2]
+    assert spelled(typed(text, best="yield_best")) == ["x > y > z", "w > z > y"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.io.helpers import note, refusal, spelled, typed
+from tests.io.helpers import note, refusal, spelled, typed, warned
 
 HEAD = "ranking,item,rank / "
 
@@ -113,3 +113,52 @@ def test_bad_weights(weight):
 )
 def test_refusals(rows, options, words):
     assert words in refusal(HEAD + rows, **options)
+
+
+@pytest.mark.parametrize(
+    ("skip", "over"),
+    [
+        ("undervote", "overvote"),
+        ("$UNDERVOTE", "$OVERVOTE"),
+        ("Skipped Rank", "Over-vote"),
+        ("", "overvotes"),
+    ],
+)
+def test_marks_mean_the_same_as_in_orderings(skip, over):
+    ballots = [["a", skip, "b"], ["b", over, "c"], ["c", "a|b", skip], [skip, skip, skip]]
+    wide = typed(" / ".join(["rank1,rank2,rank3", *map(",".join, ballots)]))
+    rows = [f"{n},{cell},{at}" for n, row in enumerate(ballots) for at, cell in enumerate(row, 1)]
+    long = typed(" / ".join(["id,candidate,rank", *rows]))
+    assert spelled(long) == spelled(wide) == ["a > b > (c)", "b > (a c)", "c > a=b"]
+
+
+def test_what_unlisted_items_mean_depends_on_what_a_ranking_is_called():
+    rows = ",item,rank / 1,a,1 / 1,b,2 / 2,c,1 / 2,a,2"
+    assert "--unlisted below" in refusal("Voter ID" + rows)
+    assert not warned(typed("race" + rows))
+    assert spelled(typed("ballot" + rows + " / 3,b,1"))[2] == "b > (a c)"
+    data = typed("race" + rows + " / 3,b,1")
+    assert spelled(data)[2] == "b"
+    assert "--unlisted below" in warned(data)
+
+
+def test_seats():
+    text = (
+        "day,p1_name,p1_place,p2_name,p2_place,p3_name,p3_place / x,a,2,b,1,c,DNF / y,c,1,a,1,NA,NA"
+    )
+    options = {"item": "p1_name,p2_name,p3_name", "rank": "p1_place,p2_place,p3_place"}
+    assert "--item {item} --rank {rank}".format(**options) in refusal(text)
+    data = typed(text, **options)
+    assert spelled(data) == ["b > a > (c)", "a=c"]
+    assert data._slots.tolist() == [1, 0, 2, 0, 1]
+    assert data._columns.unused == ("day",)
+    assert 'line 3: p2_place is "x1"' in refusal(text.replace("a,1,NA", "a,x1,NA"), **options)
+    assert "3 seats" in refusal(text, item=options["item"], rank="p1_place")
+
+
+def test_the_column_that_could_name_a_ranking_is_offered():
+    assert "--ranking track" in refusal("track,driver,pos / x,a,1 / x,b,2 / y,a,2 / y,b,1")
+
+
+def test_a_date_of_each_entry_raises_no_doubt():
+    assert not warned(typed("game,player,score,date / x,a,1,Mon / x,b,2,Tue / x,c,3,Wed"))

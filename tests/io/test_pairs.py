@@ -68,5 +68,5 @@ def test_lower_scores_can_win():
 
 def test_rival_columns_are_not_guessed():
     assert "--left" in refusal("left,right,model_a,model_b,winner / a,b,c,d,left")
-    assert "cannot tell" in refusal("player1,player2,player3,winner / a,b,c,a")
+    assert "--layout choice" in refusal("player1,player2,player3,winner / a,b,c,a")
     assert "--weight" in refusal("winner,loser,weight,count / a,b,1,2")

@@ -2,6 +2,10 @@ import gzip
 import io
 import json
 import random
+import sys
+import time
+import warnings
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -111,8 +115,58 @@ SEEDS = {
     "json": (json.dumps(PAIRS), {}),
     "json lists": ('{"order": [["a", ["b", "c"]], ["c", "a", "b"]]}', {}),
     "json lines": ("\n".join(map(json.dumps, PAIRS)), {}),
+    "nested json": (
+        '{"winner":"a","loser":"b","x":{"y":[{"z":"\\\\"}]}} / {"winner":"b","loser":"c"}',
+        {},
+    ),
+    "places": (
+        "race,driver,pos / 1,a,1st / 1,b,T2 / 1,c,NC / 1,d,-99 / 2,c,P1 / 2,a,2. / 2,b,3 (last)",
+        {"non_finishers": "below", "codes": {-99: "absent"}},
+    ),
+    "numbers": (
+        "date;game;player;score / 1;x;a;1:02,5 / 1;x;b;1.234,5 / 2;x;c;7 ± 1 / 2;x;a;-3*",
+        {"skip_bad_rows": True, "ranking": "date"},
+    ),
+    "printed lists": (
+        "id,order / 1,\"['a', ['b', 'c']]\" / 2,\"['c', 'b\\u00e9']\"",
+        {"unlisted": "below"},
+    ),
+    "long ballots": ("ballot,rank,choice / 1,1,a / 1,2,overvote / 2,1,b / 2,2,a|c / 3,1,c", {}),
+    "counts": (
+        "left,right,w,l,d / a,b,3,1,0 / b,c,2,2,1",
+        {"left_wins": 3, "right_wins": 4, "tied": 5},
+    ),
+    "shares": ("left,right,p / a,b,70% / b,c,25%", {"left_wins": "p", "skip_bad_rows": True}),
+    "matrix": (",a,b,c / a,-,0.5,0.25 / b,,x,0.9 / c,0.75,0.1,", {"layout": "matrix"}),
+    "choice": (
+        "options,winner / a;b;c,b / c;d,1 / a;d,",
+        {"layout": "choice", "skip_bad_rows": True},
+    ),
+    "long choice": ("id,alt,choice / 1,a,0 / 1,b,1 / 2,a,1 / 2,c,0", {"layout": "choice"}),
+    "seats": ("p1,s1,p2,s2,p3,s3 / a,1,b,2,c,3 / b,5,a,4,,", {"item": "1,3,5", "score": "2,4,6"}),
+    "traits": (
+        "v_a,v_b,v_c,x_best,x_worst,y_best,y_worst / p,q,r,A,B,C,C / q,r,s,B,A,A,",
+        {"best": "4,6", "worst": "5,7", "skip_bad_rows": True},
+    ),
+    "qualtrics": (
+        "ResponseId,Q_1,Q_2,Q_3,Q_4,Q_DO / Response ID,T - a,T - b,T - c,T - d,T - Display Order / "
+        "R,2,,1,,1|2|3 / S,,1,,2,4|2|1",
+        {"layout": "best-worst"},
+    ),
+    "surveymonkey": ("Respondent ID,Rank them,,,Age / ,a,b,c,Response / 1,1,2,3,9 / 2,3,1,2,8", {}),
+    "benchmarks": (
+        "model,loss,x,y,Score / m,1,4,7,4 / n,3,9,6,6",
+        {"transpose": True, "layout": "scores"},
+    ),
+    "blt": ('4 1 / -4 / 2 1 2=3 0 / 1 3 - 4 1 0 # x / 0 / "a" / "b ""B""" / "c" / "d" / "t"', {}),
+    "pgn": (
+        '[White "a"] / [Black "b \\"B\\""] / [Result "1-0"] /  / 1. e4 {x} 1-0 / [White "c"] / '
+        '[Black "a"] / [Result "*"]',
+        {"non_finishers": "absent"},
+    ),
+    "spaces": ('race driver pos / "1" 1  "a b" 1 / "2" 1  c 2', {}),
 }
-SCRAPS = [*b',;"\n\r\t {}[]:#-.019>=\0\xff', b"NA", b"1e999", b"9" * 20, b"null", "é".encode()]
+SCRAPS = [*b',;"\n\r\t {}[]:#-.019>=|%\\\0\xff', b"NA", b"1e999", b"9" * 20, b"null", "é".encode()]
 
 
 def edited(content, rng):
@@ -139,13 +193,36 @@ def check_invariants(data):
     assert spelled(pk.read(data.to_frame())) == spelled(data)
 
 
+def read_edited(name, rng):
+    """Whether a random edit of a seed is read. The only other outcome is a `PlackettError`."""
+    text, options = SEEDS[name]
+    content = edited(text.replace(" / ", "\n").encode(), rng)
+    try:
+        try:
+            data = typed(content, **(options if rng.random() < 0.8 else {}))
+        except pk.PlackettError:
+            return False
+        check_invariants(data)
+    except BaseException as error:
+        error.add_note(f"{name}: {content!r}")
+        raise
+    return True
+
+
 @pytest.mark.parametrize("name", SEEDS)
 def test_edited_files_give_rankings_or_a_plackett_error(name):
     text, options = SEEDS[name]
+    if name != "undecided":
+        check_invariants(typed(text, **options))
     rng = random.Random(name)
-    for _ in range(60):
-        try:
-            data = typed(edited(text.replace(" / ", "\n").encode(), rng), **options)
-        except pk.PlackettError:
-            continue
-        check_invariants(data)
+    outcomes = {read_edited(name, rng) for _ in range(60)}
+    assert outcomes == ({False} if name == "undecided" else {False, True})
+
+
+if __name__ == "__main__":  # The same for so many seconds, with new edits.
+    warnings.simplefilter("error")
+    warnings.simplefilter("ignore", pk.PlackettWarning)
+    rng, stop, outcomes = random.Random(), time.process_time() + float(sys.argv[1]), Counter()
+    while time.process_time() < stop:
+        outcomes["read" if read_edited(rng.choice(list(SEEDS)), rng) else "refused"] += 1
+    print(dict(outcomes))

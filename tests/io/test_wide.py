@@ -1,6 +1,6 @@
 import pytest
 
-from tests.io.helpers import note, refusal, spelled, typed
+from tests.io.helpers import note, refusal, spelled, typed, warned
 
 RANKED = ["A > B > C", "C > A > B", "B > C > A", "A > C > B"]
 ROWS = ["1,2,3", "2,3,1", "3,1,2", "1,3,2"]
@@ -99,3 +99,31 @@ def test_transposed_scores():
 def test_items_need_names_of_their_own():
     assert "no name of its own" in refusal("A,A,B / 1,2,3", layout="ranks")
     assert "rising positions from 1 to 3" in refusal("A,B,C / 1,2,3", layout="ranks", columns="2-9")
+
+
+def test_a_column_that_sums_up_the_others():
+    rows = " / m,51.2,80.1,33.3,54.9 / n,70.4,50.2,61.0,60.5 / o,40.9,66.6,12.5,40.0"
+    data = typed("model,x,y,z,GLUE" + rows, transpose=True)
+    assert spelled(data) == ["n > m > o", "m > o > n", "n > m > o"]
+    assert '"GLUE"' in note(data, "summary-column")
+    weighted = typed("model,x,y,z,Overall score" + rows.replace("54.9", "58"), transpose=True)
+    assert len(weighted) == 4
+    assert "--columns x,y,z" in warned(weighted)
+    middling = typed("A,B,C" + " / 1,2,3 / 3,2,1" * 20, layout="scores")
+    assert (middling.n_items, warned(middling)) == (3, "")
+
+
+def test_a_column_that_runs_against_the_others():
+    rows = "".join(f" / m{n},{n}.5,{n * n}.1,{20 - n}.3,{n + n % 2 * 3}.7" for n in range(10))
+    assert "--lower-is-better-in z" in warned(typed("model,x,y,z,w" + rows, transpose=True))
+    data = typed("model,x,y,z,w" + rows, transpose=True, lower_is_better_in="z")
+    assert (spelled(data)[2], warned(data)) == (spelled(data)[0], "")
+    assert "needs --transpose" in refusal("x,y / 1,2", lower_is_better_in="x")
+
+
+def test_only_the_readings_that_fit_are_offered():
+    message = refusal("dataset,A,B / x,10.5,20.25 / y,30.5,7")
+    assert "--layout ranks" not in message
+    assert "--layout orderings" not in message
+    games = "Club 1,Club 2,Victor,Goals 1,Goals 2 / a,b,a,2,1 / b,c,c,0,1 / c,a,c,2,0"
+    assert refusal(games).endswith('--left "Club 1" --right "Club 2" --winner Victor')

@@ -9,7 +9,7 @@ from plackett.distributed import tallies
 from plackett.distributed.parsing import BY_COLUMNS, Manner, Parsed, may_be_ballots
 from plackett.distributed.shards import Shards
 from plackett.distributed.store import Store
-from plackett.io.assembly.entries import judged_unlisted
+from plackett.io.assembly.unlisted import Ballots, lost
 from plackett.io.options import Options
 from plackett.io.table.coding import folded
 from plackett.io.table.labels import labels_of
@@ -32,6 +32,7 @@ class Census:
     empty: tuple[str, ...] = ()
     marks: frozenset[str] = frozenset()  # the words that some shard took to mean no item
     header_words: dict[str, str] = field(default_factory=dict)  # and a shard that has each
+    ballots: Ballots = Ballots.NO
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,7 @@ def _census_of(shard: Parsed, options: Options) -> Census:
         tallies.tallies_of(shard.notes, shard.name),
         marks=manner.marks,
         header_words=header_words,
+        ballots=manner.ballots,
     )
 
 
@@ -131,6 +133,7 @@ class _Joiner:
             one.empty + other.empty,
             one.marks | other.marks,
             other.header_words | one.header_words,
+            max(one.ballots, other.ballots),
         )
 
     def _check_alike(self, one: Manner, other: Manner) -> None:
@@ -170,8 +173,8 @@ def _check_headers(census: Census, items: pl.Series) -> None:
 def _check_padding(census: Census, items: pl.Series, pattern: str) -> None:
     for word in items.filter(folded(items).is_in(list(census.marks))) if census.marks else ():
         raise PlackettError(
-            f"{pattern}: {quoted(word)} pads the rows of one shard and is an item in another; "
-            "blank the cells in which it means no item"
+            f"{pattern}: {quoted(word)} pads the rows of one shard, or is a tie there, and is an "
+            "item in another; say what it means with --code, as skip, end or item"
         )
 
 
@@ -179,21 +182,14 @@ def _unlisted(
     census: Census, items: pl.Series, pattern: str, options: Options
 ) -> tuple[bool, list[Note]]:
     sizes = np.arange(len(census.by_size))
-    incomplete = (sizes < len(items)) & (census.by_size > 0)
-    meaning, reason = options.unlisted, "as --unlisted says"
-    if not incomplete.any() or (meaning is None and not may_be_ballots(options)):
-        return False, []
-    if meaning is None and options.layout == "preflib":
+    is_incomplete = ((sizes < len(items)) & (census.by_size > 0)).any()
+    if is_incomplete and options.unlisted is None and options.layout == "preflib":
         raise PlackettError(
             f"{pattern}: some orders list only some of the {len(items):,} items of all the shards; "
             "add --unlisted below if the others lost, or --unlisted absent if they took no part"
         )
-    if meaning is None:
-        meaning, reason = judged_unlisted(pattern, len(items), sizes, census.by_size)
-    effect = "below those listed" if meaning == "below" else "taking no part"
-    count = counted(float(census.by_size[incomplete].sum()), "incomplete ranking")
-    message = f"Counted the unlisted items of {count} as {effect}, {reason}."
-    return meaning == "below", [Note(f"unlisted-{meaning}", message)]
+    ballots = Ballots.POSSIBLE if may_be_ballots(options) else census.ballots
+    return lost(pattern, len(items), sizes, census.by_size, options.unlisted, ballots)
 
 
 def among_all_items(shard: Parsed, numbering: Numbering) -> RankingArrays | None:

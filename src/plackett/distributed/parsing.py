@@ -11,15 +11,16 @@ import polars as pl
 from plackett.distributed.shards import ShardFile
 from plackett.io.assembly.keys import Keys
 from plackett.io.assembly.reading import SOURCE_ROW, Reading
-from plackett.io.formats.opening import open_table, well_formed
-from plackett.io.formats.sources import Source, as_utf8, load
-from plackett.io.layouts.elections import preflib
-from plackett.io.layouts.long import entries as long
+from plackett.io.assembly.unlisted import Ballots
+from plackett.io.formats.sources import Source, load
+from plackett.io.layouts.elections import files as election_files
+from plackett.io.layouts.long import seats
+from plackett.io.layouts.long.columns import roles_of
 from plackett.io.layouts.orderings import columns as ordering_columns
 from plackett.io.options import Options
-from plackett.io.read_rankings import is_preflib
+from plackett.io.read_rankings import reading_of, table_of
 from plackett.io.recognition.headers import with_true_header
-from plackett.io.recognition.layout import layout_module, layout_of
+from plackett.io.recognition.layout import layout_of
 from plackett.io.table import names
 from plackett.io.table.coding import as_text, folded
 from plackett.io.table.container import Table
@@ -45,6 +46,7 @@ class Manner:
     blank: frozenset[str]  # the unused columns that hold nothing, where columns may differ
     marks: frozenset[str]
     groupings: frozenset[str]  # the columns in which several rankings may share a value
+    ballots: Ballots
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +69,8 @@ def settled(files: Sequence[ShardFile], options: Options) -> Options:
     for file in files:
         try:
             source = _loaded(file)
-            if is_preflib(source):
-                layout = "preflib"
-            else:
-                table = open_table(source, sheet=options.sheet, encoding=options.encoding)
-                layout = layout_of(well_formed(table), options)
+            is_table = not election_files.holds_orders(source, options)
+            layout = layout_of(table_of(source, options), options) if is_table else "preflib"
         except NoRankingsError:
             continue
         except PlackettError as error:
@@ -94,22 +93,23 @@ def parse(file: ShardFile, options: Options, given: Options) -> Parsed:
     if options.unlisted is None and may_be_ballots(options):
         options = replace(options, unlisted="absent")
     try:
-        if options.layout == "preflib":
-            reading = preflib.read(as_utf8(_loaded(file), options.encoding)[0], name, options)
+        if election_files.holds_orders(source := _loaded(file), options):
+            reading = election_files.read(source, options)[0]
         else:
-            table = open_table(_loaded(file), sheet=options.sheet, encoding=options.encoding)
+            table = table_of(source, options)
+            del source
             if given.layout is None and options.layout in BY_COLUMNS:
                 _check_layout(table, str(options.layout), given)
-            table = with_true_header(table, str(options.layout), options)
-            table = well_formed(replace(table, is_shard=True))
-            reading = layout_module(str(options.layout)).read(table, options)
-        return _parsed(name, reading, table, options)
+            table = replace(with_true_header(table, options), is_shard=True)
+            reading = reading_of(table, options)
+        return _parsed(name, reading, reading.table, options)
     except NoRankingsError:
         # Rows with no place may be the end of a ranking that another shard began.
-        if table is not None and table.height and options.layout == "best-worst":
+        if table is not None and table.height and options.layout in ("best-worst", "choice"):
             raise
         if table is not None and table.height and options.layout == "long":
-            return Parsed(name, _names_of(long.roles_of(table, options)[0]))
+            is_whole = seats.are_named(table, options)
+            return Parsed(name, None if is_whole else _names_of(roles_of(table, options)[0]))
         return Parsed(name, header_words=_header_words(table, options))
     except PlackettError as error:
         raise _naming(file, error) from error
@@ -118,7 +118,7 @@ def parse(file: ShardFile, options: Options, given: Options) -> Parsed:
 def _check_layout(table: Table, expected: str, given: Options) -> None:
     """A layout that takes any columns would also take those of another, and misread them."""
     try:
-        layout = layout_of(well_formed(table), given)
+        layout = layout_of(table, given)
     except PlackettError:  # It need not show a layout by itself.
         return
     if layout != expected:
@@ -169,7 +169,15 @@ def _parsed(name: str, reading: Reading, table: Table | None, options: Options) 
     if reading.keys is not None and len(reading.keys.columns) > 1:
         groupings |= set(reading.keys.columns)
     manner = Manner(
-        name, reading.how, reading.weight, used, unused, blank, reading.marks, groupings
+        name,
+        reading.how,
+        reading.weight,
+        used,
+        unused,
+        blank,
+        reading.marks,
+        groupings,
+        reading.ballots,
     )
     header_words = _header_words(table, options)
     notes = (*(table.notes if table else ()), *reading.notes)

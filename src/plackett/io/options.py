@@ -1,8 +1,8 @@
 """The options of reading, and which layouts take each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from plackett.support.errors import PlackettError
 from plackett.support.options import choice
@@ -11,21 +11,34 @@ from plackett.support.text import listing, quoted
 Column: TypeAlias = str | int
 ColumnList: TypeAlias = Column | Sequence[Column]
 
-LAYOUTS = ("long", "pairs", "ranks", "scores", "orderings", "best-worst", "preflib")
+LAYOUTS = (
+    *("long", "pairs", "ranks", "scores", "orderings", "best-worst", "choice", "matrix"),
+    "preflib",
+)
+MEANINGS = (
+    *("below", "absent", "left", "right", "tie", "skip", "end"),
+    *("item", "slot", "best", "worst"),
+)
 _TABLES = LAYOUTS[:-1]
+_OF_ROWS = LAYOUTS[:-2]  # the tables whose rankings are rows, or sets of rows
 _TAKEN_BY = {
-    "ranking": ("long", "best-worst"),
-    "item": ("long", "best-worst", "scores", "ranks"),
+    "ranking": ("long", "best-worst", "choice"),
+    "item": ("long", "best-worst", "scores", "ranks", "choice"),
     "rank": ("long",),
     "score": ("long", "best-worst"),
     "lower_is_better": ("long", "pairs", "scores"),
-    **dict.fromkeys(("left", "right", "winner", "loser", "left_score", "right_score"), ("pairs",)),
+    "lower_is_better_in": ("scores",),
+    **dict.fromkeys(("left", "right", "loser", "left_score", "right_score"), ("pairs",)),
+    **dict.fromkeys(("left_wins", "right_wins", "tied"), ("pairs",)),
+    "winner": ("pairs", "choice"),
+    "options": ("choice",),
     "columns": ("ranks", "scores", "orderings", "best-worst"),
     "transpose": ("scores", "ranks"),
     **dict.fromkeys(("best", "worst", "versus"), ("best-worst",)),
-    **dict.fromkeys(("weight", "survey_weight"), _TABLES),
+    **dict.fromkeys(("weight", "survey_weight", "skip_bad_rows"), _OF_ROWS),
+    **dict.fromkeys(("unlisted", "duplicates"), (*_OF_ROWS, "preflib")),
     "non_finishers": ("long", "pairs", "ranks", "scores"),
-    "sheet": _TABLES,
+    **dict.fromkeys(("codes", "sheet"), _TABLES),
 }
 
 
@@ -33,26 +46,33 @@ _TAKEN_BY = {
 class Options:
     layout: str | None = None
     ranking: ColumnList | None = None
-    item: Column | None = None
-    rank: Column | None = None
-    score: Column | None = None
+    item: ColumnList | None = None
+    rank: ColumnList | None = None
+    score: ColumnList | None = None
     lower_is_better: bool = False
+    lower_is_better_in: ColumnList | None = None
     left: Column | None = None
     right: Column | None = None
     winner: Column | None = None
     loser: Column | None = None
     left_score: Column | None = None
     right_score: Column | None = None
+    left_wins: Column | None = None
+    right_wins: Column | None = None
+    tied: Column | None = None
+    options: ColumnList | None = None
     columns: ColumnList | None = None
     transpose: bool = False
-    best: Column | None = None
-    worst: Column | None = None
+    best: ColumnList | None = None
+    worst: ColumnList | None = None
     versus: str | int | None = None
     weight: Column | None = None
     survey_weight: Column | None = None
     unlisted: str | None = None
     non_finishers: str | None = None
     duplicates: str | None = None
+    codes: Mapping[Any, str] | None = None
+    skip_bad_rows: bool = False
     sheet: str | int | None = None
     encoding: str | None = None
 
@@ -66,7 +86,7 @@ class Options:
         for name, values in allowed.items():
             if getattr(self, name) is not None:
                 choice(flag(name), getattr(self, name), values)
-        for name in ("lower_is_better", "transpose"):
+        for name in ("lower_is_better", "transpose", "skip_bad_rows"):
             if getattr(self, name) not in (True, False):
                 value = quoted(getattr(self, name))
                 raise PlackettError(f"{flag(name)} is {value}; expected True or False")
@@ -75,6 +95,9 @@ class Options:
                 "--weight counts copies of a ranking and --survey-weight weighs respondents; "
                 "give one of the two"
             )
+        if self.skip_bad_rows and self.transpose:
+            raise PlackettError("with --transpose a row is an item, so leave out --skip-bad-rows")
+        object.__setattr__(self, "codes", _as_cells(self.codes) or None)
 
     def given(self) -> list[str]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -84,6 +107,9 @@ class Options:
         """The layouts that take every option given."""
         given = self.given()
         return [name for name in LAYOUTS if all(name in _TAKEN_BY.get(o, LAYOUTS) for o in given)]
+
+    def can_skip_rows(self) -> bool:
+        return self.layout in _OF_ROWS and not self.transpose
 
     def check_for(self, layout: str) -> None:
         """An option that would do nothing is refused, since its user expects another reading."""
@@ -95,5 +121,18 @@ class Options:
                 )
 
 
+def _as_cells(codes: object) -> dict[str, str]:
+    """With each value as a file would spell it."""
+    if not isinstance(codes, Mapping | None):
+        raise PlackettError(f'codes is {quoted(codes)}; expected a dict such as {{"NC": "below"}}')
+    cells: dict[str, str] = {}
+    for value, meaning in (codes or {}).items():
+        cell = "" if value is None or value != value else str(value).strip()
+        choice(f"--code: the meaning of {quoted(cell)}", meaning, MEANINGS)
+        if cells.setdefault(cell, meaning) != meaning:
+            raise PlackettError(f"--code gives {quoted(cell)} two meanings; keep one")
+    return cells
+
+
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--code" if name == "codes" else "--" + name.replace("_", "-")

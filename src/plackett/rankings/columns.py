@@ -1,7 +1,7 @@
 """The input's other columns, kept beside the rankings for clusters, groups and covariates."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,6 +28,7 @@ class Columns:
     unused: tuple[str, ...] = ()  # the names that played no part in reading the rankings
     sides: tuple[str, str] | None = None  # in pairs, the columns that name the two items
     semicolons: bool = False  # where these separate cells, a comma in a number is its point
+    short_names: Mapping[str, str] = field(default_factory=dict)  # a survey's `Q5`, to its column
 
     def __getstate__(self) -> object:
         require_polars()
@@ -38,7 +39,8 @@ class Columns:
         if name in self.names:
             return name
         wanted = str(name).strip().casefold()
-        return next((known for known in self.names if known.strip().casefold() == wanted), None)
+        spellings = (*zip(self.names, self.names, strict=True), *self.short_names.items())
+        return next((name for known, name in spellings if known.strip().casefold() == wanted), None)
 
     def values(self, name: str, option: str) -> "pl.Series":
         """A value for each of `rows`. A missing one is an error that names its row."""

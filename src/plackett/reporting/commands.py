@@ -16,6 +16,9 @@ def shell_command(file: str, options: Mapping[str, Any]) -> str:
     """One line for every shell, or one for each kind if they would quote it differently."""
     words = ["plackett", "fit", "./" * file.startswith("-") + file]
     for name, value in options.items():
+        if isinstance(value, dict):  # The flag of `codes` is given once for each.
+            words += [word for code in value.items() for word in ("--code", "=".join(code))]
+            continue
         words.append("--" + name.replace("_", "-"))
         if (plain := _plain(value)) is not True:
             words.append(",".join(map(str, plain)) if isinstance(plain, list) else plain)
@@ -46,6 +49,6 @@ def python_code(file: str, reading: Mapping[str, Any], fitting: Mapping[str, Any
 
 def _plain(value: Any) -> Any:
     """Without NumPy's types, and with any sequence as a list."""
-    if isinstance(value, Iterable) and not isinstance(value, str):
+    if isinstance(value, Iterable) and not isinstance(value, str | dict):
         return list(map(_plain, value))
     return value.item() if hasattr(value, "item") else value

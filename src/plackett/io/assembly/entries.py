@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from plackett.io.assembly.sorting import best_first, has_repeats, pair_keys, spans_of
+from plackett.io.assembly.unlisted import Ballots, lost
 from plackett.io.options import Options
 from plackett.io.table.coding import how_many, lookup
+from plackett.io.table.container import bad_rows
 from plackett.io.table.places import IN_TAIL, LEFT_OUT
 from plackett.rankings.arrays import (
     ABSENT,
@@ -26,8 +28,6 @@ from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
 from plackett.support.types import Bools, Floats, Ints
 
-_BALLOT_SHARE = 0.01
-
 
 @dataclass(eq=False)
 class Entries:
@@ -39,16 +39,25 @@ class Entries:
     owners: Ints  # the ranking of each entry
     codes: Ints
     levels: Ints
-    locate: Callable[[int], str]  # an entry to where it stood
+    locate: Callable[[int], str]  # a row to where it stood
+    rows: Ints | None = None  # the row of each entry, unless a row is an entry
     weights: Floats | None = None  # for each ranking
     middle: Bools | None = None  # entries that share a level but are in unknown order
     unlisted: Ints | None = None  # for each ranking, where the file itself says
-    may_be_ballots: bool = False  # whether to judge what unlisted items mean
+    ballots: Ballots = Ballots.NO
     duplicates: str = "error"
-    # Words for a repeated entry: the name of its ranking, and advice.
+    # Words for the row of a repeated entry: the name of its ranking, and advice.
     explain_repeat: Callable[[int], tuple[str, str]] | None = None
     empty_noun: str = "ranking"
     expected_empty: int = 0
+
+    def rows_of(self, entries: Ints) -> Ints:
+        return entries if self.rows is None else self.rows[entries]
+
+    def describe(self, entry: int) -> str:
+        """`votes.csv, line 5: "Ash"`."""
+        row = int(entry if self.rows is None else self.rows[entry])
+        return f"{self.locate(row)}: {quoted(self.items[int(self.codes[entry])])}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,12 +142,13 @@ def _bounds(owners: Ints, count: int) -> Ints:
 def _without_repeats(found: Entries, order: Ints, options: Options, notes: list[Note]) -> Ints:
     keys = pl.Series(pair_keys(found.owners, found.codes, len(found.items)))
     if (options.duplicates or found.duplicates) == "error":
-        entry = int(keys.is_first_distinct().arg_min() or 0)
-        ranking, advice = found.explain_repeat(entry) if found.explain_repeat else ("", "")
-        raise PlackettError(
-            f"{found.locate(entry)}: {quoted(found.items[int(found.codes[entry])])} appears twice "
-            f"in {ranking or 'one ranking'}; {advice or 'mend the file'}, or keep its best place "
-            "with --duplicates best"
+        again = np.flatnonzero(~keys.is_first_distinct().to_numpy())
+        rows = found.rows_of(again)
+        ranking, advice = found.explain_repeat(int(rows[0])) if found.explain_repeat else ("", "")
+        raise bad_rows(
+            f"{found.describe(again[0])} appears twice in {ranking or 'one ranking'}",
+            f"{advice or 'mend the file'}, or keep its best place with --duplicates best",
+            rows,
         )
     first = keys.gather(order).is_first_distinct().to_numpy()
     rankings = counted(len(np.unique(found.owners[order[~first]])), found.empty_noun)
@@ -154,43 +164,18 @@ def _unlisted(
     incomplete = (sizes > 0) & (sizes < len(found.items))
     if options.unlisted is None and found.unlisted is not None:
         return np.where(incomplete, found.unlisted, ABSENT)
-    meaning, reason = options.unlisted, "as --unlisted says"
-    if not incomplete.any() or (meaning is None and not found.may_be_ballots):
-        return np.full(len(sizes), ABSENT, np.uint8)
-    if meaning is None:
-        meaning, reason = judged_unlisted(found.source, len(found.items), sizes, weights)
-    effect = "below those listed" if meaning == "below" else "taking no part"
-    count = counted(float(weights[incomplete].sum()), "incomplete ranking")
-    message = f"Counted the unlisted items of {count} as {effect}, {reason}."
-    notes.append(Note(f"unlisted-{meaning}", message))
-    return np.where(incomplete & (meaning == "below"), BELOW, ABSENT)
-
-
-def judged_unlisted(source: str, n_items: int, sizes: Ints, weights: Floats) -> tuple[str, str]:
-    """What unlisted items mean, and why, from the weight of the rankings of each size."""
-    incomplete = (sizes > 0) & (sizes < n_items)
-    total = weights[sizes > 0].sum()
-    single, partial = weights[sizes == 1].sum(), weights[incomplete].sum()
-    if single >= _BALLOT_SHARE * total > 0:
-        return "below", (
-            f"since {single / total:.0%} list one item only, as ballots do (else --unlisted absent)"
-        )
-    if partial < _BALLOT_SHARE * total or total == 0:
-        return "absent", "since they are under 1% of all (else --unlisted below)"
-    raise PlackettError(
-        f"{source}: {partial / total:.0%} of the rankings list only some of the "
-        f"{n_items:,} items, and the file does not say what that means; add --unlisted "
-        "below if the others lost to those listed, as on a ballot or in a top 10, or --unlisted "
-        "absent if they took no part"
+    below, more = lost(
+        found.source, len(found.items), sizes, weights, options.unlisted, found.ballots
     )
+    notes += more
+    return np.where(incomplete, BELOW, ABSENT) if below else np.full(len(sizes), ABSENT, np.uint8)
 
 
 def _check_below(found: Entries, below: Bools, left_out: Ints) -> None:
     clashes = left_out[below[found.owners[left_out]]]
     if len(clashes):
-        entry = int(clashes[0])
         raise PlackettError(
-            f"{found.locate(entry)}: {quoted(found.items[int(found.codes[entry])])} took no part, "
+            f"{found.describe(clashes[0])} took no part, "
             "but with unlisted items below, every item takes part in every ranking; remove the "
             "entry, or use --unlisted absent"
         )

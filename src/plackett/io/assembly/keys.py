@@ -40,8 +40,7 @@ class Keys:
         return ", ".join(f"{shortened(name)} {shortened(value)}" for name, value in pairs)
 
     def option(self, *more: str) -> str:
-        value = ",".join([*self.columns, *more])
-        return "--ranking " + (quoted(value) if " " in value else shortened(value))
+        return names.offer(self.table, ranking=[*self.columns, *more])
 
     def others(self, used: Collection[str | None]) -> list[str]:
         """Columns that might be a missing part of the key."""
@@ -52,10 +51,10 @@ class Keys:
         return groups_of([pl.Series(self.owners), self.table.column(name)]).owners
 
     def explain_repeat(
-        self, row: int, items: Ints, used: Collection[str | None]
+        self, row: int, rows: Ints | None, items: Ints, used: Collection[str | None]
     ) -> tuple[str, str]:
         for name in self.others(used):
-            owners = self.split_by(name)
+            owners = self.split_by(name)[slice(None) if rows is None else rows]
             compares = 2 * (int(owners.max()) + 1) <= len(owners)
             if compares and pl.DataFrame([owners, items]).n_unique() == len(owners):
                 advice = f"if each {quoted(name)} has its own ranking, use {self.option(name)}"
@@ -83,19 +82,27 @@ class Keys:
         return notes
 
     def entries(
-        self, labels: Labels, codes: Ints, levels: Ints, weight: str | None, used: list[str | None]
+        self,
+        items: pl.Series,
+        codes: Ints,
+        levels: Ints,
+        weight: str | None,
+        used: list[str | None],
+        rows: Ints | None = None,
     ) -> Entries:
-        """An entry for each row."""
+        """An entry for each row, or for each of `rows`. `levels` are those of all the rows."""
+        owners = self.owners if rows is None else self.owners[rows]
         return Entries(
             self.table.source,
-            labels.items,
+            items,
             len(self.firsts),
-            self.owners,
+            owners,
             codes,
-            levels,
+            levels if rows is None else levels[rows],
             self.table.locate,
+            rows,
             weights=self.weights(weight),
-            explain_repeat=partial(self.explain_repeat, items=codes, used=used),
+            explain_repeat=partial(self.explain_repeat, rows=rows, items=codes, used=used),
         )
 
     def constant(self, values: Floats | Ints, name: str, advice: str) -> Floats:
@@ -103,10 +110,8 @@ class Keys:
         chosen = values[self.firsts]
         differs = values != chosen[self.owners]
         if differs.any():
-            row = int(differs.argmax())
-            raise self.table.fault(
-                row, name, f"that is unlike the rest of {self.name(row)}; {advice}"
-            )
+            ranking = self.name(int(differs.argmax()))
+            raise self.table.fault(differs, name, f"that is unlike the rest of {ranking}; {advice}")
         return chosen.astype(np.float64)
 
     def weights(self, name: str | None) -> Floats | None:
@@ -123,16 +128,30 @@ def keyed(table: Table, columns: list[str]) -> Keys:
     for name in columns:
         blanks = groups.firsts[blank_rows(table.column(name).gather(groups.firsts))]
         if len(blanks):
-            raise table.fault(
-                blanks[0], name, "every row needs the name of its ranking; fill it in"
-            )
+            rows = np.isin(groups.owners, groups.owners[blanks])
+            raise table.fault(rows, name, "every row needs the name of its ranking; fill it in")
     return Keys(table, columns, groups.owners, groups.slots, groups.firsts)
 
 
-def recognised_keys(table: Table, taken: Collection[str]) -> Keys:
-    found = names.matching(table, names.RANKING, taken)
+def _key_advice(table: Table, item: str, outcome: str) -> str:
+    """The column that makes the fewest groups in which no item comes twice."""
+    others = [name for name in table.names if name not in (item, outcome)][:_MOST_COLUMNS_TRIED]
+    fitting = {}
+    for name in table.plain_names(others):
+        groups = groups_of([table.column(name)])
+        pairs = pl.DataFrame([groups.owners, table.coded(item).codes])
+        if 2 * len(groups.firsts) <= table.height == pairs.n_unique():
+            fitting[name] = len(groups.firsts)
+    if not fitting or len(table.coded(item).values) == table.height:
+        return "name what groups the rows with --ranking"
+    best = min(fitting, key=fitting.__getitem__)
+    return f"if each {quoted(best)} has its own ranking, add {names.offer(table, ranking=[best])}"
+
+
+def recognised_keys(table: Table, item: str, outcome: str) -> Keys:
+    found = names.matching(table, names.RANKING, [item, outcome])
     if not found:
-        raise names.missing(table, "rankings", "name what groups the rows with --ranking")
+        raise names.missing(table, "rankings", _key_advice(table, item, outcome))
     if len(found) == 1:
         return keyed(table, found)
     # Where one candidate lies within all the others, as a race within a season, it is the key.
@@ -153,5 +172,5 @@ def item_codes(table: Table, name: str) -> tuple[Labels, Ints]:
     labels = labels_of([column.values], table.source, as_integers=not table.is_file)
     blank = labels.codes[0] == NO_ITEM
     if blank.any():
-        raise table.fault(column.first_row(blank), name, "name the item, or remove the row")
+        raise table.fault(column.spread(blank), name, "name the item, or remove the row")
     return labels, column.spread(labels.codes[0])

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from plackett.io.assembly.keys import Keys
+from plackett.io.assembly.unlisted import Ballots
 from plackett.io.assembly.weights import as_sampling_weights, doubts_about_counts
 from plackett.io.formats.sources import without_folders
 from plackett.io.options import Options
@@ -37,12 +38,12 @@ class Reading:
     marks: frozenset[str] = frozenset()  # the cells, folded, that were taken to mean no item
     sides: tuple[str, str] | None = None  # in pairs, the columns that name the two items
     shares_rows: bool = False  # whether one row gives several rankings
+    ballots: Ballots = Ballots.NO  # for shards, which are judged together
+    table: Table | None = None  # that `rows` count in: the source's, or one made from it
 
 
-def finish(
-    reading: Reading, source: str, form: str, options: Options, table: Table | None = None
-) -> Rankings:
-    arrays, items = reading.arrays, reading.items
+def finish(reading: Reading, source: str, form: str, options: Options) -> Rankings:
+    arrays, items, table = reading.arrays, reading.items, reading.table
     if len(items) < 2:
         raise PlackettError(
             f"{source} has only one item, {quoted(items[0])}; a leaderboard needs two or more"
@@ -63,8 +64,8 @@ def finish(
     how = reading.how + weights * bool(reading.weight)
     size = f"{counted(total, 'ranking')} of {counted(len(items), 'item')}"
     notes = [Note("read", f"Read {without_folders(source)} ({form}) as {how}: {size}.")]
-    if reading.weight and options.weight is None:
-        notes += doubts_about_counts(reading.weight, arrays.weights)
+    if table is not None and reading.weight and options.weight is None:
+        notes += doubts_about_counts(table, reading.weight)
     columns = None
     if table is not None and reading.rows is not None:
         notes += table.notes
@@ -79,6 +80,7 @@ def finish(
             unused,
             reading.sides,
             table.semicolons,
+            {short: table.names[at] for at, short in table.short_names.items()},
         )
         if reading.shares_rows and columns.find(SOURCE_ROW) is None:
             columns = _with_row_numbers(columns, table.height)

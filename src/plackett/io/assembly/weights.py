@@ -13,7 +13,7 @@ from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_WEIGHT
 from plackett.support.notes import Note
 from plackett.support.text import quoted
-from plackett.support.types import Floats
+from plackett.support.types import Bools, Floats
 
 _RAREST_COUNT = 10  # Among counted rankings, some are rare.
 
@@ -29,16 +29,27 @@ def weight_column(table: Table, options: Options, taken: Collection[str] = ()) -
     return name
 
 
-def row_weights(table: Table, name: str) -> Floats:
-    def fault(row: int, advice: str) -> PlackettError:
-        return table.fault(row, name, f"{advice} (--weight none reads no weights)")
+def named_weight(table: Table, options: Options) -> list[str]:
+    """The column that `--weight` names, which is then no item."""
+    return (
+        [] if options.weight in (None, "none") else [names.named(table, options.weight, "--weight")]
+    )
+
+
+def _distinct_weights(table: Table, name: str) -> Floats:
+    def fault(rows: int | Bools, advice: str) -> PlackettError:
+        return table.fault(rows, name, f"{advice} (--weight none reads no weights)")
 
     column = table.coded(name)
     weights = numbers_or_blanks(column.values, by_value(column, fault), semicolons=table.semicolons)
     bad = ~((weights >= 0) & (weights <= MAX_WEIGHT))
     if bad.any():
-        raise fault(column.first_row(bad), f"expected a frequency from 0 to {MAX_WEIGHT:g}")
-    return np.abs(weights)[column.codes]
+        raise fault(column.spread(bad), f"expected a frequency from 0 to {MAX_WEIGHT:g}")
+    return np.abs(weights)
+
+
+def row_weights(table: Table, name: str) -> Floats:
+    return _distinct_weights(table, name)[table.coded(name).codes]
 
 
 def as_sampling_weights(weights: Floats) -> Floats:
@@ -46,8 +57,9 @@ def as_sampling_weights(weights: Floats) -> Floats:
     return weights / weights[weights > 0].mean()
 
 
-def doubts_about_counts(name: str, weights: Floats) -> list[Note]:
+def doubts_about_counts(table: Table, name: str) -> list[Note]:
     """For a column that was recognised, and so may hold what its user never meant as counts."""
+    weights = _distinct_weights(table, name)
     if (weights != weights.round()).any():
         sign = "holds fractions"
     elif "weight" in names.key(name) and (least := weights[weights > 0].min()) > _RAREST_COUNT:

@@ -1,4 +1,4 @@
-"""CSV and its kin: commas, semicolons, tabs or bars.
+"""CSV and its kin: commas, semicolons, tabs, bars or spaces.
 
 Polars reads a well-formed file. One that it would refuse or misread (a stray quote, a space before
 a quote, old Mac line ends, a long row late in the file) goes to the standard library's reader.
@@ -15,8 +15,8 @@ from itertools import islice, zip_longest
 import polars as pl
 
 from plackett.io.formats.grid import SAMPLE_ROWS, Grid, header_of, table_of
-from plackett.io.table.coding import mask
 from plackett.io.table.container import Table
+from plackett.io.table.names import is_known
 from plackett.io.writers.frames import unguarded
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
@@ -24,17 +24,22 @@ from plackett.support.notes import Note
 from plackett.support.text import counted
 
 _FORMS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
+_FORMS[" "] = "text with spaces"
 _SAMPLE_BYTES = 2**20
 _MAX_COLUMNS = 1_000_000
 _MOST_PADDING = 10_000_000
 _NARROW = 8  # So few columns cannot be mostly padding.
+_NUMBER = re.compile(r"[-+]?[\d.]+|NA")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
-def read(text: bytes, name: str) -> Table:
+def read(text: bytes, name: str, *, spaces: bool) -> Table:
+    """With `spaces`, a file of one column is cut at its spaces if it then reads as a table."""
     if text[-8:].rstrip().endswith(b"\n```"):  # Copied with its Markdown fence.
         text = text.rstrip().removesuffix(b"```")
     separator, sample = _separator(text)
+    if spaces and (spaced := _spaced(text, sample)):
+        (text, sample), separator = spaced, " "
     width = max(map(len, sample), default=1)
     refuse_above(_MAX_COLUMNS, width, "columns", where=name)
     frame, widths = _by_polars(text, separator, width), list(map(len, sample))
@@ -53,20 +58,28 @@ def read(text: bytes, name: str) -> Table:
     return replace(table, ragged=_ragged(grid, widths, separator))
 
 
+def _first_rows(text: bytes, separator: str) -> tuple[list[list[str]], bool]:
+    """Also whether a cell that is too long cut them short."""
+    lines = io.StringIO(text[:_SAMPLE_BYTES].decode(errors="ignore"), newline="")
+    rows: list[list[str]] = []
+    try:
+        for row in islice(
+            csv.reader(lines, delimiter=separator, skipinitialspace=True), SAMPLE_ROWS
+        ):
+            rows.append(row)
+    except csv.Error:
+        return rows, True
+    return rows, False
+
+
 def _separator(text: bytes) -> tuple[str, list[list[str]]]:
     """The separator that cuts the most rows to one width, and the first rows so cut."""
-    start = text[:_SAMPLE_BYTES].decode(errors="ignore")
     best: tuple[tuple[int, ...], str, list[list[str]]] = ((-1,), ",", [])
     for separator in (",", "\t", ";", "|"):
-        rows: list[list[str]] = []
-        unread = 0
-        try:
-            lines = io.StringIO(start, newline="")
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            for row in islice(reader, SAMPLE_ROWS):
-                rows.append(row)
-        except csv.Error:  # A very long cell, such as a list of items, is no sign against it.
-            unread = 2
+        rows, is_cut_short = _first_rows(text, separator)
+        unread = (
+            2 * is_cut_short
+        )  # A very long cell, such as a list of items, is no sign against it.
         widths = [len(row) for row in rows if "".join(row).strip()]
         counts = Counter(width for width in widths if width > 1)
         width, agreeing = max(counts.items(), key=lambda pair: pair[::-1], default=(0, 0))
@@ -79,6 +92,32 @@ def _separator(text: bytes) -> tuple[str, list[list[str]]]:
         if merit > best[0]:
             best = (merit, separator, rows)
     return best[1], best[2]
+
+
+def _spaced(text: bytes, lines: list[list[str]]) -> tuple[bytes, list[list[str]]] | None:
+    """The text with one space between cells, and its first rows. Labels hold spaces too."""
+    if any(len(line) > 1 for line in lines):
+        return None
+    start = text[:_SAMPLE_BYTES].decode(errors="ignore").splitlines()[:SAMPLE_ROWS]
+    rows = [re.findall(r'"[^"]*"|[^ ]+', line) for line in start]
+    filled = [[cell.strip('"') for cell in row] for row in rows if row and row[0] != "#"]
+    if len(filled) < 2 or re.search(r"[>→≻<\[({;|]", "".join(map("".join, filled[1:]))):
+        return None
+    header, *body = filled
+    columns = [set(filter(None, cells)) for cells in zip_longest(*body)]
+    has_numbers = any(all(map(_NUMBER.fullmatch, cells)) for cells in columns)
+    is_even = len(set(map(len, body))) == 1 and len(body[0]) - len(header) in (0, 1)
+    # In orderings the same items come at every place.
+    places = Counter(cell for cells in columns for cell in cells)
+    is_mobile = 2 * sum(count > 1 for count in places.values()) > len(places)
+    is_named = len(columns) > 1 and sum(map(is_known, header)) > 1
+    if not (is_named or is_mobile or (is_even and has_numbers and len(columns) > 2)):
+        return None
+    if is_even and len(header) < len(body[0]) and not is_mobile:  # R's names of rows have none.
+        text = b'"" ' + text.lstrip()
+    cells = pl.Series([text.decode()]).str.replace_all(r'("[^"\r\n]*")|( ) +', "${1}${2}")
+    text = cells.str.replace_all(r"(?mR)^ | $", "")[0].encode()
+    return text, _first_rows(text, " ")[0]
 
 
 def _by_polars(text: bytes, separator: str, width: int) -> pl.DataFrame | None:
@@ -101,7 +140,7 @@ def _by_polars(text: bytes, separator: str, width: int) -> pl.DataFrame | None:
 
 
 def _by_csv_module(text: bytes, separator: str, name: str) -> list[list[str]]:
-    padded_quote = f'" +(?=[{separator}\r\n]|$)'
+    padded_quote = f'" +(?=[{separator.strip()}\r\n]|$)'
     lines = io.StringIO(re.sub(padded_quote, '"', text.decode()), newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows, line = [], 0
@@ -142,18 +181,7 @@ def _line(frame: pl.DataFrame, row: int) -> str:
     return f"line {row + 1 + sum(breaks)}"
 
 
-def _ragged(grid: Grid, widths: list[int], separator: str) -> str:
-    """A complaint about the first row with a cell beyond the end of the header."""
+def _ragged(grid: Grid, widths: list[int], separator: str) -> tuple[int, str] | None:
     header = header_of(grid)
     named = max(widths[max(header - 1, 0) : header + 1], default=grid.frame.width)
-    if named >= grid.frame.width:
-        return ""
-    beyond = grid.frame[header:, named:]
-    filled = mask(beyond.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series())
-    if not filled.any():
-        return ""
-    return (
-        f"{grid.source}, {grid.place(header + int(filled.argmax()))}: there are more cells than "
-        f"the {named} of the header; put quotes around a cell that holds {separator!r}, or name "
-        "every column"
-    )
+    return (named, separator) if named < grid.frame.width else None

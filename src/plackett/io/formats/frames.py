@@ -1,19 +1,22 @@
 """Polars and pandas frames. A column is converted only when it is used."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from plackett.io.formats import surveys
 from plackett.io.table.coding import Coded, coded
 from plackett.io.table.container import FrameCells, Table
 from plackett.support.errors import PlackettError
 from plackett.support.text import printable
 
 _MANY_ROWS = 100_000
+_NULLS = ("None", "nan", "<NA>", "NaT")
 
 
 def is_frame(source: Any) -> bool:
@@ -30,14 +33,29 @@ def read(frame: Any) -> Table:
         except (pl.exceptions.PolarsError, OSError) as error:
             reason = printable(str(error).partition("\n")[0])
             raise PlackettError(f"the lazy frame's query fails: {reason}; mend it") from error
-        form, cells = "Polars", FrameCells(frame)
-        return Table("the frame", form, _headers(frame), len(frame), cells, _row, is_file=False)
+        table = Table("the frame", "Polars", _headers(frame), len(frame), FrameCells(frame), _row)
+        top = frame.head(surveys.HEADER_ROWS - 1)
+        return _below_header(table, top.rows() if pl.String in top.dtypes else [])
     # An index that has a name or holds text is data, such as the items of a table of scores.
+    index = frozenset(range(frame.index.nlevels))
     if any(frame.index.names) or frame.index.inferred_type == "string":
         frame = frame.reset_index(allow_duplicates=True)
+    else:
+        index = frozenset()
     # The shallow copy keeps its rows when the user sorts or filters the original in place.
     columns = _PandasCells(frame.copy(deep=False))
-    return Table("the frame", "pandas", _headers(frame), len(frame), columns, _row, is_file=False)
+    table = Table("the frame", "pandas", _headers(frame), len(frame), columns, _row, aside=index)
+    return _below_header(table, frame.head(surveys.HEADER_ROWS - 1).to_numpy(object))
+
+
+def _below_header(table: Table, top: Iterable[Iterable[Any]]) -> Table:
+    """`read_csv` takes the further rows of a survey's header for data."""
+    rows = [["" if (text := str(cell).strip()) in _NULLS else text for cell in row] for row in top]
+    header = surveys.header_of([list(table.headers), *rows * bool(table.headers)])
+    if header.n_rows == 1:
+        return surveys.described(replace(table, is_file=False), header)
+    table = replace(table.take(np.arange(header.n_rows - 1, table.height)), is_file=False)
+    return surveys.described(replace(table, headers=tuple(header.names)), header)
 
 
 def _headers(frame: Any) -> tuple[str, ...]:

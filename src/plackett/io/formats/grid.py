@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
 
+from plackett.io.formats import surveys
 from plackett.io.table.coding import blank_rows, how_many, mask
 from plackett.io.table.container import FrameCells, Table
 from plackett.io.table.names import is_known
@@ -19,8 +21,6 @@ SAMPLE_ROWS = 100
 _MOST_TITLE_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|avg)\W*", re.IGNORECASE)
-# In the lower of SurveyMonkey's two header rows these say that the upper one holds the name.
-_FILLERS = ("Response", "Open-Ended Response")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,8 @@ def header_of(grid: Grid) -> int:
         return 0
     filled = {at: 0 if row[0][:2] == "# " else sum(map(bool, row)) for at, row in rows.items()}
     early = list(rows)[:_MOST_TITLE_ROWS]
+    if _survey_header(grid, early[0]).n_rows > 1:
+        return early[0]
 
     def reads_as_names(at: int) -> bool:
         """No numbers, and few cells that come again further down their own column."""
@@ -85,23 +87,22 @@ def header_of(grid: Grid) -> int:
     return header
 
 
+def _survey_header(grid: Grid, at: int) -> surveys.Header:
+    rows = grid.sample
+    first = [rows[row] for row in takewhile(rows.__contains__, range(at, at + surveys.HEADER_ROWS))]
+    return surveys.header_of(first) if first else surveys.Header(1, [])
+
+
 def table_of(grid: Grid) -> Table:
-    rows, header, notes = grid.sample, header_of(grid), list(grid.notes)
-    headers, start = rows.get(header, []), header + 1
-    above = rows.get(header - 1, [])
+    rows, at, notes = grid.sample, header_of(grid), list(grid.notes)
+    header, above = _survey_header(grid, at), rows.get(at - 1, [])
+    headers = header.names
     if sum(map(bool, above)) > 1:
-        pairs = zip(above, headers, strict=True)
-        headers = [
-            (upper or lower) if lower in ("", *_FILLERS) else lower for upper, lower in pairs
-        ]
-    if rows.get(header + 2, [""])[0].startswith('{"ImportId"'):
-        # Qualtrics: codes, then the questions in words, then its own identifiers.
-        headers, start = rows.get(header + 1, headers), header + 3
-    skipped = sum(at < start for at in rows) - 1
-    if skipped > 0:
-        message = f"Took {grid.place(header)} as the header; {counted(skipped, 'other line')} "
+        headers = surveys.joined(above, headers)
+    if skipped := sum(row < at for row in rows):
+        message = f"Took {grid.place(at)} as the header; {counted(skipped, 'other line')} "
         notes.append(Note("title-rows", message + "at the top held no data."))
-    return _table(grid, headers, start, notes)
+    return surveys.described(_table(grid, headers, at + header.n_rows, notes), header)
 
 
 def _headless(grid: Grid, titles: int) -> Table:

@@ -4,20 +4,17 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from plackett.io.formats import delimited, frames
 from plackett.io.formats.sources import Source, as_utf8, load
-from plackett.io.table.container import Table
+from plackett.io.formats.unread import refuse_unread
+from plackett.io.table.coding import as_text, mask
+from plackett.io.table.container import Table, bad_rows
 from plackett.support.errors import NoRankingsError, PlackettError
-from plackett.support.forks import require_polars
 
 _JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*[{\[\]])')
-_OTHER_KINDS = {
-    b"%PDF": "a PDF file",
-    b"BZh91AY": "packed with bzip2",
-    b"\xfd7zXZ": "packed with xz",
-    b"\x28\xb5\x2f\xfd": "packed with Zstandard",
-    b"ARROW1": "an Arrow file",
-}
+_PGN_START = re.compile(rb'(?:\s*+[;%][^\r\n]*+){0,100}\s*\[\w+ +"[^\r\n]*"\s*\]')
 
 
 def read_table(
@@ -27,37 +24,46 @@ def read_table(
     return well_formed(open_table(source, sheet=sheet, encoding=encoding))
 
 
-def open_table(source: Any, *, sheet: str | int | None, encoding: str | None) -> Table:
-    """As `read_table`, for a caller that may yet find that the first row is not a header."""
-    require_polars()
+def open_table(
+    source: Any, *, sheet: str | int | None, encoding: str | None, spaces: bool = False
+) -> Table:
+    """As `read_table`, for a caller that may yet find that the first row is not a header.
+
+    `spaces` lets them separate cells, for a caller to which one column of labels is of no use.
+    """
     if frames.is_frame(source):
         _refuse_sheet(sheet, "the frame")
         return frames.read(source)
-    return _of_file(source if isinstance(source, Source) else load(source), sheet, encoding)
+    return _of_file(source if isinstance(source, Source) else load(source), sheet, encoding, spaces)
 
 
-def well_formed(table: Table) -> Table:
+def with_rows(table: Table) -> Table:
     if not table.headers or table.height == 0:
         raise NoRankingsError(
             f"{table.source} has no rows of data; expected a header and rows below it"
         )
-    if table.ragged:
-        raise PlackettError(table.ragged)
     return table
 
 
-def _of_file(source: Source, sheet: str | int | None, encoding: str | None) -> Table:
-    if source.data.startswith(b"\x89HDF"):
-        raise PlackettError(
-            f"{source.name} is an HDF5 file, not a table of rankings; for AnnData's .h5ad, see "
-            "plackett cells --help, or plackett.cells.to_rankings in Python"
-        )
-    for start, kind in _OTHER_KINDS.items():
-        if source.data.startswith(start):
-            raise PlackettError(
-                f"{source.name} is {kind}; expected CSV, JSON, Parquet, xlsx or PrefLib, "
-                "plain or gzipped"
+def well_formed(table: Table) -> Table:
+    """Only a file with no header may have rows of any length."""
+    if ragged := with_rows(table).ragged:
+        named, separator = ragged
+        is_long = np.zeros(table.height, bool)
+        for name in table.names[named:]:
+            is_long |= mask(as_text(table.column(name)).is_not_null())
+        if is_long.any():
+            raise bad_rows(
+                f"{table.locate(int(is_long.argmax()))}: there are more cells than the {named} of "
+                "the header",
+                f"put quotes around a cell that holds {separator!r}, or name every column",
+                np.flatnonzero(is_long),
             )
+    return table
+
+
+def _of_file(source: Source, sheet: str | int | None, encoding: str | None, spaces: bool) -> Table:
+    refuse_unread(source)
     if source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from plackett.io.formats import sheets
 
@@ -75,8 +81,12 @@ def _of_file(source: Source, sheet: str | int | None, encoding: str | None) -> T
                 from plackett.io.formats import records
 
                 table = records.read(text, source.name)
+            elif source.suffix == "pgn" or _PGN_START.match(text):
+                from plackett.io.formats import pgn
+
+                table = pgn.read(text, source.name)
             else:
-                table = delimited.read(text, source.name)
+                table = delimited.read(text, source.name, spaces=spaces)
             table = replace(table, form=f"{table.form} in {used}") if used else table
     return replace(table, form=f"gzipped {table.form}") if source.gzipped else table
 

@@ -14,6 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from plackett.io.formats import surveys
 from plackett.io.formats.sources import Source
 from plackett.io.table.coding import Coded, coded
 from plackett.io.table.container import Table
@@ -23,7 +24,7 @@ from plackett.support.limits import MAX_ENTRIES, refuse_above
 _PERIOD = re.compile(r"period\[([AYQMDh]|W(?=-SUN))\b")
 _FAILURES = (
     *(pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException),
-    *(OSError, ValueError, LookupError, TypeError),
+    *(OSError, ValueError, LookupError, TypeError, AttributeError),
 )
 
 
@@ -103,8 +104,12 @@ class _Cells:
 def read(source: Source) -> Table:
     with _opened(source) as file:
         height, names = max(file.metadata.num_rows, 0), file.schema_arrow.names
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+        aside = frozenset(at for at, name in enumerate(names) if name in index)
     refuse_above(MAX_ENTRIES, height, "rows", where=source.name)
-    return Table(source.name, "Parquet", tuple(map(str.strip, names)), height, _Cells(source), _row)
+    headers = tuple(map(str.strip, names))
+    table = Table(source.name, "Parquet", headers, height, _Cells(source), _row, aside=aside)
+    return surveys.described(table, surveys.Header(1, list(headers)))
 
 
 def _row(row: int) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from charset_normalizer import from_bytes
 
 from plackett.support.errors import NoRankingsError, PlackettError
@@ -130,6 +131,13 @@ def as_utf8(source: Source, encoding: str | None) -> tuple[bytes, str]:
         raise NoRankingsError(f"{source.name} is empty; expected a header and rows of rankings")
     _refuse_blank_lines(data, source.name)
     return data, encoding or ""
+
+
+def lines_of(text: bytes) -> pl.DataFrame:
+    """The lines that are not blank, as `text`, trimmed, and their numbers, as `line`."""
+    unix = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n").decode()
+    lines = pl.Series("text", [unix]).str.split("\n").explode().str.strip_chars().to_frame()
+    return lines.with_row_index("line", 1).filter(pl.col("text") != "")
 
 
 def _refuse_blank_lines(text: bytes, name: str) -> None:

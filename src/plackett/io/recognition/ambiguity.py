@@ -4,15 +4,23 @@ from itertools import pairwise
 
 import numpy as np
 
+from plackett.io.layouts import directions
+from plackett.io.layouts.long import seats
+from plackett.io.layouts.pairs import matrix
+from plackett.io.layouts.picks import choice, maxdiff
 from plackett.io.layouts.wide import blocks
 from plackett.io.options import Options
+from plackett.io.recognition.contradictions import items_in_rows, rows_are_places
 from plackett.io.table import names, places
-from plackett.io.table.coding import as_text
+from plackett.io.table.codes import code_options
+from plackett.io.table.coding import as_text, how_many, mask
 from plackett.io.table.container import Table
 from plackett.support.errors import PlackettError
-from plackett.support.text import shortened
+from plackett.support.text import listing, quoted, shortened
 
 _MOST_SHOWN = 6
+_MOST_TRIED = 50
+_SAMPLE_ROWS = 1000
 
 
 def scores_unless_ranks(table: Table, options: Options) -> str:
@@ -36,32 +44,49 @@ def scores_unless_ranks(table: Table, options: Options) -> str:
 def numeric_columns(table: Table, options: Options) -> list[str]:
     if options.columns is None:
         weights = names.matching(table, names.WEIGHT)
-        free = [
-            n for n in table.names if not (names.is_beside_items(table.header(n)) or n in weights)
-        ]
+        free = [n for n in table.names if not (names.is_beside_items(table, n) or n in weights)]
     else:
         free = names.several(table, options.columns, "--columns")
     return [name for name in table.plain_names(free) if blocks.numeric_share(table, name) >= 0.5]
 
 
+def transposed(table: Table, options: Options) -> str | None:
+    """The options for a table with an item in each row, and what they take for rankings."""
+    item = items_in_rows(table) or blocks.label_column(table)
+    columns = [name for name in numeric_columns(table, options) if name != item]
+    if len(columns) < 2 or not items_in_rows(table, item):
+        return None
+    numbers = places.place_numbers(blocks.block_of(table, columns).cells.values)
+    are_places = np.nanmin(numbers, initial=2) == 1 and not (numbers > table.height).any()
+    layout = "ranks" if are_places and not (2 * numbers > np.floor(2 * numbers)).any() else "scores"
+    offer = f"--layout {layout} --transpose {names.offer(table, item=[item])}"
+    if layout == "scores" and (costs := list(filter(directions.is_cost, columns))):
+        offer += " " + names.offer(table, lower_is_better_in=costs)
+    shown = names.columns_listing(columns, most=4)
+    return f"{offer} if each of {shown} gives {layout} to the items in {quoted(item)}"
+
+
 def undecided(table: Table, options: Options) -> PlackettError:
-    columns = numeric_columns(table, options)
+    for shape in (maxdiff, matrix, seats, choice) if options.columns is None else ():
+        if offer := shape.offer(table):
+            return PlackettError(f"{table.source}: {offer}")
+    columns, by_rows = numeric_columns(table, options), transposed(table, options)
     has_entries = names.matching(table, names.ITEM) or names.matching(table, names.RANK)
     readings = _readings(table, columns) if len(columns) > 1 else None
+    if by_rows and items_in_rows(table) and not rows_are_places(table, columns):
+        return PlackettError(f"{table.source}: a row looks like an item; add {by_rows}")
+    if not (readings and rows_are_places(table, columns)) and (offer := _shared_labels(table)):
+        return PlackettError(f"{table.source}: cannot tell the layout from the names; {offer}")
     others = [
         "  --ranking COL --item COL --rank COL   a row is one item in one ranking (or --score COL)",
         "  --left COL --right COL --winner COL   a row is one comparison",
     ]
-    if readings and _is_square(table, columns):
-        readings.append(
-            "If a cell counts the wins of its row over its column, none of these fits; write a "
-            "row for each cell, under the header winner,loser,count."
-        )
-        others = []
     if readings and not (has_entries and len(table.names) <= 3):
-        return PlackettError(
-            "\n".join(readings + (others if len(columns) < len(table.names) else []))
-        )
+        labels = [
+            n for n in table.names if n not in columns and not names.is_beside_items(table, n)
+        ]
+        others = [f"  {by_rows}"] if by_rows else others * bool(labels)
+        return PlackettError("\n".join(readings + others))
     lines = [
         f"{table.source}: cannot tell the layout from the columns "
         f"{names.columns_listing(table.names)}; add the options that fit:",
@@ -72,18 +97,44 @@ def undecided(table: Table, options: Options) -> PlackettError:
     return PlackettError("\n".join(lines))
 
 
-def _is_square(table: Table, columns: list[str]) -> bool:
-    first = table.plain_names(table.names[:1])
-    if table.height != len(columns) or not first:
-        return False
-    return set(as_text(table.column(first[0]))) == set(map(table.header, columns))
+def _shared_labels(table: Table) -> str | None:
+    """Columns that draw on one set of labels, and seldom agree in a row, hold a row's items."""
+    plain = table.plain_names(table.names[:_MOST_TRIED])
+    texts = [name for name in plain if blocks.numeric_share(table, name) < 0.5]
+    cells = {name: as_text(table.column(name).head(_SAMPLE_ROWS)) for name in texts}
+
+    def agreement(one: str, other: str) -> float:
+        return how_many(mask(cells[one] == cells[other])) / len(cells[one])
+
+    for first in texts:
+        labels = cells[first].drop_nulls().implode()
+        kin = [n for n in texts if 2 * cells[n].is_in(labels).sum() > cells[n].count() > 0]
+        items = [first]
+        for name in kin:
+            items += [name] * all(agreement(name, known) < 0.05 for known in items)
+        if len(items) < 2 or cells[first].n_unique() < 3:
+            continue
+        picks = [n for n in kin if n not in items and sum(agreement(n, i) for i in items) > 0.5]
+        winner = names.offer(table, winner=picks[:1]) if picks else "--winner COL"
+        found = f"{names.columns_listing(items, most=4)} hold the same items, so add "
+        if len(items) > 2 and picks:
+            return found + f"--layout choice {names.offer(table, options=items)} {winner}"
+        if len(items) > 2:
+            return found + f"--layout orderings {names.offer(table, columns=items)} if best first"
+        if len(table.names) == 2:
+            return found + "--winner COL --loser COL"
+        sides = names.offer(table, left=items[:1], right=items[1:])
+        return f"{found}{sides} {winner}" + " (or --left-score COL --right-score COL)" * (not picks)
+    return None
 
 
 def _readings(table: Table, columns: list[str]) -> list[str] | None:
     block = blocks.block_of(table, columns)
     cells = block.cells.codes.reshape(table.height, -1)
     text = as_text(block.cells.values)
-    numbers = places.place_numbers(block.cells.values)[cells]
+    distinct = places.place_numbers(block.cells.values)
+    is_code = places.are_missing_codes(distinct)
+    numbers = np.where(is_code | np.isinf(distinct), np.nan, distinct)[cells]
     full = np.flatnonzero(np.count_nonzero(~np.isnan(numbers), axis=1) > 1)
     if not len(full):
         return None
@@ -102,10 +153,23 @@ def _readings(table: Table, columns: list[str]) -> list[str] | None:
     rising = sorted(present.tolist(), key=lambda at: values[at])
     falling = sorted(present.tolist(), key=lambda at: -values[at])
     ids = text.gather(cells[row]).to_list()
+    # Only the readings that the numbers allow.
+    filled, ordered = numbers[~np.isnan(numbers)], np.sort(numbers, axis=1)
+    are_places = np.mean((filled >= 0) & (filled <= len(columns)) & (filled % 0.5 == 0)) >= 0.5
+    repeats = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] > 0)
+    are_ids = (filled % 1 == 0).all() and (filled >= 0).all() and repeats.any(axis=1).mean() < 0.1
+    offers = {"ranks": chain(rising, labels)} if are_places else {}
+    offers["scores"] = chain(falling, labels)
+    offers |= {} if are_places else {"scores --lower-is-better": chain(rising, labels)}
+    offers |= {"orderings": chain(present.tolist(), ids, ties=False)} if are_ids else {}
+    lines = [f"  --layout {layout:<9}  {reading}" for layout, reading in offers.items()]
+    if codes := text.filter(is_code).to_list():
+        # Points would run down from the top in a row with no place for some, and not up from 1.
+        if are_places and (ordered[is_code[cells].any(axis=1), 0] == 1).all():
+            lines = [f"  --layout ranks {code_options(codes, 'below')}  {offers['ranks']}"]
+        lines.append(f"{listing(codes)} looks like a code for no place, and is left out here")
     return [
         f"{table.locate(row)}: the numbers could be ranks, scores or item ids; add the option that "
         "reads this row rightly (and --columns, if not all of these are meant):",
-        f"  --layout ranks      {chain(rising, labels)}",
-        f"  --layout scores     {chain(falling, labels)}",
-        f"  --layout orderings  {chain(present.tolist(), ids, ties=False)}",
+        *lines,
     ]

@@ -13,10 +13,15 @@ from plackett.io.table.values import looks_numeric
 from plackett.support.notes import Note
 
 _SAMPLE_ROWS = 100_000
-_SCORES = ("left_score", "right_score")
+_SCORES = ("left_score", "right_score", "left_wins", "right_wins", "tied")
 
 
-def with_true_header(table: Table, layout: str, options: Options) -> Table:
+def with_true_header(table: Table, options: Options) -> Table:
+    whole = _with_true_header(table, str(options.layout), options)
+    return table if whole is table else replace(whole, codebook=table.codebook)
+
+
+def _with_true_header(table: Table, layout: str, options: Options) -> Table:
     if not table.headers or table.headless is None:
         return table
     if layout == "orderings":

@@ -3,7 +3,9 @@
 from importlib import import_module
 from types import ModuleType
 
+from plackett.io.formats.opening import well_formed, with_rows
 from plackett.io.options import Options, flag
+from plackett.io.table import names
 from plackett.io.table.container import Table
 from plackett.support.errors import PlackettError
 from plackett.support.text import listing
@@ -17,7 +19,8 @@ _MODULES = {
     "scores": "wide.scores",
     "orderings": "orderings.ballots",
     "best-worst": "picks.best_worst",
-    "preflib": "elections.preflib",
+    "choice": "picks.choice",
+    "matrix": "pairs.matrix",
 }
 
 
@@ -27,7 +30,10 @@ def layout_module(layout: str) -> ModuleType:
 
 
 def layout_of(table: Table, options: Options) -> str:
+    table = with_rows(table) if options.skip_bad_rows else well_formed(table)
     possible = [layout for layout in options.possible_layouts() if layout != "preflib"]
+    # These are read only when asked for: by name, or by an option that no other layout takes.
+    possible = [layout for layout in possible if layout not in ("choice", "matrix")] or possible
     if not possible:
         given = listing([flag(name) for name in options.given()])
         raise PlackettError(
@@ -40,7 +46,7 @@ def layout_of(table: Table, options: Options) -> str:
     if not options.transpose:
         for layout in _RECOGNISED if options.columns is None else ("best-worst",):
             if layout in possible and layout_module(layout).is_plain(table):
-                return layout
+                return _unless_keyless(table, options) if layout == "long" else layout
         if any(value is not None for value in (options.ranking, options.item, options.score)):
             return "long"
 
@@ -53,3 +59,17 @@ def layout_of(table: Table, options: Options) -> str:
     if options.columns is not None and not ambiguity.numeric_columns(table, options):
         return "orderings"
     raise ambiguity.undecided(table, options)
+
+
+def _unless_keyless(table: Table, options: Options) -> str:
+    """A leaderboard has items and a rank too, but nothing that names a ranking."""
+    is_named = any(value is not None for value in (options.ranking, options.rank, options.score))
+    if not (is_named or names.matching(table, names.RANKING)):
+        from plackett.io.recognition import ambiguity
+
+        if offer := ambiguity.transposed(table, options):
+            raise PlackettError(
+                f"{table.source}: found no column that names a ranking, and no item comes twice; "
+                f"add {offer}. A table of one ranking needs a column for --ranking"
+            )
+    return "long"

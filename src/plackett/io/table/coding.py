@@ -29,12 +29,20 @@ class Coded:
         """Something known of each distinct value, for each row."""
         return lookup(by_value, self.codes)
 
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.values))
+
     def count(self, chosen: Bools) -> int:
         return how_many(self.spread(chosen)) if chosen.any() else 0
 
 
 def mask(truths: pl.Series) -> Bools:
     return truths.fill_null(False).to_numpy()
+
+
+def without(values: pl.Series, chosen: Bools) -> pl.Series:
+    """The values with null for those chosen."""
+    return values.clone().scatter(np.flatnonzero(chosen), None) if chosen.any() else values
 
 
 def how_many(truths: Bools) -> int:

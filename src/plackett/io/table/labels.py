@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from plackett.io.table.coding import as_text, mask
+from plackett.io.table.coding import as_text, folded, mask
 from plackett.support import limits
 from plackett.support.notes import Note
 from plackett.support.text import counted, listing, quoted
@@ -42,6 +42,19 @@ def labels_of(parts: Sequence[pl.Series], source: str, *, as_integers: bool) -> 
         )
         notes.append(Note("similar-labels", message, warning=True))
     return Labels(items, np.split(codes, np.cumsum([len(part) for part in parts])[:-1]), notes)
+
+
+def items_named(values: pl.Series, items: pl.Series) -> Ints:
+    """The item that each value names, exactly or else in another letter case; or NO_ITEM."""
+    found = np.full(len(values), NO_ITEM, np.int32)
+    for form in (folded, as_text):
+        labels = form(items)
+        single = labels.is_unique()
+        codes = form(values).replace_strict(
+            labels.filter(single), single.arg_true(), default=NO_ITEM, return_dtype=pl.Int32
+        )
+        found = np.where(codes.to_numpy() >= 0, codes.to_numpy(), found)
+    return found
 
 
 def _is_whole(values: pl.Series) -> bool:

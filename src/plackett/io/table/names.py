@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from plackett.io.options import flag
+from plackett.io.table.codes import pasted
 from plackett.support.errors import PlackettError
 from plackett.support.text import listing, quoted
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from plackett.io.table.container import Table
 
 Tiers = tuple[tuple[str, ...], ...]
+_LONGEST_VALUE = 100
 
 
 def _tiers(*tiers: str) -> Tiers:
@@ -35,6 +38,7 @@ ITEM = _tiers(
     "player driver athlete horse runner rider golfer skater competitor contestant candidate "
     "alternative option product variety classifier algorithm issue",
     "model team name method system object label entry brand document doc",
+    "alt",
 )
 RANK = _tiers(
     "rank", "position place pos placing placement finish finishposition finishingposition"
@@ -43,6 +47,7 @@ SCORE = _tiers("score", "points rating")
 WEIGHT = (("weight", "weights", "count", "counts", "frequency", "freq"),)
 WINNER = _tiers("winner", "result outcome ftr preferred preference choice vote")
 LOSER = _tiers("loser")
+PICK = _tiers("winner", "chosen choice selected selection picked pick preferred won win clicked")
 
 _SIDED = ("model", "item", "player", "team", "option", "system", "candidate", "name", "response")
 SIDES = (
@@ -62,7 +67,8 @@ _BESIDE_ITEMS = frozenset(
         f"{_CONTESTS} {_PEOPLE} id ranking index row timestamp date starttime completiontime "
         "lastmodifiedtime startdate enddate email emailaddress name username age gender sex year "
         "season seed fold run iteration precinct ward district comment comments notes total sum "
-        "mean average avg unnamed0 group session avgrank averagerank meanrank rank nr num idx"
+        "mean average avg unnamed0 group session avgrank averagerank meanrank rank nr num idx "
+        "indexlevel0"
     )
     for word in tier
 )
@@ -76,6 +82,10 @@ _KNOWN = frozenset(
     + [word for pair in SIDES for word in pair]
     + ["best", "worst", "rank1", "rank2", "choice1", "choice2"]
 )
+_SLOT = re.compile(
+    r"(?ia)(.*?)[ _.-]([a-z])|(.*?)[ _.-]?([0-9]{1,3})(?:[ _.-]?([a-z]{2,}))?"
+    r"|(item|option|variety|)([a-z])"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -88,8 +98,31 @@ def is_known(name: str) -> bool:
     return key(name) in _KNOWN
 
 
-def is_beside_items(header: str) -> bool:
-    return not header or key(header) in _BESIDE_ITEMS or bool(re.search(r"(?i)[ _]id$", header))
+def is_in(name: str, tiers: Tiers) -> bool:
+    return any(key(name) in tier for tier in tiers)
+
+
+def is_beside_items(table: "Table", name: str) -> bool:
+    header = table.header(name)
+    if not header or table.position(name) in table.aside:
+        return True
+    return key(header) in _BESIDE_ITEMS or bool(re.search(r"(?i)[ _]id$", header))
+
+
+def numbered_runs(table: "Table", taken: Collection[str] = ()) -> dict[str, list[str]]:
+    """Columns such as `item1`, `item2`, … or `variety_a`, `variety_b`, …, by what they share."""
+    groups: dict[str, list[tuple[int, str]]] = {}
+    for name in table.names:
+        if name not in taken and (found := _SLOT.fullmatch(table.header(name))):
+            stem, mark, *rest = (part.lower() for part in found.groups() if part is not None)
+            slot = int(mark) if mark.isdecimal() else ord(mark) - ord("a") + 1
+            groups.setdefault(" ".join([stem, *rest]).strip(), []).append((slot, name))
+    runs = {stem: sorted(group) for stem, group in groups.items() if len(group) > 1}
+    return {
+        stem: [name for _, name in run]
+        for stem, run in runs.items()
+        if [slot for slot, _ in run] == list(range(1, len(run) + 1))
+    }
 
 
 def matching(table: "Table", tiers: Tiers, taken: Collection[str] = ()) -> list[str]:
@@ -136,6 +169,9 @@ def _lookup(table: "Table", wanted: str, option: str) -> str | None:
     wanted = wanted.strip()
     if wanted in table.names:
         return wanted
+    for position, short in table.short_names.items():
+        if short.casefold() == wanted.casefold() and not wanted.isdecimal():
+            return table.names[position]
     for form in (str.casefold, key):
         found = [name for name in table.names if form(table.header(name)) == form(wanted) != ""]
         if len(found) > 1:
@@ -159,11 +195,11 @@ def several(table: "Table", wanted: object, option: str) -> list[str]:
         parts = list(wanted) if isinstance(wanted, Collection) else [wanted]
     names: list[str] = []
     for part in parts:
-        span = re.fullmatch(r"\s*([0-9]{1,9})\s*[-–]\s*([0-9]{1,9})\s*", str(part))
-        if span is None or str(part).strip() in table.names:
+        ends = re.fullmatch(r"\s*([0-9]{1,9})\s*[-–]\s*([0-9]{1,9})\s*", str(part))
+        if ends is None or str(part).strip() in table.names:
             names.append(named(table, part, option))
             continue
-        first, last = int(span[1]), int(span[2])
+        first, last = int(ends[1]), int(ends[2])
         if not 1 <= first <= last <= len(table.names):
             raise PlackettError(
                 f"{option} is {quoted(part)}; expected rising positions from 1 to "
@@ -173,6 +209,26 @@ def several(table: "Table", wanted: object, option: str) -> list[str]:
     if not names or len(set(names)) < len(names):
         raise PlackettError(f"{option} is {quoted(wanted)}; expected columns, each named once")
     return names
+
+
+def offer(table: "Table", **options: Sequence[str]) -> str:
+    """Options that name columns, to paste."""
+    return " ".join(f"{flag(name)} {_value(table, columns)}" for name, columns in options.items())
+
+
+def _value(table: "Table", columns: Sequence[str]) -> str:
+    """By position, where names would be unwieldy."""
+    value = ",".join(table.short_names.get(table.position(name), name) for name in columns)
+    if len(value) > _LONGEST_VALUE or value.count(",") >= len(columns) or not value.isprintable():
+        return span(table, columns)
+    return pasted(value)
+
+
+def span(table: "Table", columns: Sequence[str]) -> str:
+    positions = [table.position(name) + 1 for name in columns]
+    if len(positions) > 1 and positions == list(range(positions[0], positions[-1] + 1)):
+        return f"{positions[0]}-{positions[-1]}"
+    return ",".join(map(str, positions))
 
 
 def missing(table: "Table", what: str, advice: str) -> PlackettError:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from plackett.io.table.coding import as_text, folded, mask
+from plackett.io.table.container import Fault, bad_rows, first_of
 from plackett.support.errors import PlackettError
 from plackett.support.text import quoted, shortened
 from plackett.support.types import Bools, Floats
@@ -19,12 +20,9 @@ _COMMA_GROUPS = _GROUPED.format(group=",", point=r"\.")
 _POINT_GROUPS = _GROUPED.format(group=r"\.", point=",")
 _SPACE_GROUPS = _GROUPED.format(group="[ '’]", point="[.,]")
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_CLOCK = r"^(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)$"
+CLOCK = r"^(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)$"
 # `0.91*`, `0.91 ± 0.02`, `5 (Excellent)` and `3 - Agree`.
 _REMARK = r"(\d%?)(?: ?[*†‡]+| ?(?:±|\+/?-) ?[\d.,]+%?| ?\(\pL[^()\d]*\)| [-–=] \pL\D*)$"
-
-# An index among the values, and what to do about it, to the error to raise.
-Fault = Callable[[int, str], PlackettError]
 
 
 def to_numbers(
@@ -34,7 +32,7 @@ def to_numbers(
     fault = _fault(values, name, locate)
     numbers = numbers_or_blanks(values, fault, semicolons=semicolons)
     if np.isnan(numbers).any():
-        raise fault(int(np.isnan(numbers).argmax()), "expected a number")
+        raise fault(np.isnan(numbers), "expected a number")
     return numbers
 
 
@@ -54,15 +52,22 @@ def to_flags(values: pl.Series, name: str, locate: Callable[[int], str]) -> Bool
     unknown = ~mask(words.is_in(_TRUE + _FALSE))
     if unknown.any():
         fault = _fault(values, name, locate)
-        raise fault(int(unknown.argmax()), "expected true or false, yes or no, or 1 or 0")
+        raise fault(unknown, "expected true or false, yes or no, or 1 or 0")
     return mask(words.is_in(_TRUE))
 
 
+def flags_or_none(values: pl.Series) -> Bools | None:
+    """As `to_flags`, with a blank as false; None if the values are something else."""
+    words = folded(values).fill_null("0")
+    return mask(words.is_in(_TRUE)) if words.is_in(_TRUE + _FALSE).all() else None
+
+
 def _fault(values: pl.Series, name: str, locate: Callable[[int], str]) -> Fault:
-    def fault(index: int, advice: str) -> PlackettError:
-        value = as_text(values.slice(index, 1))[0]
+    def fault(where: int | Bools, advice: str) -> PlackettError:
+        value = as_text(values.slice(index := first_of(where), 1))[0]
         shown = "blank" if value is None else quoted(value)
-        return PlackettError(f"{locate(index)}: {shortened(name)} is {shown}; {advice}")
+        cell = f"{locate(index)}: {shortened(name)} is {shown}"
+        return bad_rows(cell, advice, np.flatnonzero(where))
 
     return fault
 
@@ -72,10 +77,9 @@ def numbers_or_blanks(
     fault: Fault,
     *,
     semicolons: bool = False,
-    blanks: tuple[str, ...] = (),
     only_order: bool = False,
 ) -> Floats:
-    """Finite numbers, with NaN for a blank, a word such as `NA`, or one of `blanks`.
+    """Finite numbers, with NaN for a blank or a word such as `NA`.
 
     With `only_order` they are scores, whose scale does not matter and which may carry a remark.
     """
@@ -86,12 +90,12 @@ def numbers_or_blanks(
         numbers = values.cast(pl.Float64, strict=False)
         if semicolons or numbers.null_count() > values.null_count():
             text = folded(values)
-            text = text.zip_with(~text.is_in(MISSING_WORDS + blanks), text.clear(1))
+            text = text.zip_with(~text.is_in(MISSING_WORDS), text.clear(1))
             text = _without_remarks(text, fault) if only_order else text
             numbers = _of_text(text, fault, semicolons, only_order)
     result = numbers.to_numpy()
     if np.isinf(result).any():
-        raise fault(int(np.isinf(result).argmax()), "expected a finite number")
+        raise fault(np.isinf(result), "expected a finite number")
     return result
 
 
@@ -108,13 +112,13 @@ def looks_like_scores(values: pl.Series) -> Bools:
 
 def _without_remarks(text: pl.Series, fault: Fault) -> pl.Series:
     signed = mask(text.str.starts_with("+"))
-    if signed.any() and text.str.contains(_CLOCK).any():
+    if signed.any() and text.str.contains(CLOCK).any():
         raise fault(
             int(signed.argmax()),
             "that looks like a gap behind the winner, among whole times; give every time in full, "
             "or use a column of places with --rank",
         )
-    if signed.any():
+    if signed.any() or text.str.contains(r"^[-−–]\d").any():
         text = text.replace("e", "0")  # Golf's even par.
     return text.str.replace(_REMARK, "${1}")
 
@@ -129,12 +133,12 @@ def _of_text(text: pl.Series, fault: Fault, semicolons: bool, only_order: bool) 
     if text.str.contains(":", literal=True).any():
         hours, minutes, seconds = (
             part.str.replace(",", ".").cast(pl.Float64, strict=False)
-            for part in text.str.extract_groups(_CLOCK).struct.unnest()
+            for part in text.str.extract_groups(CLOCK).struct.unnest()
         )
         numbers = numbers.fill_null(hours.fill_null(0) * 3600 + minutes * 60 + seconds)
     unread = mask(numbers.is_null() & text.is_not_null())
     if unread.any():
-        raise fault(int(unread.argmax()), "expected a number")
+        raise fault(unread, "expected a number")
     return numbers
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from plackett.io.assembly.weights import named_weight
 from plackett.io.layouts.wide import blocks
 from plackett.io.options import Options
 from plackett.io.table import names, places
@@ -17,19 +18,24 @@ from plackett.support.text import quoted
 
 _WORD = "(?:rank|ranking|choice|preference|pref|place|position|pick)"
 _NUMBERED = re.compile(
-    rf"(?:(?P<stem>.*?){_WORD}[ _#.-]*(?P<after>\d{{1,7}})"
+    rf"(?:(?P<stem>.*?){_WORD}[ _#.-]*(?P<after>\d{{1,7}})(?: \(\d+\))?"
     rf"|(?P<ordinal>\d{{1,7}})(?:st|nd|rd|th)(?:[ _-]*{_WORD})?"
     rf"|(?P<word>{'|'.join(places.ORDINAL_WORDS)})(?:[ _-]*{_WORD})?)"
 )
 _SAYS_ORDER = re.compile("rank|order|prefer|ballot")
+_SAYS_SCORES = re.compile("^(score|point|reward|rating)s?$")
 _SAMPLE_ROWS = 1000
+
+
+def _answers(table: Table) -> list[str]:
+    return [name for at, name in enumerate(table.names) if at not in table.aside]
 
 
 def numbered(table: Table) -> list[list[str]]:
     """Each run of columns such as `rank1`, `rank2`, … or `1st choice`, …, in order of place."""
     runs: dict[tuple[str | None, str | None], list[tuple[int, str]]] = {}
-    for name in table.names:
-        question, inner = blocks.question_and_item(table.header(name))
+    for name in _answers(table):
+        question, inner = blocks.question_and_item(table, name)
         if found := _NUMBERED.fullmatch(inner.casefold()):
             place = found["after"] or found["ordinal"] or places.ORDINAL_WORDS[found["word"]]
             runs.setdefault((question, found["stem"] or None), []).append((int(place), name))
@@ -39,7 +45,7 @@ def numbered(table: Table) -> list[list[str]]:
 def list_columns(table: Table) -> list[str]:
     """Columns of ordered lists. A form writes ticked boxes alike, so a mark is not enough."""
     found = []
-    for name in table.names:
+    for name in _answers(table):
         column, says_order = table.column(name), _SAYS_ORDER.search(name.casefold())
         if isinstance(column.dtype, pl.List | pl.Array):
             found += [name] if says_order or len(table.names) == 1 else []
@@ -50,7 +56,7 @@ def list_columns(table: Table) -> list[str]:
             text = text.str.replace_all("[,|]", ";") if says_order else text
             if (is_list and says_order) or ((is_list or says_order) and _are_permutations(text)):
                 found.append(name)
-    return found
+    return [name for name in found if not _SAYS_SCORES.search(name.casefold())] or found
 
 
 def _are_permutations(text: pl.Series) -> bool:
@@ -128,12 +134,10 @@ def chosen(table: Table, options: Options) -> list[str]:
                 "choose them by position with --columns"
             )
         return runs[0]
-    taken = names.matching(table, names.WEIGHT)
-    if options.weight not in (None, "none"):
-        taken = [names.named(table, options.weight, "--weight")]
+    taken = named_weight(table, options) or names.matching(table, names.WEIGHT)
     named = any(table.headers)
-    free = [n for n in table.names if n not in taken]
-    free = [n for n in free if not (named and names.is_beside_items(table.header(n)))] or [
+    free = [n for n in _answers(table) if n not in taken]
+    free = [n for n in free if not (named and names.is_beside_items(table, n))] or [
         n for n in free if _SAYS_ORDER.search(n.casefold()) or len(free) == 1
     ]
     if not free:
@@ -150,8 +154,14 @@ def _check_shared_items(table: Table, columns: list[str]) -> None:
     codes = words.rank("dense").fill_null(0).to_numpy()[cells.codes].reshape(table.height, -1)
     distinct = [np.setdiff1d(column, [0]) for column in codes.T]
     spread = np.bincount(np.concatenate(distinct).astype(np.int64), minlength=1)
-    for name, values in zip(columns, distinct, strict=True):
-        is_apart = len(values) and (spread[values] == 1).all()
+    # Nor may the first columns hold one set of values and the last another, as of their results.
+    lasts = np.zeros(len(spread), np.int64)
+    for position, values in enumerate(distinct):
+        lasts[values] = position
+    reach = np.maximum.accumulate([lasts[values].max(initial=0) for values in distinct])
+    for position, (name, values) in enumerate(zip(columns, distinct, strict=True)):
+        is_cut = position > 0 and reach[position - 1] < position
+        is_apart = len(values) and (is_cut or (spread[values] == 1).all())
         if table.height > 2 and (is_apart or blocks.counts_rows(table, name)):
             raise PlackettError(
                 f"{table.source}: the column {quoted(name)} does not hold the same items as the "

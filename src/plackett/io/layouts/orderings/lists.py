@@ -1,14 +1,18 @@
-"""A whole ordering in one cell of text."""
+"""The items that each row lists: in several columns, or all in one cell."""
 
 import ast
 import warnings
+from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from plackett.io.table import names
-from plackett.io.table.coding import mask
-from plackett.io.table.values import Fault
-from plackett.support.notes import Note
+from plackett.io.layouts.wide import blocks
+from plackett.io.table.coding import Coded, as_text, coded, mask
+from plackett.io.table.container import Fault, Table, holds_scalars
+from plackett.support.errors import PlackettError
+from plackett.support.text import quoted
+from plackett.support.types import Ints
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _MEMBER = rf"{_QUOTED}|[^,\s][^,]*"
@@ -17,7 +21,38 @@ _BRACKETED = r"(?s)^[\[({](.*)[\])}]$"
 _ARROW = r"\s*(?:-+>|=>|→|≻|>+)\s*"
 
 
-def buckets_of(text: pl.Series, fault: Fault) -> pl.Series:
+@dataclass(frozen=True, eq=False)
+class Listed:
+    """Cells that name items, each at a level in a ranking."""
+
+    owners: Ints
+    levels: Ints
+    cells: Coded
+
+
+def listed_in(table: Table, columns: list[str]) -> Listed:
+    if len(columns) > 1:
+        block = blocks.block_of(table, columns)
+        return Listed(block.rows(), block.positions(), block.cells)
+    column = table.column(columns[0])
+    if holds_scalars(column):
+        column = _buckets(as_text(column), table.fault_in(columns[0]))
+    frame = pl.DataFrame({"item": column}).with_row_index("row")
+    if isinstance(frame["item"].dtype, pl.List | pl.Array):
+        frame = frame.explode("item")
+    frame = frame.with_row_index("level")
+    if isinstance(frame["item"].dtype, pl.List | pl.Array):
+        frame = frame.explode("item")
+    if not holds_scalars(frame["item"]):
+        raise PlackettError(
+            f"{table.source}: the column {quoted(columns[0])} holds objects; expected lists"
+        )
+    frame = frame.with_columns(pl.col("level") - pl.col("level").min().over("row"))
+    rows, levels = (frame[part].to_numpy().astype(np.int32) for part in ("row", "level"))
+    return Listed(rows, levels, coded(frame["item"]))
+
+
+def _buckets(text: pl.Series, fault: Fault) -> pl.Series:
     """`A;B;C`, `A > B = C` or `["A", ["B", "C"]]`. Commas and bars are the last resort."""
     if text.str.contains(r"(?s)^(\[.*\]|\(['\"\d].*\))$").all() and _is_list(text):
         return _of_lists(text.str.extract(_BRACKETED))
@@ -25,7 +60,7 @@ def buckets_of(text: pl.Series, fault: Fault) -> pl.Series:
     if counts[_ARROW] > counts[";"]:
         weak = mask(text.str.contains(">=|≥"))
         if weak.any():
-            raise fault(int(weak.argmax()), "write > between places, and = within a tie")
+            raise fault(weak, "write > between places, and = within a tie")
         buckets = text.str.replace_all(_ARROW, ">").str.split(">")
         return buckets.list.eval(pl.element().str.replace_all(" ~ ", "=").str.split("="))
     mark = ";" if counts[";"] else "|" if counts[r"\|"] >= counts[","] else ","
@@ -66,19 +101,3 @@ def _unquoted(literal: str) -> str:
         return literal[1:-1]
     # JSON spells an emoji as two halves.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def joined_labels(items: pl.Series) -> list[Note]:
-    """A cell such as `B=C` is one item, though its writer may have meant a tie."""
-    if items.dtype != pl.String:
-        return []
-    joined = items.filter(items.str.contains("[=~|;]"))
-    parts = joined.str.replace_all(r"\s*[=~|;]\s*", "=").str.split("=")
-    found = joined.filter(parts.list.eval(pl.element().is_in(items.implode())).list.all())
-    if found.is_empty():
-        return []
-    message = (
-        f"Read each of {names.columns_listing(found.head(100).to_list(), most=4)} as one item, "
-        "though its parts are items too. Write a ranking with a tie in one cell, as A > B = C."
-    )
-    return [Note("doubtful-item", message, warning=True)]

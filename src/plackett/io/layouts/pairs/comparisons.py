@@ -1,26 +1,34 @@
 """`pairs`: a row is one comparison. Arenas have millions, so this builds the arrays directly."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from plackett.io.assembly.reading import Reading
 from plackett.io.assembly.weights import row_weights, weight_column
+from plackett.io.layouts import directions
 from plackett.io.layouts.pairs import columns as pair_columns
+from plackett.io.layouts.pairs import counts
 from plackett.io.layouts.pairs.columns import Roles, roles_of
 from plackett.io.layouts.pairs.winners import (
     LEFT_WINS,
     NO_RESULT,
+    OUTCOMES,
     RIGHT_WINS,
     TIE,
     outcomes,
     says_tie,
 )
+from plackett.io.layouts.wide import blocks
 from plackett.io.options import Options
 from plackett.io.table import names, places
-from plackett.io.table.coding import as_text, coded, how_many
-from plackett.io.table.container import Table
+from plackett.io.table.codes import Codebook, code_options, counted_values, with_counts
+from plackett.io.table.coding import how_many
+from plackett.io.table.container import Table, bad_rows
 from plackett.io.table.labels import NO_ITEM, labels_of
-from plackett.io.table.values import to_flags
+from plackett.io.table.values import MISSING_WORDS, to_flags
 from plackett.rankings.arrays import ABSENT, BELOW, TIED, RankingArrays
 from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
@@ -28,6 +36,8 @@ from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
 from plackett.support.threads import in_threads
 from plackett.support.types import Bools, Ints
+
+_WINS = re.compile(r"(?i)(?<![a-z])(wins?|won|victories)(?![a-z])")
 
 is_plain = pair_columns.is_plain
 
@@ -38,24 +48,45 @@ def read(table: Table, options: Options) -> Reading:
     used = [*roles.sides, *filter(None, [roles.winner]), *roles.evidence]
     if len(set(used)) < len(used):
         raise PlackettError("the sides, the winner and the scores must be different columns")
-    weight = weight_column(table, options, used)
+    # Beside the counts of both sides, a column `count` is their total.
+    is_counted = options.right_wins is not None and options.weight is None
+    weight = None if is_counted else weight_column(table, options, used)
     columns = in_threads(table.coded, [*roles.sides, *filter(None, [roles.winner])])[:2]
     labels = labels_of([c.values for c in columns], table.source, as_integers=not table.is_file)
     for side, column, codes in zip(roles.sides, columns, labels.codes, strict=True):
         if (codes == NO_ITEM).any():
-            row = column.first_row(codes == NO_ITEM)
-            raise table.fault(row, side, "name the item, or remove the row")
+            raise table.fault(
+                column.spread(codes == NO_ITEM), side, "name the item, or remove the row"
+            )
     pair = [c.spread(codes) for codes, c in zip(labels.codes, columns, strict=True)]
-    results, how = _results(table, roles, options, labels.items, pair)
     notes = list(labels.notes)
+    if options.lower_is_better and (roles.by_order or not roles.scores):
+        raise PlackettError("--lower-is-better needs --left-score and --right-score; leave it out")
     weights = np.ones(table.height) if weight is None else row_weights(table, weight)
+    left, right = map(quoted, roles.sides)
+    how = f"pairs, {left} {'over' if roles.by_order else 'against'} {right}"
     rows: Ints = np.arange(table.height, dtype=np.int32)
-    dropped = _dropped(table, roles, options, pair, results, notes)
-    if dropped is not None:
-        rows = rows[~dropped]
-        pair, results, weights = [side[rows] for side in pair], results[rows], weights[rows]
-        if not len(rows):
-            raise NoRankingsError(f"{table.source} holds no comparison of two items with a result")
+    results: Ints
+    if roles.counts:
+        games = counts.games(table, roles, options, notes)
+        played = games.sum(axis=1)
+        dropped = _dropped(
+            table, roles, options, np.isnan(played), (pair[0] == pair[1]) & (played > 0), notes
+        )
+        kept = (played > 0) & (True if dropped is None else ~dropped)
+        notes += counts.mirrored([side[kept] for side in pair], games[kept])
+        rows, results = np.nonzero((games > 0) & kept[:, None])
+        pair, weights = [side[rows] for side in pair], weights[rows] * games[rows, results]
+        how += f", games from {names.columns_listing(roles.evidence)}"
+    else:
+        results, source = _results(table, roles, options, labels.items, pair, notes)
+        dropped = _dropped(table, roles, options, results == NO_RESULT, pair[0] == pair[1], notes)
+        how += source
+        if dropped is not None:
+            rows = rows[~dropped]
+            pair, results, weights = [side[rows] for side in pair], results[rows], weights[rows]
+    if not len(rows):
+        raise NoRankingsError(f"{table.source} holds no comparison of two items with a result")
     below = options.unlisted == "below" and len(labels.items) > 2
     if below:
         message = "Counted every other item as below both items of each pair, as --unlisted says."
@@ -95,85 +126,99 @@ def _arrays(
 
 
 def _results(
-    table: Table, roles: Roles, options: Options, items: pl.Series, pair: list[Ints]
-) -> tuple[Ints, str]:
-    left, right = map(quoted, roles.sides)
-    how = f"pairs, {left} {'over' if roles.by_order else 'against'} {right}"
-    if options.lower_is_better and (roles.by_order or not roles.scores):
-        raise PlackettError("--lower-is-better needs --left-score and --right-score; leave it out")
-    if roles.winner:
-        results = outcomes(table, roles.winner, roles.sides, items, pair)
-        return results, f"{how}, winners from {quoted(roles.winner)}"
-    flags = [to_flags(table.plain(name), name, table.locate) for name in roles.flags]
-    evidence = names.columns_listing(roles.evidence)
-    if roles.by_order:
-        tied = flags[0] if flags else np.zeros(table.height, bool)
-        if roles.scores:
-            tied = _by_scores(table, roles.scores, Options(non_finishers="absent")) == TIE
-        if roles.result:
-            column = table.coded(roles.result)
-            tied = tied | column.spread(says_tie(column.values))
-        return np.where(tied, TIE, LEFT_WINS), how + (evidence and f", ties from {evidence}")
-    if roles.scores:
-        direction = "lower" if options.lower_is_better else "higher"
-        how = f"{how}, scores from {evidence} ({direction} is better)"
-        return _by_scores(table, roles.scores, options), how
-    unclear = np.sum(flags, axis=0) != 1
-    if unclear.any():
-        where = table.locate(int(unclear.argmax()))
-        raise PlackettError(f"{where}: expected exactly one of {evidence} to be 1; mend the row")
-    return np.argmax(flags, axis=0), f"{how}, winners from {evidence}"
-
-
-def _by_scores(table: Table, scores: tuple[str, str], options: Options) -> Ints:
-    def fault(index: int, advice: str) -> PlackettError:
-        return table.fault(index % table.height, scores[index // table.height], advice)
-
-    both = [table.plain(name).alias("") for name in scores]
-    column = coded(pl.concat(both if both[0].dtype == both[1].dtype else map(as_text, both)))
-    lower = options.lower_is_better
-    parsed = places.of_scores(column, fault, lower_is_better=lower, semicolons=table.semicolons)
-    left, right = parsed.numbers[column.codes].reshape(2, -1)
-    results = np.select(
-        [left < right, left > right, left == right], [LEFT_WINS, RIGHT_WINS, TIE], NO_RESULT
-    )
-    if options.non_finishers == "below":
-        results[np.isnan(right) & ~np.isnan(left)] = LEFT_WINS
-        results[np.isnan(left) & ~np.isnan(right)] = RIGHT_WINS
-    elif options.non_finishers is None and np.isnan(parsed.numbers).any():
-        index = column.first_row(np.isnan(parsed.numbers))
-        raise fault(
-            index,
-            "add --non-finishers absent to leave such rows out, or --non-finishers below if a side "
-            "with no score lost",
-        )
-    return results
-
-
-def _dropped(
     table: Table,
     roles: Roles,
     options: Options,
+    items: pl.Series,
     pair: list[Ints],
-    results: Ints,
     notes: list[Note],
+) -> tuple[Ints, str]:
+    """Each row's outcome, and in words where it came from."""
+    if roles.winner:
+        results = outcomes(table, roles.winner, roles.sides, items, pair)
+        notes += _outcome_notes(table, roles.winner, results, options)
+        return results, f", winners from {quoted(roles.winner)}"
+    evidence = names.columns_listing(roles.evidence)
+    if roles.scores and not roles.by_order:
+        direction = "lower" if options.lower_is_better else "higher"
+        results = _by_scores(table, roles.scores, options.lower_is_better, notes)
+        return results, f", scores from {evidence} ({direction} is better)"
+    table.codebook.allow("these pairs, which have no column of outcomes or scores")
+    flags = [to_flags(table.plain(name), name, table.locate) for name in roles.flags]
+    if roles.by_order:
+        tied = flags[0] if flags else np.zeros(table.height, bool)
+        if roles.scores:
+            lenient = replace(table, codebook=Codebook(non_finishers="absent"))
+            tied = _by_scores(lenient, roles.scores, False, []) == TIE
+        if roles.result:
+            column = table.coded(roles.result)
+            tied = tied | column.spread(says_tie(column.values))
+        return np.where(tied, TIE, LEFT_WINS), evidence and f", ties from {evidence}"
+    if len(unclear := np.flatnonzero(np.sum(flags, axis=0) != 1)):
+        where = f"{table.locate(unclear[0])}: expected exactly one of {evidence} to be 1"
+        raise bad_rows(where, "mend the row", unclear)
+    return np.argmax(flags, axis=0), f", winners from {evidence}"
+
+
+def _outcome_notes(table: Table, winner: str, results: Ints, options: Options) -> list[Note]:
+    column = table.coded(winner)
+    notes = table.codebook.notes(column, *OUTCOMES)
+    if results.max() < NO_RESULT:
+        return notes
+    unsaid = (results == NO_RESULT) & ~column.spread(table.codebook.says(column.values, "absent"))
+    if not unsaid.any():
+        return notes
+    values = counted_values(column, np.bincount(column.codes, unsaid, len(column.values)) > 0)
+    if options.non_finishers is None:
+        # Some sources name no winner where there was a draw.
+        blanks = [value for value in values if not value or value.lower() in MISSING_WORDS]
+        advice = (
+            f"leave out the rows with no result, {with_counts(values)}, with --non-finishers absent"
+        )
+        ties = f"; or if they are ties, add {code_options(blanks, 'tie')}" * bool(blanks)
+        raise table.fault(unsaid, winner, advice + ties)
+    message = f"Read the cells {with_counts(values)} as no result, as --non-finishers says."
+    return [*notes, Note("codes", message)] if any(values) else notes
+
+
+def _by_scores(table: Table, scores: tuple[str, str], lower: bool, notes: list[Note]) -> Ints:
+    codebook, block = table.codebook, blocks.block_of(table, list(scores))
+    codebook.allow("scores", *places.NO_PLACE)
+    parsed = places.of_scores(block.cells, block.fault, table, lower_is_better=lower)
+    notes += parsed.notes
+    notes += [] if lower else directions.doubts(table, scores, block.cells, by_name=True)
+    if all(_WINS.search(table.header(name)) for name in scores):
+        wins = names.offer(table, left_wins=scores[:1], right_wins=scores[1:])
+        message = (
+            f"Each row was read as one game, won by the higher of {names.columns_listing(scores)}. "
+            f"If they count games, use {wins} instead."
+        )
+        notes.append(Note("doubtful-outcome", message, warning=True))
+    below, absent = (codebook.says(block.cells.values, meaning) for meaning in places.NO_PLACE)
+    unsaid = np.isnan(parsed.numbers) & ~(below | absent)
+    if codebook.non_finishers is None and unsaid.any():
+        raise block.fault(
+            block.cells.spread(unsaid),
+            "add --non-finishers absent to leave such rows out, or --non-finishers below if a side "
+            "with no score lost",
+        )
+    lost = below | (unsaid & (codebook.non_finishers == "below"))
+    left, right = block.cells.spread(np.where(lost, np.inf, parsed.numbers)).reshape(-1, 2).T
+    tests = [left < right, left > right, (left == right) & np.isfinite(left)]
+    return np.select(tests, [LEFT_WINS, RIGHT_WINS, TIE], NO_RESULT)
+
+
+def _dropped(
+    table: Table, roles: Roles, options: Options, no_result: Bools, same: Bools, notes: list[Note]
 ) -> Bools | None:
-    dropped = None
-    if results.max() == NO_RESULT:
-        dropped = results == NO_RESULT
-        if roles.winner and options.non_finishers != "absent":
-            advice = "fill it in, or leave rows with no result out with --non-finishers absent"
-            raise table.fault(int(dropped.argmax()), roles.winner, advice)
-        rows = counted(how_many(dropped), "row")
-        notes.append(Note("no-result", f"Left out {rows} with no result."))
-    same = pair[0] == pair[1]
-    if same.any():
+    if unplayed := how_many(no_result):
+        notes.append(Note("no-result", f"Left out {counted(unplayed, 'row')} with no result."))
+    if alone := how_many(same):
         if options.duplicates != "best":
             advice = (
                 "it is on both sides; mend the row, or leave such rows out with --duplicates best"
             )
-            raise table.fault(int(same.argmax()), roles.sides[1], advice)
-        rows = counted(how_many(same), "row")
-        notes.append(Note("duplicates", f"Left out {rows} in which an item meets itself."))
-        dropped = same if dropped is None else dropped | same
-    return dropped
+            raise table.fault(same, roles.sides[1], advice)
+        message = f"Left out {counted(alone, 'row')} in which an item meets itself."
+        notes.append(Note("duplicates", message))
+    return no_result | same if unplayed or alone else None

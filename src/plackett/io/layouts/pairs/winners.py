@@ -4,14 +4,23 @@ import numpy as np
 import polars as pl
 
 from plackett.io.table import names
-from plackett.io.table.coding import Coded, as_text, folded, mask
+from plackett.io.table.codes import (
+    MOST_LISTED,
+    code_option,
+    code_options,
+    counted_values,
+    with_counts,
+)
+from plackett.io.table.coding import Coded, folded, mask
 from plackett.io.table.container import Table
+from plackett.io.table.labels import NO_ITEM, items_named
 from plackett.io.table.places import is_missing
 from plackett.support.errors import PlackettError
 from plackett.support.text import shortened
 from plackett.support.types import Bools, Ints
 
 LEFT_WINS, RIGHT_WINS, TIE, NO_RESULT, _UNKNOWN = range(5)
+OUTCOMES = ("left", "right", "tie", "absent")  # what --code calls the first four
 
 _TIES = (
     "tie",
@@ -25,6 +34,13 @@ _TIES = (
     "equal",
 )
 _SCORELINE = r"^(\d+(?:\.\d+)?) ?[-–:] ?(\d+(?:\.\d+)?)$"
+_NO_RESULT = (
+    r"^(\*|\?+|n/?r|tb[acd]|p-p|a-a|void|no (result|contest|decision)|not played|unplayed|"
+    r"unfinished|abandoned|aborted|postponed|cancell?ed|suspended|skip(ped)?)$"
+)
+_POINTS = {"1": "left", "1.0": "left", "true": "left", "0.5": "tie", "½": "tie", "1/2": "tie"}
+_POINTS |= dict.fromkeys(("0", "0.0", "false"), "right")
+_EXPECTED = "expected {}, {}, tie or the name of one of the two items"
 _RIGHT_NAMES = {right for _, right in names.SIDES}
 
 
@@ -45,12 +61,15 @@ def _as_scorelines(text: pl.Series) -> Ints:
 def outcomes(
     table: Table, winner: str, sides: tuple[str, str], items: pl.Series, pair: list[Ints]
 ) -> Ints:
+    table.codebook.allow("a column of winners", *OUTCOMES)
     column = table.coded(winner)
-    words, named = _as_words(table, column, sides), _as_items(column, items)
+    words, named = _as_words(table, column, sides), items_named(column.values, items)
+    for outcome, meaning in enumerate(OUTCOMES):
+        said = table.codebook.says(column.values, meaning)
+        words[said], named[said] = outcome, NO_ITEM
     if (named < 0).all():
-        unknown = words == _UNKNOWN
-        if unknown.any():
-            raise _unknown(table, column.first_row(unknown), winner, sides)
+        if (words == _UNKNOWN).any():
+            raise _unknown(table, winner, sides, words == _UNKNOWN, words)
         return column.spread(words)
 
     item, by_word = named[column.codes], words[column.codes]
@@ -71,8 +90,10 @@ def outcomes(
             )
     by_word[(item >= 0) & (by_word < TIE)] = _UNKNOWN
     result = np.where(is_named, by_name, by_word).astype(np.int8)
+    if (unknown := (words == _UNKNOWN) & (named < 0)).any():
+        raise _unknown(table, winner, sides, unknown, result)
     if (result == _UNKNOWN).any():
-        raise _unknown(table, int((result == _UNKNOWN).argmax()), winner, sides)
+        raise table.fault(result == _UNKNOWN, winner, _EXPECTED.format(*map(shortened, sides)))
     return result
 
 
@@ -105,26 +126,37 @@ def _as_words(table: Table, column: Coded, sides: tuple[str, str]) -> Ints:
         # Some sources put the winner's score first, whichever side that was; chess never does.
         if (scorelines == RIGHT_WINS).any() or not text.str.contains(r"^([2-9]|\d\d)").any():
             words = np.minimum(words, scorelines)
-    words[is_missing(column.values)] = NO_RESULT
+    words[is_missing(column.values) | mask(text.str.contains(_NO_RESULT))] = NO_RESULT
     return words
 
 
-def _as_items(column: Coded, items: pl.Series) -> Ints:
-    """The item that each value names, exactly or else in another letter case; or -1."""
-    found = np.full(len(column.values), -1, np.int32)
-    for form in (folded, as_text):
-        labels = form(items)
-        single = labels.is_unique()
-        codes = form(column.values).replace_strict(
-            labels.filter(single), single.arg_true(), default=-1, return_dtype=pl.Int32
+def _unknown(
+    table: Table, winner: str, sides: tuple[str, str], unknown: Bools, others: Ints
+) -> PlackettError:
+    """`unknown` is for each value, and `others` are the outcomes that were understood."""
+    column, (left, right) = table.coded(winner), map(shortened, sides)
+    values = counted_values(column, unknown)
+    advice = f"{_EXPECTED.format(left, right)}. Not understood: {with_counts(values)}. "
+    points = {value: _POINTS.get(value.lower().replace(",", ".")) for value in values}
+    if all(points.values()) and len(points) > 1:
+        options = " ".join(code_option(value, str(points[value])) for value in sorted(points)[::-1])
+        advice += (
+            f"That could mean either side: add {options} if it says whether {left} won, and "
+            "exchange left and right if it is the other way"
         )
-        found = np.where(codes.to_numpy() >= 0, codes.to_numpy(), found)
-    return found
-
-
-def _unknown(table: Table, row: int, winner: str, sides: tuple[str, str]) -> PlackettError:
-    left, right = map(shortened, sides)
-    advice = f"expected {left}, {right}, tie or the name of one of the two items"
-    if folded(table.column(winner).slice(row, 1))[0] in ("0", "1", "true", "false"):
-        advice += "; it could mean either side, so write those words instead"
-    return table.fault(row, winner, advice)
+    elif len(values) == 1 and set(np.unique(others)) - {NO_RESULT, _UNKNOWN} == {
+        LEFT_WINS,
+        RIGHT_WINS,
+    }:
+        advice += (
+            f"Add {code_options(values, 'tie')} if it is a tie; the other meanings are left, right "
+            "and absent, for no result"
+        )
+    elif len(values) > MOST_LISTED:
+        advice += "Check that --winner names the right column"
+    else:
+        advice += (
+            f"Say what each means with {code_options(values, 'MEANING')}, where MEANING is left "
+            f"(for {left}), right, tie, or absent for no result"
+        )
+    return table.fault(column.spread(unknown), winner, advice)

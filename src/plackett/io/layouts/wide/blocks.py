@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,19 +12,20 @@ import polars as pl
 from plackett.io.assembly.entries import Entries, assemble
 from plackett.io.assembly.keys import item_codes
 from plackett.io.assembly.reading import Reading
+from plackett.io.assembly.unlisted import Ballots
 from plackett.io.assembly.weights import row_weights, weight_column
 from plackett.io.layouts.wide.doubts import doubts
 from plackett.io.options import Options
 from plackett.io.table import names, places
 from plackett.io.table.coding import Coded, as_text, coded
-from plackett.io.table.container import Table
+from plackett.io.table.container import Table, first_of
 from plackett.io.table.labels import Labels, labels_of
 from plackett.io.table.values import looks_like_scores
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
-from plackett.support.types import Ints
+from plackett.support.types import Bools, Ints
 
 _GRID_HEADER = re.compile(r"(?s)(.*?)\s*[\[［](.+)[\]］]")
 
@@ -36,9 +38,12 @@ class Block:
     columns: list[str]
     cells: Coded
 
-    def fault(self, cell: int, advice: str) -> PlackettError:
-        row, column = divmod(cell, len(self.columns))
-        return self.table.fault(row, self.columns[column], advice)
+    def fault(self, cells: int | Bools, advice: str) -> PlackettError:
+        row, column = divmod(first_of(cells), len(self.columns))
+        if not isinstance(cells, np.ndarray):
+            return self.table.fault(row, self.columns[column], advice)
+        rows = np.asarray(cells.reshape(self.table.height, -1).any(axis=1))
+        return self.table.fault(rows, self.columns[column], advice)
 
     def rows(self) -> Ints:
         return np.repeat(np.arange(self.table.height, dtype=np.int32), len(self.columns))
@@ -61,18 +66,20 @@ def block_of(table: Table, columns: list[str]) -> Block:
     return Block(table, columns, Coded(codes, stacked.values))
 
 
-def question_and_item(header: str) -> tuple[str | None, str]:
+def question_and_item(table: Table, name: str) -> tuple[str | None, str]:
     """A form writes the header `Question [X]` for the row `X` of a grid."""
-    found = _GRID_HEADER.fullmatch(header)
+    if asked := table.questions.get(table.position(name)):
+        return asked
+    found = _GRID_HEADER.fullmatch(header := table.header(name))
     return (None, header) if found is None else (found[1], found[2].strip())
 
 
 def column_labels(table: Table, columns: list[str]) -> list[str]:
     headers = [table.header(name) for name in columns]
-    questions, inner = zip(*map(question_and_item, headers), strict=True)
-    if None not in questions and len(set(questions)) == 1:
+    questions, inner = zip(*(question_and_item(table, name) for name in columns), strict=True)
+    if None not in questions and len(set(questions)) == 1 and list(inner) != headers:
         return list(inner)
-    # Qualtrics writes `Question - X`. A question is long, unlike the start that names may share.
+    # In `Question - X` a question is long, unlike the start that names may share.
     question, dash, _ = min(headers, key=lambda header: header.count(" - ")).rpartition(" - ")
     is_question = len(question.split()) > 3 or question.endswith(("?", ":", "."))
     if is_question and all(header.startswith(question + dash) for header in headers):
@@ -87,7 +94,8 @@ def numeric_share(table: Table, name: str) -> float:
     column = table.coded(name)
     numeric = looks_like_scores(column.values) | np.isfinite(places.place_numbers(column.values))
     filled = column.count(~places.is_missing(column.values))
-    return column.count(numeric | places.has_status(column.values)) / filled if filled else np.nan
+    numeric |= places.has_status(column.values, table.codebook)
+    return min(column.count(numeric) / filled, 1.0) if filled else np.nan
 
 
 def counts_rows(table: Table, name: str) -> bool:
@@ -103,7 +111,13 @@ def item_column(table: Table, options: Options) -> str | None:
         if options.item is not None:
             raise PlackettError("--item needs --transpose here, since the columns are the items")
         return None
-    return names.chosen(table, options.item, names.ITEM, "--item") or table.names[0]
+    return names.chosen(table, options.item, names.ITEM, "--item") or label_column(table)
+
+
+def label_column(table: Table) -> str:
+    """The first column, unless pandas stored an index of text after the others."""
+    index = (table.names[at] for at in sorted(table.aside) if not table.questions)
+    return next((name for name in index if table.column(name).dtype == pl.String), table.names[0])
 
 
 def passed_over(table: Table, chosen: list[str], used: list[str | None]) -> list[Note]:
@@ -124,6 +138,7 @@ def read_block(
     notes: list[Note],
     *,
     ranks: bool,
+    turned: Collection[str] = (),  # the columns whose order is the other way
 ) -> Reading:
     table, item = block.table, item_column(block.table, options)
     if item is None:
@@ -139,7 +154,7 @@ def read_block(
         owners, codes, weight = block.positions(), row_items[block.rows()], None
     if ranks:
         notes += places.check_codes(block.cells, parsed, owners, block.fault)
-    by_value, more = places.settle_non_finishers(block.cells, parsed, options.non_finishers)
+    by_value, more = places.noted_levels(block.cells, parsed)
     blank = by_value == places.BLANK
     if blank.any() and (not ranks or options.non_finishers):
         below = "below" in (options.non_finishers, options.unlisted)
@@ -149,6 +164,11 @@ def read_block(
         if options.non_finishers == "below":
             by_value[blank] = places.IN_TAIL
     levels = by_value[block.cells.codes]
+    if turned:
+        chosen = np.isin(block.columns, list(turned))[block.positions()] & (levels < places.IN_TAIL)
+        levels[chosen] = len(by_value) - levels[chosen]
+    # Where --code or a mark accounts for every cell with no place, no item is unlisted.
+    may_be_ballots = ranks and options.non_finishers is None and blank.any()
     cells_kept = np.flatnonzero(levels != places.BLANK)
     rows = cells_kept // len(block.columns)
     found = Entries(
@@ -158,9 +178,10 @@ def read_block(
         owners[cells_kept],
         codes[cells_kept],
         levels[cells_kept],
-        lambda entry: table.locate(rows[entry]),
+        table.locate,
+        rows,
         weights=None if weight is None else row_weights(table, weight),
-        may_be_ballots=ranks and options.non_finishers is None,
+        ballots=Ballots.POSSIBLE if may_be_ballots else Ballots.NO,
         empty_noun="row" if item is None else "column",
     )
     done = assemble(found, options)

@@ -5,9 +5,12 @@ from collections import Counter
 import numpy as np
 
 from plackett.io.assembly.reading import Reading
+from plackett.io.assembly.weights import named_weight
+from plackett.io.layouts.picks import maxdiff
 from plackett.io.layouts.wide import blocks
 from plackett.io.options import Options
 from plackett.io.table import names, places
+from plackett.io.table.coding import Coded, how_many
 from plackett.io.table.container import Table
 from plackett.io.table.values import looks_numeric
 from plackett.support.errors import PlackettError
@@ -17,41 +20,56 @@ from plackett.support.types import Floats
 _SAMPLE_ROWS = 2000
 _MOSTLY = 0.9
 _MOST_EXTRAS = 20
+_LEAST_CODE = 76  # Surveys mark a missing answer with 77, 88, 98, 99 and the like.
 
 
 def is_plain(table: Table) -> bool:
     """Cells such as `1st`, or a form's grid whose rows give each place once, as no rating does."""
-    columns = _rank_columns(table, [n for n in table.names if not names.is_beside_items(n)])
+    columns = _rank_columns(table, [n for n in table.names if not names.is_beside_items(table, n)])
     if len(columns) < 2:
         return False
     values = blocks.block_of(table, columns).cells.values
     if np.count_nonzero(places.is_ordinal(values)) > 1:
         return True
     described = ~looks_numeric(values) & np.isfinite(places.place_numbers(values))
-    groups = [*_grids(table, columns).values(), *([columns] if described.any() else [])]
+    grids = [grid for grid in _grids(table, columns).values() if not _is_other_kind(table, grid)]
+    groups = [*grids, *([columns] if described.any() else [])]
     return any(_strict_share(_sample(table, group)) >= _MOSTLY for group in groups)
 
 
 def read(table: Table, options: Options) -> Reading:
+    table.codebook.allow("places", *places.NO_PLACE)
     if options.columns is None:
         columns = _default_columns(table, options)
     else:
         columns = names.several(table, options.columns, "--columns")
     block = blocks.block_of(table, columns)
-    parsed = places.of_ranks(block.cells, block.fault)
+    parsed = places.of_ranks(block.cells, block.fault, table.codebook)
     most = table.height if options.transpose else len(columns)
     if options.columns is None and (parsed.numbers > most).any():
-        raise block.fault(
-            block.cells.first_row(parsed.numbers > most),
-            f"expected a place from 1 to {most}; mend it, or name the columns of ranks with "
-            "--columns, which allows any place",
-        )
+        expected = f"expected a place from 1 to {most}, unless --columns names the columns of ranks"
+        raise places.unknown_places(block.cells, parsed.numbers > most, block.fault, expected)
     return blocks.read_block(block, parsed, options, "ranks (1 is best)", [], ranks=True)
 
 
 def _sample(table: Table, columns: list[str]) -> Floats:
-    coded = map(table.coded, columns)
-    return np.column_stack([places.place_numbers(c.values)[c.codes[:_SAMPLE_ROWS]] for c in coded])
+    """The first rows' places, with NaN also for a number that is surely a code."""
+
+    def places_in(column: Coded) -> Floats:
+        numbers = places.place_numbers(column.values)
+        is_code = (numbers < 0) | (numbers > max(len(table.names), _LEAST_CODE))
+        is_code |= places.has_status(column.values, table.codebook)
+        return np.where(is_code, np.nan, numbers)[column.codes[:_SAMPLE_ROWS]]
+
+    return np.column_stack([places_in(table.coded(name)) for name in columns])
+
+
+def _is_other_kind(table: Table, grid: list[str]) -> bool:
+    """A survey exports MaxDiff as a 1 and a 2 in each row, and a ticked box as its own number."""
+    if table.position(grid[0]) not in table.questions:
+        return False
+    ticked = all(table.coded(name).values.drop_nulls().len() < 2 for name in grid)
+    return ticked or maxdiff.holds_two_picks(table, grid)
 
 
 def _strict_share(ranks: Floats) -> float:
@@ -70,15 +88,29 @@ def _rank_columns(table: Table, candidates: list[str], most: int | None = None) 
     for name in numeric:
         column = table.coded(name)
         numbers = places.place_numbers(column.values)
-        small = (numbers <= (most or len(candidates))) | places.has_status(column.values)
+        small = (numbers <= (most or len(candidates))) | places.has_status(
+            column.values, table.codebook
+        )
         if 2 * column.count(small) >= column.count(~places.is_missing(column.values)):
             chosen.append(name)
     return chosen
 
 
+def _mostly_coded(table: Table, candidates: list[str]) -> list[str]:
+    """The columns of small places and one other value, which may stand for no place."""
+    chosen = []
+    for name in table.plain_names(candidates):
+        if len(values := table.coded(name).values) <= len(table.names) + 2:
+            small = places.place_numbers(values) <= len(table.names)
+            chosen += [name] * bool(
+                small.any() and how_many(~small & ~places.is_missing(values)) == 1
+            )
+    return chosen
+
+
 def _grids(table: Table, columns: list[str]) -> dict[str, list[str]]:
     """For each form question with two or more of these columns, all of its columns."""
-    questions = {name: blocks.question_and_item(table.header(name))[0] for name in table.names}
+    questions = {name: blocks.question_and_item(table, name)[0] for name in table.names}
     asked = Counter(questions[name] for name in columns)
     return {
         question: [name for name in table.names if questions[name] == question]
@@ -88,27 +120,34 @@ def _grids(table: Table, columns: list[str]) -> dict[str, list[str]]:
 
 
 def _default_columns(table: Table, options: Options) -> list[str]:
-    taken = [blocks.item_column(table, options)]
-    if options.weight not in (None, "none"):
-        taken.append(names.named(table, options.weight, "--weight"))
+    taken = [blocks.item_column(table, options), *named_weight(table, options)]
     most = table.height if options.transpose else None
-    every = _rank_columns(table, [name for name in table.names if name not in taken], most)
+    free = [name for name in table.names if name not in taken]
+    every = _rank_columns(table, free, most)
     doubtful = names.matching(table, names.WEIGHT) if options.weight is None else []
-    columns = [n for n in every if n not in doubtful and not names.is_beside_items(table.header(n))]
-    grids = _grids(table, columns)
+    columns = [n for n in every if n not in doubtful and not names.is_beside_items(table, n)]
+    rest = [n for n in free if n not in every and not names.is_beside_items(table, n)]
+    coded = [] if options.transpose else _mostly_coded(table, rest)
+    grids = _grids(table, columns + coded)
+    strict = {q: g for q, g in grids.items() if _strict_share(_sample(table, g)) >= _MOSTLY}
+    grids = {q: g for q, g in strict.items() if not _is_other_kind(table, g)} or strict or grids
+    if grids and all(maxdiff.shows_subsets(table, grid) for grid in grids.values()):
+        raise PlackettError(f"{table.source}: {maxdiff.offer(table)}")
     if len(grids) > 1:
-        grids = {
-            q: g for q, g in grids.items() if _strict_share(_sample(table, g)) >= _MOSTLY
-        } or grids
-    if len(grids) > 1:
-        spans = (f"{_span(table, grid)} for {quoted(question)}" for question, grid in grids.items())
+        spans = (
+            f"--columns {names.span(table, grid)} for {quoted(q)}" for q, grid in grids.items()
+        )
         raise PlackettError(f"{table.source} has several questions; choose {', or '.join(spans)}")
     if grids:
         return next(iter(grids.values()))
+    if coded:
+        wider = sorted([*columns, *coded], key=table.position)
+        share = _strict_share(_sample(table, columns)) if columns else 0
+        columns = wider if _strict_share(_sample(table, wider)) >= share else columns
     if columns and not options.transpose:
-        columns = _best_fitting(table, columns, every)
+        columns = _best_fitting(table, columns, sorted({*every, *columns}, key=table.position))
     if len(columns) < (1 if options.transpose else 2):
-        raise names.missing(table, "ranks", "name them with --columns, or try --layout scores")
+        raise names.missing(table, "ranks", "name them with --columns")
     return columns
 
 
@@ -134,14 +173,8 @@ def _best_fitting(table: Table, columns: list[str], every: list[str]) -> list[st
             if table.height > 2:
                 raise PlackettError(
                     f"{table.source}: the rows are whole rankings without the column "
-                    f"{quoted(name)}, and have ties with it; add {_span(table, rest)} to leave it "
-                    f"out, or {_span(table, columns)} if it is an item"
+                    f"{quoted(name)}, and have ties with it; add --columns "
+                    f"{names.span(table, rest)} to leave it out, or --columns "
+                    f"{names.span(table, columns)} if it is an item"
                 )
     return columns
-
-
-def _span(table: Table, columns: list[str]) -> str:
-    positions = [table.names.index(name) + 1 for name in columns]
-    if positions == list(range(positions[0], positions[-1] + 1)):
-        return f"--columns {positions[0]}-{positions[-1]}"
-    return "--columns " + ",".join(map(str, positions))
