@@ -56,21 +56,46 @@ def test_levels_are_dense_ranks(scale):
 
 
 @pytest.mark.parametrize("form", ["csr", "csc", "dense"])
-@pytest.mark.parametrize("way", ["memory", "backed", "path"])
+@pytest.mark.parametrize("way", ["memory", "backed", "path", "zarr", "lazy", "lazy zarr"])
 def test_every_way_to_hold_the_matrix_gives_the_same(cells, form, way, tmp_path, monkeypatch):
     expected = listed(to_rankings(cells))
     monkeypatch.setattr(matrix, "_CHUNK_AREA", 9000)
     cells.X = cells.X.toarray() if form == "dense" else cells.X.asformat(form)
     cells.layers["counts"], cells.raw = cells.X.copy(), cells.copy()
-    path = tmp_path / "cells.h5ad"
-    cells.write_h5ad(path, compression="gzip")
-    source = (
-        {"memory": cells, "path": path}[way] if way != "backed" else anndata.read_h5ad(path, "r")
-    )
+    if "zarr" in way:
+        cells.write_zarr(source := tmp_path / "cells.zarr")
+    else:
+        cells.write_h5ad(source := tmp_path / "cells.h5ad", compression="gzip")
+    if "lazy" in way:
+        source = anndata.experimental.read_lazy(source)
+    elif way in ("memory", "backed"):
+        source = anndata.read_h5ad(source, "r") if way == "backed" else cells
     for layer in (None, "counts", "raw"):
         assert listed(to_rankings(source, layer=layer)) == expected
     codes = [note.code for note in to_rankings(source).notes]
     assert ("read-whole" in codes) == (form == "csc" and way != "memory")
+
+
+def test_chunks_may_straddle_the_blocks_of_a_dask_array(cells, monkeypatch):
+    expected = listed(to_rankings(cells))
+    monkeypatch.setattr(matrix, "_CHUNK_AREA", 30 * cells.n_vars)
+    cells.X = pytest.importorskip("dask.array").from_array(cells.X.toarray(), (70, 25))
+    assert listed(to_rankings(cells)) == expected
+
+
+def test_the_model_takes_zarr_and_lazy_cells(cells, model, cli, tmp_path):
+    cells.write_zarr(path := tmp_path / "cells.zarr")
+    some = (cells.obs["kind"] == "T").to_numpy()
+    for given, plain in ((path, cells), (anndata.experimental.read_lazy(path)[some], cells[some])):
+        found, expected = (model.predict(x, "stim", source="ctrl") for x in (given, plain))
+        np.testing.assert_array_equal(found.X, expected.X)
+        assert found.obs.to_dict() == expected.obs.to_dict()
+    model.save(tmp_path / "model")
+    assert not cli("cells", "embed", tmp_path / "model", path, "-o", tmp_path / "o.h5ad").exit_code
+    embedded = anndata.read_h5ad(tmp_path / "o.h5ad")
+    np.testing.assert_array_equal(embedded.obsm["X_plackett"], model.embed(cells))
+    with pytest.raises(pk.PlackettError, match=r"expected an \.h5ad file or a \.zarr folder"):
+        to_rankings(tmp_path)
 
 
 def test_a_backed_view_gives_its_own_cells(cells, tmp_path):

@@ -1,8 +1,8 @@
-"""A matrix of cells by genes, in memory or in an .h5ad file, read in checked sparse chunks."""
+"""A matrix of cells by genes, in memory or on disk, read in checked sparse chunks."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,8 +10,9 @@ import anndata
 import h5py
 import numpy as np
 import pandas as pd
+import zarr
 from anndata.io import read_elem, sparse_dataset
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath, expanded
@@ -24,6 +25,23 @@ CellSource: TypeAlias = anndata.AnnData | FilePath
 
 # Cells times genes in one chunk.
 _CHUNK_AREA = 2_000_000
+_Group = h5py.Group | zarr.Group
+
+
+class _DaskRows:
+    """Slices of a Dask array. Its blocks are larger than a chunk, so the last read are kept."""
+
+    def __init__(self, array: Any) -> None:
+        self.array, self.shape = array, array.shape
+        self.edges = np.cumsum([0, *array.chunks[0]])
+        self.start = self.stop = 0
+
+    def __getitem__(self, rows: slice) -> csr_array:
+        if not self.start <= rows.start < rows.stop <= self.stop:
+            self.start = self.edges[np.searchsorted(self.edges, rows.start, "right") - 1]
+            self.stop = self.edges[np.searchsorted(self.edges, rows.stop)]
+            self.held = csr_array(self.array[self.start : self.stop].compute())
+        return self.held[rows.start - self.start : rows.stop - self.start]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +70,11 @@ class CellMatrix:
     def frame(self) -> Any:
         """All of `obs`, as a new pandas frame."""
         with _reading(self.name):
-            return read_elem(self.obs) if isinstance(self.obs, h5py.Group) else self.obs.copy()
+            return read_elem(self.obs) if isinstance(self.obs, _Group) else self.obs.copy()
 
     def column(self, name: str) -> tuple[list[str], Ints]:
         """The sorted values of a column of `obs`, as text, and the place of each cell's."""
-        on_disk = isinstance(self.obs, h5py.Group)
+        on_disk = isinstance(self.obs, _Group)
         names = list(self.obs.attrs["column-order"] if on_disk else self.obs.columns)
         if name not in names:
             raise PlackettError(
@@ -113,17 +131,19 @@ def open_cells(source: CellSource, layer: str | None) -> Iterator[CellMatrix]:
         yield _checked(_in_memory(source, layer))
     elif isinstance(source, str | os.PathLike):
         name, path = printable(source), expanded(source)
-        if not path.is_file():
+        if not (path.is_file() or path.is_dir()):
             raise PlackettError(f"cannot read {name}: there is no such file")
-        with _reading(name):
-            file = h5py.File(path, "r")
-        with file:
+        with ExitStack() as stack:
             with _reading(name):
-                matrix = _on_disk(name, file, layer)
-            yield _checked(matrix)
+                if path.is_dir():
+                    file = zarr.open_group(path, mode="r")
+                else:
+                    file = stack.enter_context(h5py.File(path, "r"))
+                matrix = _checked(_on_disk(name, file, layer))
+            yield matrix
     else:
         raise PlackettError(
-            f"the cells are a {type(source).__name__}; expected an AnnData or an .h5ad file's path"
+            f"the cells are a {type(source).__name__}; expected an AnnData, or the path of one"
         )
 
 
@@ -133,10 +153,10 @@ def _reading(name: str) -> Iterator[None]:
         yield
     except PlackettError:
         raise
-    except (OSError, KeyError, ValueError, TypeError) as error:
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise PlackettError(
             f"cannot read {name} as cells ({printable(error)}); "
-            "expected an .h5ad file as AnnData 0.8 or later writes it"
+            "expected an .h5ad file or a .zarr folder as AnnData 0.8 or later writes it"
         ) from error
 
 
@@ -170,14 +190,15 @@ def _in_memory(adata: anndata.AnnData, layer: str | None) -> CellMatrix:
     place, notes = _place(name, layer, list(adata.layers), has_x, adata.raw is not None)
     holder = adata.raw if place == "raw/X" else adata
     values = holder.X if place in ("X", "raw/X") else adata.layers[place.removeprefix("layers/")]
-    return CellMatrix(name, values, list(map(str, holder.var_names)), adata.obs, notes)
+    obs = adata.obs if isinstance(adata.obs, pd.DataFrame) else adata.obs.to_memory()
+    return CellMatrix(name, values, list(map(str, holder.var_names)), obs, notes)
 
 
-def _on_disk(name: str, file: h5py.File, layer: str | None) -> CellMatrix:
+def _on_disk(name: str, file: Any, layer: str | None) -> CellMatrix:
     place, notes = _place(name, layer, list(file.get("layers", [])), "X" in file, "raw/X" in file)
     var, values = file["raw/var" if place == "raw/X" else "var"], file[place]
     genes = list(map(str, read_elem(var[var.attrs["_index"]])))
-    if isinstance(values, h5py.Group):
+    if isinstance(values, _Group):
         values = sparse_dataset(values)
     return CellMatrix(name, values, genes, file["obs"], notes)
 
@@ -189,10 +210,16 @@ def _checked(matrix: CellMatrix) -> CellMatrix:
             "expected at least one cell and two genes"
         )
     values, notes = matrix.values, list(matrix.notes)
-    if hasattr(values, "to_memory") and values.format == "csc":
-        values = values.to_memory()
+    is_lazy = hasattr(values, "dask")
+    # A Dask array's `_meta` is its documented example of a block.
+    if getattr(values._meta if is_lazy else values, "format", None) == "csc" and not issparse(
+        values
+    ):
+        values = values.compute() if is_lazy else values.to_memory()
         message = f"{matrix.name} is stored by gene (CSC), so it was read whole; CSR is streamed."
         notes.append(Note("read-whole", message))
+    elif is_lazy:
+        values = _DaskRows(values)
     if hasattr(values, "tocsr"):
         values = values.tocsr()
     return CellMatrix(matrix.name, values, matrix.genes, matrix.obs, tuple(notes))

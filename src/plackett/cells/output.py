@@ -17,7 +17,10 @@ EMBEDDING_KEY = "X_plackett"
 def copy_with_embedding(source: FilePath, embedding: NDArray[Any], path: FilePath) -> list[Note]:
     """Copy the file's bytes and add to them, so that nothing is loaded and nothing is lost."""
     with written_whole(path) as draft:
-        shutil.copyfile(expanded(source), draft)
+        if expanded(source).is_dir():  # A .zarr folder has no such bytes, and is read whole.
+            write_cells(anndata.read_zarr(expanded(source)), draft)
+        else:
+            shutil.copyfile(expanded(source), draft)
         with h5py.File(draft, "r+") as file:
             if "obsm" not in file:
                 write_elem(file, "obsm", {})
