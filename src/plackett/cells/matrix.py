@@ -211,10 +211,8 @@ def _checked(matrix: CellMatrix) -> CellMatrix:
         )
     values, notes = matrix.values, list(matrix.notes)
     is_lazy = hasattr(values, "dask")
-    # A Dask array's `_meta` is its documented example of a block.
-    if getattr(values._meta if is_lazy else values, "format", None) == "csc" and not issparse(
-        values
-    ):
+    block = values._meta if is_lazy else values  # Dask's example of one
+    if getattr(block, "format", None) == "csc" and not issparse(values):
         values = values.compute() if is_lazy else values.to_memory()
         message = f"{matrix.name} is stored by gene (CSC), so it was read whole; CSR is streamed."
         notes.append(Note("read-whole", message))

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+import numpy as np
 import torch
 
 from plackett.cells.description import Description
@@ -64,7 +65,7 @@ def load_model(path: FilePath) -> tuple[Description, Training, tuple[Note, ...]]
         with torch.device("meta"):  # No memory is spent, and no random number drawn.
             network = Network(shape)
         network.load_state_dict(weights, assign=True)
-        history = [(int(step), float(loss)) for step, loss in document["history"]]
+        history = [(int(np.int64(step)), float(loss)) for step, loss in document["history"]]
         return (
             Description(genes, document["condition"], conditions, document["layer"], shape),
             Training(network.eval().requires_grad_(False), history, document["stopped_early"]),

@@ -96,6 +96,11 @@ def from_saved(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> Fit:
     )
     if any((abs(arrays[name]) > n_scored).any() for name in ("rank_lower", "rank_upper")):
         raise ValueError("a rank is past the last")
+    if not all(
+        np.isfinite(x).all()
+        for x in (arrays["values"][:n_scored], arrays["parameters"], arrays["n"])
+    ):
+        raise ValueError("a score or a count is not finite")
     if not all(len(arrays[name]) for name in ("covariances", "factors") if name in arrays):
         raise ValueError("its covariance is empty")
     if any(not 2 <= tie <= MAX_TIE for tie in log_tie):

@@ -91,6 +91,8 @@ class Recipe:
             check_arrays(arrays, "i", guise_items=(None,))
             check_arrays(arrays, "f", guise_values=(None, len(guises.items)))
             _check_indices(guises.items, n_items)
+            if len(np.unique(guises.items)) < n_items:
+                raise ValueError("an item is in no ranking")
         rankings = RankingArrays(
             n_items if guises is None else len(guises.items), *(arrays[name] for name in _RANKINGS)
         )
@@ -146,6 +148,8 @@ def _check_indices(indices: Any, count: int) -> None:
 
 def _check_rankings(rankings: RankingArrays) -> None:
     """Kernels do not check their indices, so a file's are checked here."""
+    if any(getattr(rankings, name).ndim != 1 for name in _RANKINGS):
+        raise ValueError("the rankings' arrays are not flat")
     _check_indices(rankings.entries, rankings.n_items)
     lengths = {len(rankings.entries), len(rankings.marks), int(rankings.offsets[-1])}
     counts = {len(rankings.sizes), len(rankings.unlisted), len(rankings.weights)}
