@@ -1,12 +1,16 @@
 PYTHON ?= python3
+LOWEST_PYTHON ?= 3.11
+# The newest for which every dependency has a wheel.
+NEWEST_PYTHON ?= 3.14
 VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet
 EXTRAS = bayes,cells,distributed
 # Two workers, each on one thread of linear algebra, so that they do not fight for cores.
-PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(1)/bin/python -m pytest -q -n 2 --dist loadfile
+PYTEST_OPTIONS ?= -n 2 --dist loadfile
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(1)/bin/python -m pytest -q $(PYTEST_OPTIONS)
 
-.PHONY: demo test lint docs bench test-lowest test-installed
+.PHONY: demo test lint docs bench test-lowest test-newest test-installed
 
 demo: $(VENV)/base
 	mkdir -p build
@@ -32,8 +36,15 @@ bench: $(VENV)/dev .venv-arena/ready
 test-installed: $(VENV)/dev
 	PYTHON=$(BIN)/python bash .ci/installed
 
-test-lowest: .venv-lowest/ready
-	$(call PYTEST,.venv-lowest)
+# Every `>=` of pyproject.toml becomes `==`.
+test-lowest: .venv-uv/ready
+	mkdir -p build
+	sed -nE '/^dependencies/,/^\[dependency-groups/p' pyproject.toml | grep -oE '"[^"]+>=[^"]+"' \
+		| sed -E 's/"//g; s/\[.*\]//; s/>=/==/' > build/lowest.txt
+	$(call FRESH,.venv-lowest,$(LOWEST_PYTHON),--constraint build/lowest.txt)
+
+test-newest: .venv-uv/ready
+	$(call FRESH,.venv-newest,$(NEWEST_PYTHON),--upgrade)
 
 $(VENV)/base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -51,12 +62,14 @@ $(VENV)/dev: $(VENV)/base
 	.venv-arena/bin/python -m pip install --quiet arena-rank pyarrow
 	touch $@
 
-# Every `>=` of pyproject.toml becomes `==`.
-.venv-lowest/ready: pyproject.toml
-	$(PYTHON) -m venv --clear .venv-lowest
-	sed -nE '/^dependencies/,/^\[dependency-groups/p' pyproject.toml | grep -oE '"[^"]+>=[^"]+"' \
-		| sed -E 's/"//g; s/\[.*\]//; s/,<.*//; s/>=/==/' > .venv-lowest/pins.txt
-	.venv-lowest/bin/python -m pip install --quiet "pip>=25.1"
-	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/pins.txt \
-		--group dev --editable ".[$(EXTRAS)]"
+.venv-uv/ready:
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/python -m pip install --quiet uv
 	touch $@
+
+# Made anew for each run. uv finds or fetches the Python: $(call FRESH,folder,Python,options).
+define FRESH
+.venv-uv/bin/uv venv --quiet --clear --python $(2) $(1)
+.venv-uv/bin/uv pip install --quiet --python $(1) $(3) --group test --editable ".[$(EXTRAS)]"
+NUMBA_CACHE_DIR=$(CURDIR)/$(1)/kernels $(call PYTEST,$(1))
+endef
