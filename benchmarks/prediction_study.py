@@ -9,6 +9,7 @@ import numpy as np
 from benchmarks.measure import Figure, show
 from plackett.inference.prediction import field as prediction
 from plackett.inference.prediction.small_fields import exact_prediction
+from plackett.models.registry import FAMILIES
 
 MODELS = ("geometric", "geometric-reverse", "davidson")
 FIELDS = (15, 150, 2000)
@@ -26,7 +27,7 @@ def _field(model: str, k: int) -> tuple[np.ndarray, dict[int, float]]:
 
 def _predicted(model: str, values: np.ndarray, log_tie: dict[int, float], seed: int) -> np.ndarray:
     with patch.object(prediction, "_SEED", seed):
-        found = prediction.predict_field(model, values, log_tie)
+        found = prediction.predict_field(FAMILIES[model], values, log_tie)
     return np.array([found.win, found.expected_rank])
 
 
@@ -35,13 +36,13 @@ def run() -> Iterator[Figure]:
         for model in MODELS:
             values, log_tie = _field(model, k)
             if k <= LARGEST_EXACT:
-                win, _, ranks, _ = exact_prediction(model, values[None], log_tie)
+                win, _, _, ranks, _ = exact_prediction(FAMILIES[model], values[None], log_tie)
             else:
                 runs = [_predicted(model, values, log_tie, seed) for seed in OTHER_SEEDS]
                 win, ranks = np.mean(runs, axis=0)
             found = _predicted(model, values, log_tie, prediction._SEED)
             errors = np.abs(found - [win, ranks]).max(axis=1)
-            tie = prediction.predict_field(model, values, log_tie).tie_for_first
+            tie = prediction.predict_field(FAMILIES[model], values, log_tie).tie_for_first
             yield Figure(
                 f"Largest error of a {model} prediction for {k:,} items",
                 f"win {errors[0]:.4f}, expected rank {errors[1]:.2g}; "

@@ -7,10 +7,11 @@ import numpy as np
 
 import plackett as pk
 from benchmarks.measure import DATA, Figure, seconds, show
-from plackett.estimation.preparing.dataset import evidence_of
-from plackett.estimation.preparing.preparation import prepare
-from plackett.estimation.priors import Prior
-from plackett.estimation.settings import Settings
+from plackett.estimation.estimate import estimate
+from plackett.estimation.options import FitOptions
+from plackett.estimation.preparing.in_memory import prepare
+from plackett.priors.registry import PriorChoice
+from plackett.sampling.choices import sampling_prior
 from plackett.sampling.gibbs import Sampler
 
 BATCH = 500
@@ -19,15 +20,14 @@ BATCH = 500
 def run() -> Iterator[Figure]:
     warnings.simplefilter("ignore", pk.PlackettWarning)
     data = pk.read(DATA / "golf-2021.csv")
-    evidence = evidence_of(prepare(data._arrays, data.items, Settings()), data.items)
-    sampler, rng = Sampler(evidence, Prior.parse("beta:1,1")), np.random.default_rng(0)
-    state, out = evidence.likelihood.start(), np.empty((BATCH, data.n_items))
+    dataset = prepare(data, FitOptions())
+    prior = sampling_prior(estimate(dataset, FitOptions()), PriorChoice.parse("beta:1,1"))
+    sampler, rng = Sampler(prior), np.random.default_rng(0)
+    state, out = dataset.likelihood.start(), np.empty((BATCH, data.n_items))
     draws, passes = [], []
     for _ in range(7):  # In turns, so that both meet the same load on the machine.
         draws.append(seconds(lambda: sampler.sweep(rng, state, out), repeats=1))
-        passes.append(
-            seconds(lambda: [evidence.likelihood.expand(x).value for x in out], repeats=1)
-        )
+        passes.append(seconds(lambda: [dataset.likelihood.expand(x).value for x in out], repeats=1))
     draw, gradient = min(draws) / BATCH, min(passes) / BATCH
     yield Figure(
         "One Gibbs draw of the golf season, with the level's move, on one core",

@@ -13,14 +13,15 @@ import polars as pl
 
 import plackett as pk
 from benchmarks.measure import Figure, in_new_process, show
-from plackett.api.sharded_fit import _covariance
 from plackett.distributed import likelihood
-from plackett.distributed.evidence import gather
+from plackett.distributed.dataset import gather
 from plackett.distributed.shards import ShardFile
 from plackett.distributed.store import MOST_BLOCKS
 from plackett.distributed.streaming import Stream
 from plackett.estimation.estimate import estimate
-from plackett.estimation.settings import Settings
+from plackett.estimation.options import FitOptions
+from plackett.inference.covariance.plan import ErrorPlan
+from plackett.inference.covariance.standard_errors import errors_of
 
 N_ITEMS, SIZE, RANKINGS_IN_A_SHARD = 17_770, 10, 50_000
 FEW, MANY = 4, 32
@@ -86,11 +87,11 @@ def prepared_shards(folder: Path) -> Iterator[Figure]:
     shards, entries = pk.read(folder / "0[01].parquet"), 2 * ENTRIES // MANY
     with closing(Stream(shards._files)) as stream:
         store = Counting(stream)
-        found = gather(store, shards, Settings())
+        found = gather(store, shards, FitOptions())
         size = stream.values.file.seek(0, 2)
-        result = estimate(found.evidence, Settings())
+        result = estimate(found, FitOptions())
         store.passes.clear()
-        _covariance(result, found, "model")
+        errors_of(result, ErrorPlan("model"))
     yield Figure("A prepared shard, on disk or on a worker", f"{size / entries:.1f} bytes an entry")
     yield Figure(
         f"Passes for the standard errors of {N_ITEMS:,} items, from {entries:,} entries",
@@ -107,7 +108,7 @@ def on_workers(folder: Path) -> Iterator[Figure]:
     def sent() -> int:
         return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
 
-    shards, settings = pk.read(folder / "??.parquet"), Settings()
+    shards, settings = pk.read(folder / "??.parquet"), FitOptions()
     with local_client(2, threads=1) as client:
 
         def spent() -> float:
@@ -116,12 +117,12 @@ def on_workers(folder: Path) -> Iterator[Figure]:
         pk.fit(pk.read(folder / "0[01].parquet"), errors="none", scheduler=client)  # Imports.
         with closing(Workers(client, shards._files)) as workers:
             store, start = Counting(workers), spent()
-            evidence = gather(store, shards, settings).evidence
+            dataset = gather(store, shards, settings)
             prepared = spent() - start
-            evidence.reach()
+            dataset.reach()
             store.passes.clear()
             start, before = spent(), sent()
-            estimate(evidence, settings)
+            estimate(dataset, settings)
             moved, took = sent() - before, spent() - start
         passes = store.passes.total()
         yield Figure(

@@ -8,6 +8,7 @@ import plackett
 # The calls whose code is worked out, by file and expression. Any other such call is an error.
 COMPUTED = {
     ("places.py", "code"): ["non-finishers", "non-starters"],
+    ("leaderboard.py", "note['code']"): [],  # that of a saved note
     ("groups.py", "code"): [],  # that of another note
 }
 

@@ -21,10 +21,13 @@ EXTRAS = {
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )
-def test_examples_run(page, shared, cli, tmp_path, monkeypatch):
+def test_examples_run(page, request, cli, tmp_path, monkeypatch):
     for module in EXTRAS.get(page.name, []):
         pytest.importorskip(module)
-    for folder in (shared / "data", shared / "cases", ROOT / "examples"):
+    folders = [ROOT / "examples"]
+    if page.name not in ("README.md", "index.md"):  # A newcomer's first pages need only the clone.
+        folders += [request.getfixturevalue("shared") / name for name in ("data", "cases")]
+    for folder in folders:
         (tmp_path / folder.name).symlink_to(folder)
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}

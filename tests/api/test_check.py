@@ -43,7 +43,7 @@ def test_records_agree_with_the_stages():
 
 def test_the_command_shows_the_facts(cli, shared):
     shown = cli("check", shared / "data/nascar-87.csv").stdout
-    assert "36 rankings of 87 items" in shown and "Never won           Andy Hillenburg" in shown
+    assert "36 rankings of 87 items" in shown and "Ahead of no one     Andy Hillenburg" in shown
     assert max(map(len, shown.splitlines())) <= 80
 
 

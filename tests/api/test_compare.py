@@ -86,10 +86,14 @@ def test_without_ties_luce_is_as_good_as_any():
     assert "too-close" in codes(found)
 
 
-def test_a_lead_that_only_a_prior_gives_is_called_that(shared):
-    data = pk.read(shared / "data" / "salad.csv")
+def test_a_model_without_ties_gains_no_lead_from_a_prior(shared):
+    assert pk.compare(pk.read(shared / "data" / "salad.csv")).best == "luce"
+
+
+def test_a_prior_that_only_some_models_need_is_pointed_out():
+    rows = [["a", "b"], ["b", "a"], [{"a", "b"}]] * 4 + [[{"a", "c"}]]
+    data = pk.Rankings.from_orderings(rows)
     found, alike = pk.compare(data), pk.compare(data, prior="normal:2")
-    assert (found.best, alike.best) == ("geometric", "luce")
     assert "unequal-priors" in codes(found) - codes(alike)
 
 
@@ -139,3 +143,21 @@ def test_only_the_folds_depend_on_the_seed_and_nothing_on_the_threads():
 def test_refusals(options, message):
     with pytest.raises(pk.PlackettError, match=message):
         pk.compare(pk.Rankings.from_orderings([["a", {"b", "c"}]]), **options)
+
+
+@pytest.mark.parametrize("model", ["davidson", "geometric"])
+def test_every_model_gets_the_order_effect(model, cli, tmp_path):
+    outcomes = ["left"] * 28 + ["right"] * 8 + ["tie"] * 4
+    rows = [(*pair, outcome) for pair in ("ab", "ba", "bc", "cb") for outcome in outcomes]
+    frame = pl.DataFrame(rows, ["left", "right", "winner"], orient="row")
+    without, found = (
+        pk.compare(pk.read(frame), models=model, order_effect=on).table().row(0, named=True)
+        for on in (False, True)
+    )
+    fit = pk.fit(pk.read(frame), model=model, order_effect=True)
+    assert found["log_likelihood"] == pytest.approx(fit.log_likelihood)
+    assert found["n_parameters"] == without["n_parameters"] + 1
+    assert fit.log_likelihood > found["cv_log_likelihood"] > without["cv_log_likelihood"] + 15
+    frame.write_csv(path := tmp_path / "games.csv")
+    printed = cli("compare", path, "--models", model, "--order-effect", "--format", "csv").stdout
+    assert pl.read_csv(printed.encode())["aic"][0] == pytest.approx(found["aic"])

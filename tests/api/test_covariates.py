@@ -183,7 +183,7 @@ def test_halved_and_dropped_ties():
     frame = pairs_frame(10, "davidson").with_columns(count=1.0)
     ties, decided = frame.filter(winner="tie"), frame.filter(pl.col("winner") != "tie")
     halves = [ties.with_columns(winner=pl.lit(side), count=0.5) for side in ("model_a", "model_b")]
-    assert_same_fit(fit(frame, ties="half"), fit(pl.concat([decided, *halves])))
+    assert_same_fit(fit(frame, ties="half", errors="model"), fit(pl.concat([decided, *halves])))
     assert_same_fit(fit(frame, ties="drop"), fit(decided))
 
 

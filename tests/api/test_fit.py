@@ -117,7 +117,7 @@ def test_the_elo_scale_moves_scores_and_errors_but_no_prediction():
 def test_scores_alone_compute_no_covariance_and_cannot_be_changed():
     fit = pk.fit(simulated(10, 3, 100))
     assert fit.scores.sum() == pytest.approx(0, abs=1e-12) and fit.notes
-    assert "covariance" not in vars(fit._uncertainty)
+    assert "errors" not in vars(fit._uncertainty)
     with pytest.raises(ValueError, match="read-only"):
         fit.scores[0] = 1
 

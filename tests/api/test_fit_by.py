@@ -204,7 +204,6 @@ def test_unlisted_tails_give_the_test_of_listed_ones():
         ({"bound": 2}, "--bound"),
         ({"features": FEATURES, "residual": 1}, "--residual"),
         ({"method": "spectral", "errors": "none"}, "spectral"),
-        ({"method": "full-breaking", "errors": "none"}, "--errors robust"),
         ({"cluster": "few"}, "too few clusters"),
         ({"cluster": "uneven"}, "too few clusters"),
         ({"max_iterations": 1}, "did not converge"),

@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import beta
 
 import plackett as pk
+from plackett.models.registry import FAMILIES
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import OPENS
 
@@ -67,7 +68,7 @@ def test_golf_predicts_the_last_event(shared, golf):
     np.testing.assert_allclose(golf.predict(field)["win"], [wins[name] for name in field], 0, 0.004)
     eta = golf._parameters(golf._roster.places_of(field)).ravel()
     offsets, rng = np.arange(0, eta.size + 1, len(field)), np.random.default_rng(0)
-    events, _ = simulate(eta, offsets, np.arange(eta.size), rng, model="geometric")
+    events, _ = simulate(FAMILIES["geometric"], eta, offsets, np.arange(eta.size), rng)
     assert (events.marks == OPENS).sum() / len(events) == pytest.approx(
         expected["mean_buckets"], abs=0.07
     )
@@ -79,8 +80,10 @@ def test_the_automatic_prior_keeps_one_event_players_from_the_top(shared, golf):
     assert golf.table()["n"][:5].max() == 1
     data = pk.read(shared / "data/golf-2021.csv")
     posterior = pk.sample(data, draws=200)
-    second = float(posterior.prior.removeprefix("beta:1,"))
-    assert 1 / (1 + second) == pytest.approx(pk.fit(data).table()["theta"].mean(), rel=0.005)
+    first, second = map(float, posterior.prior.removeprefix("beta:").split(","))
+    assert first / (first + second) == pytest.approx(
+        pk.fit(data).table()["theta"].mean(), rel=0.005
+    )
     assert posterior.prior in codes(posterior)["prior"].message
     assert "prior-mean" not in codes(posterior)
     assert posterior.table()["n"][:10].min() > 10
@@ -123,7 +126,13 @@ def test_the_output_has_the_shape_of_a_fit():
     data = pk.Rankings.from_orderings(TIED)
     fit, posterior = pk.fit(data).to_dict(), pk.sample(data).to_dict()
     assert set(posterior) - {"chains"} == set(fit)
-    assert list(posterior["items"][0]) == [*fit["items"][0], "theta_se", "ess", "r_hat"]
+    assert list(posterior["items"][0]) == [
+        *list(fit["items"][0])[:-1],
+        "theta_se",
+        "ess",
+        "r_hat",
+        "held",
+    ]
     json.dumps(posterior, allow_nan=False)
 
 
@@ -197,7 +206,9 @@ def test_pairs_with_ties_get_the_scores_that_a_fit_would_give():
 
 
 def test_a_prior_that_overrules_the_data_is_warned_of(shared, three_to_one):
-    assert codes(pk.sample(pk.read(shared / "cases/chain.csv"), draws=4000))["prior-pull"].warning
+    chain = pk.read(shared / "cases/chain.csv")
+    assert codes(pk.sample(chain, prior="gamma:1,1", draws=50))["prior-pull"].warning
+    assert pk.sample(chain, draws=50).prior != "gamma:1,1"
     assert not any(note.warning for note in three_to_one.notes)
 
 

@@ -50,9 +50,13 @@ def test_only_observed_sizes_of_tie_get_a_weight(shared):
 
 @pytest.mark.parametrize("model", MODELS[1:])
 def test_joint_winners(shared, model):
-    scores = scores_of(pk.fit(pk.read(shared / "cases" / "joint-winners.csv"), model=model))
+    data = pk.read(shared / "cases" / "joint-winners.csv")
+    scores = scores_of(pk.fit(data, model=model))
     assert_allclose([scores["Birch"], scores["Cedar"]], scores["Ash"], atol=1e-7)
-    assert (scores["Ash"] > scores["Dogwood"]) == (model != "davidson")
+    assert scores["Ash"] > scores["Dogwood"]
+    # A tie splits one win among its members, which shows once every score is shrunk.
+    shrunk = scores_of(pk.fit(data, model=model, prior="normal:2"))
+    assert (shrunk["Ash"] > shrunk["Dogwood"]) == (model != "davidson")
 
 
 def test_non_finishers_are_a_tail_and_not_a_tie(shared):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from plackett.models.registry import FAMILIES
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import TAIL
 from plackett.rankings.frames import places
@@ -43,7 +44,7 @@ def long_frame(
         values = ties + (-values if model.endswith("reverse") else values)
     offsets = np.arange(0, len(items) + 1, size)
     arrays, _ = simulate(
-        values, offsets, np.arange(len(items)), rng, model=model, log_tie={2: ties}, top=top
+        FAMILIES[model], values, offsets, np.arange(len(items)), rng, log_tie={2: ties}, top=top
     )
     ranks = np.empty(len(items), object)
     ranks[arrays.entries] = np.where(arrays.marks == TAIL, "DNF", places(arrays).astype(str))

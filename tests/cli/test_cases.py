@@ -43,7 +43,7 @@ def test_two_groups(fitted, cli, tmp_path):
 def test_unbeaten(fitted, run):
     fit = fitted("unbeaten.csv")
     first = fit["items"][0]
-    assert fit["prior"] == "normal:2" and "Ash never lost" in fit["by_code"]["no-maximum"]
+    assert fit["prior"] == "links" and "Ash never lost" in fit["by_code"]["no-maximum"]
     assert first["item"] == "Ash" and first["lower"] < 0 < first["score"] < 3 < first["upper"]
     refused = run("unbeaten.csv", "--prior", "none")
     assert refused.exit_code == 2 and "Ash never lost" in refused.stderr

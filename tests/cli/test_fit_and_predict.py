@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import plackett as pk
 from plackett.cli.main import COMMANDS
 
 VOTES = "model_a,model_b,winner,count\n" + "\n".join(
@@ -75,7 +76,7 @@ def test_a_fit_that_did_not_converge_prints_its_result_and_exits_3(cli, votes):
         ("--bound 0", "--bound"),
         ("--bound nan", "--bound"),
         ("--ties half --method mm --bound 1", "--bound"),
-        ("--ties half --method spectral --prior normal:1", "no meaning"),
+        ("--ties half --method spectral --prior normal:1", "cannot take --prior normal:1"),
         ("--ties half --method spectral --errors model", "--errors bootstrap"),
         ("--cluster judge", "judge"),
         ("--cluster model_a --errors model", "--cluster"),
@@ -147,3 +148,26 @@ def test_predict_refuses_what_it_cannot_answer(cli, saved, votes, tmp_path):
     ]:
         result = cli("predict", *arguments)
         assert result.exit_code == 2 and words in result.stderr, arguments
+
+
+def test_two_items_that_can_tie_lead_with_win_tie_and_loss(cli, shared, tmp_path):
+    cli("fit", shared / "cases/draws.csv", "--save", saved := tmp_path / "draws.plackett")
+    header, _, first, _ = cli("predict", saved, "--items", "A,B").stdout.splitlines()[2:]
+    assert (header.split(), first.split()) == (
+        ["item", "win", "tie", "loss"],
+        ["A", "0.375", "0.500", "0.125"],
+    )
+    row = pk.load(saved).predict(["A", "B"]).row(0, named=True)
+    assert (row["win"], row["win_outright"]) == pytest.approx((0.75, 0.375))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"), [({"ties": "half"}, "half the chance"), ({"ties": "drop"}, "no tie")]
+)
+def test_python_callers_get_the_commands_cautions(shared, options, words):
+    data = pk.read(shared / "cases/draws.csv")
+    for result in (pk.fit(data, **options), pk.sample(data, draws=10, **options)):
+        with pytest.warns(pk.PlackettWarning, match=words):
+            result.predict(["A", "B"])
+        with pytest.warns(pk.PlackettWarning, match=words):
+            result.head_to_head("A", "B")

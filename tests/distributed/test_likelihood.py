@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.distributed import evidence, likelihood, store
+from plackett.distributed import dataset, likelihood, store
 from plackett.inference.covariance import curvature
 from tests.distributed.pieces import checked_fit, codes, long_shards, write_frames, write_texts
 
@@ -85,7 +85,7 @@ def test_unbounded_tie_weights_are_known_before_solving(tmp_path, bodies, is_unb
 def test_thin_items_are_warned_of_as_in_one_file(tmp_path):
     sources = write_texts(tmp_path, "winner,loser", "a,b a,b b,c", "a,c c,b")
     assert "thin-items" in codes(checked_fit(sources, errors="robust"))
-    assert "thin-items" not in codes(checked_fit(sources, errors="robust", bound=2))
+    assert "model-errors-kept" in codes(checked_fit(sources, errors="robust", bound=2))
 
 
 def test_a_cycle_through_three_shards_has_a_maximum(tmp_path):
@@ -148,8 +148,8 @@ def test_the_solver_asks_for_no_dense_information(tmp_path, monkeypatch):
 
 def test_each_file_is_parsed_once_and_the_fit_outlives_it(tmp_path, monkeypatch):
     pattern, whole = write_frames(tmp_path, long_shards(3))
-    parsed, parse = [], evidence.parse
-    monkeypatch.setattr(evidence, "parse", lambda *given: parsed.append(1) or parse(*given))
+    parsed, parse = [], dataset.parse
+    monkeypatch.setattr(dataset, "parse", lambda *given: parsed.append(1) or parse(*given))
     fit, expected = pk.fit(pk.read(pattern)), pk.fit(pk.read(whole))
     assert len(parsed) == 3
     for path in tmp_path.iterdir():

@@ -14,7 +14,7 @@ def assert_is_the_constrained_maximum(fit, bound):
     gradient = estimate.objective.expand(estimate.solution.unknowns).gradient
     assert fit.converged
     assert np.abs(gradient[n_items:]).max(initial=0) < 1e-7
-    for members in estimate.evidence.partition.members():
+    for members in estimate.objective.partition.members():
         scores = estimate.parameters[members] - estimate.parameters[members].mean()
         slopes = gradient[members]
         assert np.abs(scores).max() <= bound + 1e-11

@@ -6,7 +6,7 @@ from scipy.special import expit, log_expit, polygamma, psi, softmax
 from scipy.stats import chisquare, kstest, loggamma
 
 import plackett as pk
-from plackett.models.registry import MODELS
+from plackett.models.registry import FAMILIES
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import (
     ABSENT,
@@ -115,7 +115,7 @@ def test_totals_and_waits_match_plain_sums(rates, wide):
 @pytest.mark.parametrize("wide", [False, True])
 def test_the_level_move_sees_the_posterior_along_its_path(wide):
     arrays, (a, b), rates = arrays_of(3, WITH_TIES), (0.6, 2.0), np.array([0.2, 1.5, 0.7])
-    stages, likelihood = Stages.of(arrays), MODELS["geometric"].likelihood(arrays, None)
+    stages, likelihood = Stages.of(arrays), FAMILIES["geometric"].likelihood(arrays, None)
     totals = np.array([rates[remaining].sum() for *_, remaining in plain_stages(3, WITH_TIES)])
     items = np.zeros(3, np.int64), a + stages.chosen, b + stages.passed, rates, np.log(rates)
     groups = np.zeros(len(totals), np.int64)
@@ -227,12 +227,12 @@ def test_simulation_based_calibration(model):
             np.arange(4), rng.permuted(np.tile(np.arange(4), (6, 1)), axis=1)[:, :3].ravel()
         ]
         top = None if model == "geometric-reverse" else np.r_[2, [3] * 6]
-        arrays, _ = simulate(truth, np.r_[0, 4:23:3], sets, rng, model=model, top=top)
+        arrays, _ = simulate(FAMILIES[model], truth, np.r_[0, 4:23:3], sets, rng, top=top)
         data = pk.Rankings(tuple(range(4)), arrays)
         posterior = pk.sample(
             data, model=model, prior=prior, draws=190, chains=1, seed=seed, threads=1
         )
-        likelihood = MODELS[model].likelihood(arrays, None) if top is not None else None
+        likelihood = FAMILIES[model].likelihood(arrays, None) if top is not None else None
 
         def features(values, likelihood=likelihood):
             third = expit(values).mean() if likelihood is None else likelihood.expand(values).value

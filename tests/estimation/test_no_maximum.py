@@ -18,7 +18,7 @@ def fit(orderings, **options):
 
 def test_only_the_component_that_needs_a_prior_gets_one():
     result = fit([*UNBEATEN, ["x", "y"], ["x", "y"], ["y", "x"]])
-    assert result.prior == "normal:2"
+    assert result.prior == "links"
     assert result.contrast("x", "y").estimate == pytest.approx(np.log(2), abs=1e-9)
     assert result.contrast("a", "b").estimate == pytest.approx(
         fit(UNBEATEN).contrast("a", "b").estimate

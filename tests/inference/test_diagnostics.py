@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from plackett.rankings.graphs import Partition
+from plackett.rankings.roster import Roster
 from plackett.sampling.diagnostics import mixing_notes, mixing_of
 
 
@@ -39,7 +41,10 @@ def test_effective_size_of_a_known_autocorrelation():
 
 
 def test_the_warning_names_what_mixed_poorly():
-    draws, labels = chains_of(4, 1000), list("abcdefg")
+    draws, labels = (
+        chains_of(4, 1000),
+        Roster(tuple("abcdefg"), np.arange(7), Partition(np.zeros(7, int))),
+    )
     (note,) = mixing_notes(labels, mixing_of(draws), None)
     assert (note.code, note.warning) == ("poor-mixing", True)
     assert "3 items (f, b and g)" in note.message

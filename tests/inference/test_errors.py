@@ -59,7 +59,7 @@ def test_auto_with_few_clusters_takes_the_larger_error_and_warns():
     for other in data.items[1:]:
         errors = [fit.contrast("m0", other).se for fit in (auto, robust, own)]
         assert errors[0] == pytest.approx(max(errors[1:]))
-    assert {"few-clusters", "thin-items"} <= codes(robust) and "few-clusters" in codes(auto)
+    assert {"few-clusters", "model-errors-kept"} <= codes(robust) & codes(auto)
     with pytest.raises(pk.PlackettError, match="one cluster"):
         pk.fit(rated(n_raters=1), cluster="worker_id")
 
@@ -161,6 +161,6 @@ def test_intervals_without_a_matrix_count_the_items_that_do_not_overlap():
     scores, errors = np.array([0.0, 1, 10, 11, 5, 0]), np.array([1, 1, 0.01, 0.01, 0.01, 0.01])
     partition = Partition(np.array([0, 0, 0, 0, 1, 1]))
     lower, upper = rank_intervals.rank_intervals(
-        scores, partition, covariance.MatrixFree(errors**2, list)
+        scores, partition, covariance.MatrixFree(errors**2)
     )
     assert (lower.tolist(), upper.tolist()) == ([3, 3, 2, 1, 1, 2], [4, 4, 2, 1, 1, 2])

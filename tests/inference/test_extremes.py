@@ -40,7 +40,7 @@ def test_one_barely_measured_item_spoils_no_other_gap(data, options, tmp_path):
 
 
 def test_a_gap_lost_to_rounding_is_unsure_and_not_exact():
-    assert Dense((np.eye(2) + 1e20,)).gap_variance(0, 1) > 2
+    assert Dense(np.ones(2), (np.eye(2) + 1e20,)).gap_variance(0, 1) > 2
 
 
 def test_a_bound_too_wide_to_reach_is_never_passed_off_as_a_maximum():

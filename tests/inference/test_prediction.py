@@ -7,15 +7,20 @@ from scipy.special import expit
 
 from plackett import WeakOrder
 from plackett.inference.prediction import field as prediction
-from plackett.inference.prediction.field import order_log_probability, predict_draws, predict_field
+from plackett.inference.prediction.field import predict_field
+from plackett.models.registry import FAMILIES
 from tests.models.tie_twins import LOG_TIE, MODELS, plain_probability
 
 VALUES = np.array([0.4, -1.3, -0.2, -2.0, -0.7])
 
 
+def ties_of(model):
+    return LOG_TIE if FAMILIES[model].has_tie_weights else {}
+
+
 def probability(model, values, order):
     labels, arrays = order._flattened()
-    return np.exp(order_log_probability(model, values[list(labels)], LOG_TIE, arrays))
+    return np.exp(FAMILIES[model].log_probability(values[list(labels)], ties_of(model), arrays))
 
 
 def columns(found):
@@ -87,7 +92,7 @@ def test_predictions_match_the_sum_over_weak_orders(model, k):
         for bucket in buckets:
             ranks[list(bucket)] += chance * (above + (len(bucket) + 1) / 2)
             above += len(bucket)
-    found = predict_field(model, VALUES[:k], LOG_TIE)
+    found = predict_field(FAMILIES[model], VALUES[:k], LOG_TIE)
     assert_allclose(columns(found), [wins(field), first, ranks], rtol=1e-11)
     assert found.tie_for_first == pytest.approx(tie)
 
@@ -99,10 +104,10 @@ def test_the_way_for_large_fields_agrees_with_the_exact_way(model, level, monkey
     log_tie = {size: weight + level for size, weight in LOG_TIE.items()}
     if pairs_only := model.endswith("two"):
         model, log_tie = "davidson", {2: level}
-    exact = predict_field(model, values, log_tie)
+    exact = predict_field(FAMILIES[model], values, log_tie)
     monkeypatch.setattr(prediction, "_MOST_SUBSET_STEPS", 0)
     monkeypatch.delattr(prediction, "exact_prediction")
-    found = predict_field(model, values, log_tie)
+    found = predict_field(FAMILIES[model], values, log_tie)
     assert_allclose(found.share_first, exact.share_first, atol=1e-9)
     assert_allclose(found.tie_for_first, exact.tie_for_first, atol=1e-9)
     assert_allclose(found.win, exact.win, atol=1e-12 if pairs_only else 0.004)
@@ -118,9 +123,10 @@ def test_a_large_field_is_coherent_in_any_order(model, spread, monkeypatch):
     rng = np.random.default_rng(2)
     values, shuffle = spread * rng.normal(size=600).round(2) - 4, rng.permutation(600)
     log_tie = {2: -6.0, 3: -11.0}
-    found = predict_field(model, values, log_tie)
+    found = predict_field(FAMILIES[model], values, log_tie)
     assert_array_equal(
-        columns(predict_field(model, values[shuffle], log_tie)), columns(found)[:, shuffle]
+        columns(predict_field(FAMILIES[model], values[shuffle], log_tie)),
+        columns(found)[:, shuffle],
     )
     assert_allclose([found.win.sum(), found.expected_rank.sum()], [1, 600 * 601 / 2])
     assert (found.win <= found.share_first + 1e-12).all()
@@ -132,27 +138,27 @@ def test_a_large_field_is_coherent_in_any_order(model, spread, monkeypatch):
 def test_ties_of_most_of_a_field_get_fewer_trials():
     """Each such trial fills a table of 120 by 100, and the usual number would take minutes."""
     draws = np.random.default_rng(0).normal(size=(1, 120))
-    assert prediction._trials(120, draws, {2: -4.0, 3: -8.0}) == 100_000
-    assert 1000 < prediction._trials(120, draws, {2: 0.0, 100: 50.0}) < 5000
+    assert prediction._trials(120, FAMILIES["davidson"], draws, {2: -4.0, 3: -8.0}) == 100_000
+    assert 1000 < prediction._trials(120, FAMILIES["davidson"], draws, {2: 0.0, 100: 50.0}) < 5000
 
 
 def test_expected_ranks_of_a_crowded_field_are_exact():
     values = np.random.default_rng(3).normal(size=1500)
     expected = 0.5 + expit(values - values[:, None]).sum(axis=1)
-    assert_allclose(predict_field("luce", values, {}).expected_rank, expected, rtol=1e-12)
+    assert_allclose(predict_field(FAMILIES["luce"], values, {}).expected_rank, expected, rtol=1e-12)
 
 
 @pytest.mark.parametrize("model", MODELS[:3])
 @pytest.mark.parametrize("exactly", [True, False])
 def test_draws_are_averaged(model, exactly, monkeypatch):
     draws = np.random.default_rng(4).normal(VALUES, 1, (30, 5))
-    each = [predict_field(model, draw, {}) for draw in draws]
+    each = [predict_field(FAMILIES[model], draw, {}) for draw in draws]
     if not exactly:
         monkeypatch.setattr(prediction, "_MOST_SUBSET_STEPS", 0)
         monkeypatch.setattr(prediction, "_MOST_PAIRS", 0)
         monkeypatch.delattr(prediction, "exact_prediction")
         monkeypatch.delattr(prediction, "ranks_from_pairs")
-    found, close = predict_draws(model, draws), 1e-12 if exactly else 0.005
+    found, close = predict_field(FAMILIES[model], draws, {}), 1e-12 if exactly else 0.005
     expected = np.mean([columns(one) for one in each], axis=0)
     assert_allclose(columns(found)[:2], expected[:2], atol=close)
     assert_allclose(found.expected_rank, expected[2], atol=3 * close)

@@ -8,6 +8,7 @@ from plackett.inference.checks.validation import (
     observed_buckets,
     simulated_buckets,
 )
+from plackett.models.registry import FAMILIES
 from plackett.models.simulation import simulate
 from tests.models.tie_twins import LOG_TIE, MODELS
 
@@ -52,7 +53,9 @@ def test_the_true_model_expects_the_buckets_seen_and_a_wrong_one_does_not(model,
     rng = np.random.default_rng(0)
     values, offsets = rng.normal(-1, 1, 6), np.arange(3001) * 6
     entries = np.tile(np.arange(6), 3000)
-    data, _ = simulate(values, offsets, entries, rng, model=model, log_tie=LOG_TIE, top=top)
-    _, lower, upper = simulated_buckets(model, values, LOG_TIE, data, 0)
+    data, _ = simulate(FAMILIES[model], values, offsets, entries, rng, log_tie=LOG_TIE, top=top)
+    _, lower, upper = simulated_buckets(FAMILIES[model], values, LOG_TIE, data, 0)
     assert lower < observed_buckets(data) < upper < lower + 0.1
-    assert simulated_buckets(model, values - 1, {2: -2.0}, data, 0)[1] > observed_buckets(data)
+    assert simulated_buckets(FAMILIES[model], values - 1, {2: -2.0}, data, 0)[1] > observed_buckets(
+        data
+    )

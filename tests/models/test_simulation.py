@@ -6,16 +6,18 @@ from numpy.testing import assert_array_equal
 from scipy.stats import chisquare, norm
 
 from plackett import WeakOrder
-from plackett.inference.prediction.field import order_log_probability
+from plackett.models.registry import FAMILIES
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import OPENS, TAIL, offsets_of
 from tests.models.tie_twins import LOG_TIE, MODELS, buckets_of, plain_probability
 
 
-def repeated(values, count, **options):
+def repeated(values, count, model="luce", **options):
     k = len(values)
     offsets, entries = np.arange(count + 1) * k, np.tile(np.arange(k), count)
-    return simulate(np.array(values), offsets, entries, np.random.default_rng(0), **options)[0]
+    return simulate(
+        FAMILIES[model], np.array(values), offsets, entries, np.random.default_rng(0), **options
+    )[0]
 
 
 def assert_frequencies(seen, chances):
@@ -44,7 +46,7 @@ def test_top_rankings_keep_whole_buckets_and_match_the_probabilities(model):
     arrays = repeated(values, 10_000, model=model, log_tie=LOG_TIE, top=2)
     keys = [buckets_of(arrays, r) for r in range(len(arrays))]
     chances = {
-        key: np.exp(order_log_probability(model, values, LOG_TIE, arrays.span(r, r + 1)))
+        key: np.exp(FAMILIES[model].log_probability(values, LOG_TIE, arrays.span(r, r + 1)))
         for key, r in {key: r for r, key in enumerate(keys)}.items()
     }
     for buckets, _ in chances:
@@ -79,7 +81,7 @@ def test_slots_lead_back_to_sets_of_any_size(model):
     rng = np.random.default_rng(1)
     sets = [rng.permutation(9)[:size] for size in (3, 1, 9, 2, 3, 7)]
     offsets, entries = offsets_of(np.array(list(map(len, sets)))), np.concatenate(sets)
-    arrays, slots = simulate(np.zeros(9), offsets, entries, rng, model=model, log_tie=LOG_TIE)
+    arrays, slots = simulate(FAMILIES[model], np.zeros(9), offsets, entries, rng, log_tie=LOG_TIE)
     assert_array_equal(entries[offsets[arrays.owners()] + slots], arrays.entries)
     assert [set(s) for s in np.split(arrays.entries, offsets[1:-1])] == list(map(set, sets))
     assert TAIL not in arrays.marks

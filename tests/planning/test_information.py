@@ -3,6 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from plackett.models.luce.likelihood import Luce
 from plackett.planning import information
 from plackett.planning.accuracy import information_at_equal_scores, information_of
 from plackett.planning.budget import least_that
@@ -23,9 +24,14 @@ def test_the_trace_and_its_estimate(sets, monkeypatch):
 
 def test_a_prior_is_the_same_in_dense_and_sparse_form():
     rng = np.random.default_rng(0)
-    known = Information.at(arrays_of(8, regular(6, 3, 4)), rng.normal(size=8), precision=0.25)
+    arrays, scores = arrays_of(8, regular(6, 3, 4)), rng.normal(size=8)
+    known = Information.at(arrays, scores, precision=0.25)
     centre, vector = np.eye(8) - 1 / 8, rng.normal(size=8)
-    expected = centre @ np.linalg.inv(known.dense() + np.eye(8) / 4) @ centre
+    expected = (
+        centre
+        @ np.linalg.inv(Luce(arrays).expand(scores).information(np.arange(8)) + np.eye(8) / 4)
+        @ centre
+    )
     np.testing.assert_allclose(known.covariance(), expected, atol=1e-12)
     np.testing.assert_allclose(known.solve(vector), expected @ vector, atol=1e-4)
 
@@ -33,7 +39,7 @@ def test_a_prior_is_the_same_in_dense_and_sparse_form():
 def test_information_at_equal_scores_is_the_mean_over_all_orders():
     every_order = arrays_of(4, list(permutations(range(4))))
     np.testing.assert_allclose(
-        Information.at(every_order, np.zeros(4)).dense() / 24,
+        Luce(every_order).expand(np.zeros(4)).information(np.arange(4)) / 24,
         information_at_equal_scores(4) * plain_laplacian(4, [range(4)]),
     )
 

@@ -4,6 +4,7 @@ import pytest
 
 import plackett as pk
 from plackett.inference.checks.calibration import calibration, calibration_of
+from plackett.models.registry import FAMILIES
 from plackett.models.simulation import simulate
 from plackett.rankings.transforms import reversed_order
 
@@ -20,7 +21,7 @@ def simulated(model, log_tie, size, top, count=12_000):
     values = np.linspace(-2, 1, 12)
     entries = rng.permuted(np.tile(np.arange(12), (count, 1)), axis=1)[:, :size].ravel()
     offsets = np.arange(0, len(entries) + 1, size)
-    arrays, _ = simulate(values, offsets, entries, rng, model=model, log_tie=log_tie, top=top)
+    arrays, _ = simulate(FAMILIES[model], values, offsets, entries, rng, log_tie=log_tie, top=top)
     return values, reversed_order(arrays) if model == "geometric-reverse" else arrays
 
 
@@ -39,7 +40,7 @@ def simulated(model, log_tie, size, top, count=12_000):
 )
 def test_the_true_model_is_calibrated(model, log_tie, size, top, count):
     values, arrays = simulated(model, log_tie, size, top, count)
-    groups = calibration_of(model, values, log_tie, arrays)
+    groups = calibration_of(FAMILIES[model], values, log_tie, arrays)
     assert len(groups) >= (6 if model == "luce" else 12)
     # A group holds about 10,000 pairs, so 0.02 is four standard errors.
     assert max(abs(group.observed - group.predicted) for group in groups) < 0.02
@@ -47,7 +48,9 @@ def test_the_true_model_is_calibrated(model, log_tie, size, top, count):
 
 def test_a_wrong_model_is_not():
     values, arrays = simulated("geometric", {}, 6, None)
-    predicted, observed = overall(calibration_of("geometric", values - 1, {}, arrays), "tie")
+    predicted, observed = overall(
+        calibration_of(FAMILIES["geometric"], values - 1, {}, arrays), "tie"
+    )
     assert observed > predicted + 0.05
 
 
@@ -55,7 +58,7 @@ def test_pairs_are_counted_by_weight_and_none_within_a_tail():
     data = pk.Rankings.from_orderings(
         [[{"a", "b"}], ["c"]], weights=[2, 1], items=list("abcd"), unlisted="below"
     )
-    groups = calibration_of("geometric", np.array([3.0, 2, 1, 0]), {}, data._arrays)
+    groups = calibration_of(FAMILIES["geometric"], np.array([3.0, 2, 1, 0]), {}, data._arrays)
     # Twice: a = b, and a and b over c and d. Once: c over a, b and d.
     assert overall(groups, "tie")[1] == pytest.approx(2 / 13)
     assert overall(groups, "win")[1] == pytest.approx(9 / 13)

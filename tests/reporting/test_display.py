@@ -13,7 +13,7 @@ def test_repr_has_the_warnings_and_works_nothing_out():
     headline, warning = repr(fit).splitlines()
     assert headline == "<Fit: luce scores of 5 items from 211 rankings>"
     assert warning == f"Warning: {next(note for note in fit.notes if note.warning)}"
-    assert "covariance" not in vars(fit._uncertainty)
+    assert "errors" not in vars(fit._uncertainty)
 
 
 def test_print_is_short_narrow_and_free_of_control_characters():
@@ -55,4 +55,4 @@ def test_showing_a_huge_fit_does_not_start_on_its_errors():
     rows = np.arange(20_002).reshape(-1, 2)
     fit = pk.fit(pk.Rankings.from_orderings(np.vstack([rows, rows[:, ::-1]])))
     assert "Too large to preview" in fit._repr_html_()
-    assert "covariance" not in vars(fit._uncertainty)
+    assert "errors" not in vars(fit._uncertainty)

@@ -1,11 +1,12 @@
 import json
+import pickle
 from pathlib import Path
 
 import pytest
 
 import plackett as pk
 from plackett.results.saved.fit import to_saved
-from plackett.support.archive import write_archive
+from plackett.support.archive import open_archive, write_archive
 
 SAVED = Path(__file__).parents[1] / "saved"
 
@@ -51,3 +52,16 @@ def test_damage_is_named(name, damage, tmp_path):
     write_archive(tmp_path / "saved", "fit", 1, document, arrays)
     with pytest.raises(pk.PlackettError, match="is damaged"):
         pk.load(tmp_path / "saved")
+
+
+@pytest.mark.parametrize(("name", "kind"), [("fit-1", "fit"), ("posterior-1", "posterior")])
+def test_a_pickle_of_the_first_release_finds_its_reader(name, kind):
+    with open_archive(SAVED / f"{name}.plackett", {kind: 1}) as archive:
+        reader = pickle.loads(f"cplackett.results.saved_{kind}\nfrom_saved\n.".encode())
+        restored = reader(archive.document, archive.arrays)
+    assert restored.to_dict() == pk.load(SAVED / f"{name}.plackett").to_dict()
+
+
+def test_version_1_says_held_only_where_it_can_tell():
+    free, unknown = (pk.load(SAVED / f"fit-1-{n}.plackett") for n in ("geometric", "large-prior"))
+    assert free.table()["held"].to_list() == [False] * 7 and not unknown.table()["held"].count()

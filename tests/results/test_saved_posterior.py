@@ -45,6 +45,6 @@ def test_damage_is_named(first_format, damage, tmp_path):
 
 
 def test_a_later_format_asks_for_an_upgrade(first_format, tmp_path):
-    write_archive(tmp_path / "saved", "posterior", 2, *to_saved(first_format))
+    write_archive(tmp_path / "saved", "posterior", 3, *to_saved(first_format))
     with pytest.raises(pk.PlackettError, match="upgrade plackett"):
         pk.load(tmp_path / "saved")

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from plackett.estimation.options import FitOptions
 from plackett.estimation.preparing.omissions import omitted
-from plackett.estimation.settings import Settings
 from plackett.planning.bounds import FISHER_INFORMATION, Graph, all_bounds, described
 from plackett.planning.information import MOST_DENSE_ITEMS
 from plackett.rankings.arrays import RankingArrays
@@ -45,7 +45,7 @@ def bounds(sets: Any, *, bound: float = 2, noise: str | float = "gumbel") -> Bou
     """
     bound, noise = _checked_bound(bound), _checked_noise(noise)
     labels, arrays, earlier = _arrays_of(sets)
-    dropped, omissions = omitted(arrays, Settings())
+    dropped, omissions = omitted(arrays, FitOptions())
     if dropped.all():
         raise PlackettError("no ranking holds two items, so there is no comparison graph to bound")
     arrays = arrays.take(np.flatnonzero(~dropped)) if dropped.any() else arrays
@@ -57,7 +57,7 @@ def bounds(sets: Any, *, bound: float = 2, noise: str | float = "gumbel") -> Bou
         for name, value in values.items()
         if value is not None
     }
-    remarks = [*earlier, *omissions.notes(Settings()), *_graph_notes(graph, labels, arrays)]
+    remarks = [*earlier, *omissions.notes(FitOptions()), *_graph_notes(graph, labels, arrays)]
     loose = [name for name, error in per_score.items() if "upper" in name and error > 2 * bound]
     if loose:
         text = (

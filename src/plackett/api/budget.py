@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from plackett.api.planning_options import (
+from plackett.planning import budget as needs
+from plackett.planning.accuracy import information_of, reliability_notes
+from plackett.planning.options import (
     checked_size,
     checked_spread,
     checked_target,
@@ -14,8 +16,6 @@ from plackett.api.planning_options import (
     one_or_more,
     refuse_repeats,
 )
-from plackett.planning import budget as needs
-from plackett.planning.accuracy import information_of, reliability_notes
 from plackett.results.planning.budget import Budget
 from plackett.support import notes
 from plackett.support.errors import PlackettError

@@ -3,13 +3,15 @@
 import numpy as np
 import polars as pl
 
-from plackett.estimation.existence.faults import describe_components, faults_of
-from plackett.estimation.preparing.preparation import idle_note
-from plackett.inference.checks.census import Census, census_of
-from plackett.models.existence import reach_of
+from plackett.estimation.existence.faults import Faults, component_notes, faults_of
+from plackett.estimation.preparing.in_memory import roster_of
+from plackett.inference.checks.census import census_of
+from plackett.models.existence import outcomes_of, reach_of
 from plackett.planning.spectrum import Cut, weakest_cut
+from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.describe import describe_ranking
+from plackett.rankings.roster import Roster
 from plackett.results.check import Check
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
@@ -27,26 +29,28 @@ def check(data: Rankings) -> Check:
             "0 (for ballots, use --unlisted below)"
         )
     census = census_of(arrays)
-    active, partition = census.active, census.partition
+    notes = list(data.notes)
+    roster = roster_of(data.items, census.membership, notes)
+    active, partition = roster.active, roster.partition
 
     def labels(items: Ints) -> tuple[Label, ...]:
         return tuple(data.items[item] for item in items)
 
-    component = np.full(data.n_items, np.nan)
-    component[active] = partition.labels + 1
-    takes_part, notes = ~np.isnan(component), list(data.notes)
+    component, takes_part = roster.filled(partition.labels + 1.0), census.membership >= 0
     never_won, never_lost = takes_part & ~census.beat_someone, takes_part & ~census.lost_to_someone
-    faults, cut = faults_of(census.reach, partition), _cut_of_largest(census)
-    if not takes_part.all():
-        notes.append(idle_note(labels(np.flatnonzero(~takes_part))))
-    if len(partition) > 1:
-        notes.append(Note("components", describe_components(labels(active), partition), True))
-    if faults.lacking.any():
-        reasons = "; ".join(faults.describe(labels(active)))
-        message = f"A fit will need a prior, --bound or --by-component: {reasons}."
+    faults, cut = (
+        _faults(census.compared, roster, grounded=False),
+        _cut_of_largest(census.compared, roster),
+    )
+    notes += component_notes(roster)
+    if faults.strays.any():
+        message = (
+            "A fit will need a prior, --bound or --by-component: "
+            f"{'; '.join(faults.describe(roster))}."
+        )
         notes.append(Note("no-maximum", message, warning=True))
     elif census.compared.has_ties and census.compared.full_sizes().max() > 2:
-        notes += _geometric_notes(census, labels(active))
+        notes += _geometric_notes(census.compared, roster)
     table = {
         "item": data.items,
         "component": pl.Series(component, nan_to_null=True).cast(pl.Int64),
@@ -62,7 +66,7 @@ def check(data: Rankings) -> Check:
         n_with_ties=census.with_ties,
         n_with_tails=census.with_tails,
         components=tuple(labels(active[members]) for members in partition.members()),
-        strongly_connected=not faults.lacking.any(),
+        strongly_connected=not faults.strays.any(),
         never_won=labels(np.flatnonzero(never_won)),
         never_lost=labels(np.flatnonzero(never_lost)),
         spectral_gap=cut.spectral_gap if len(partition) == 1 else 0.0,
@@ -74,23 +78,30 @@ def check(data: Rankings) -> Check:
     )
 
 
-def _geometric_notes(census: Census, labels: tuple[Label, ...]) -> list[Note]:
+def _faults(arrays: RankingArrays, roster: Roster, *, grounded: bool) -> Faults:
+    reach = reach_of(arrays, grounded=grounded)
+    reach.groups = np.append(reach.groups[roster.active], reach.groups[arrays.n_items :])
+    return faults_of(reach, roster.partition)
+
+
+def _geometric_notes(arrays: RankingArrays, roster: Roster) -> list[Note]:
     """A tie joins two items in the graph, but is no defeat to the model that `auto` takes here."""
-    if census.compared.has_middles:
+    if arrays.has_middles:
         return []
-    reach = reach_of(census.compared, grounded=True)
-    reach.groups = reach.groups[np.append(census.active, census.compared.n_items)]
-    faults = faults_of(reach, census.partition)
-    if not faults.lacking.any():
+    faults, outcomes = _faults(arrays, roster, grounded=True), np.array(outcomes_of(arrays))
+    if not faults.strays.any() and roster.partition.sums(1.0 * outcomes.T[roster.active]).all():
         return []
-    reasons = "; ".join(faults.describe(labels)) or "some items have no ties, or only ties"
-    message = f"A fit of the geometric model will need a prior or --bound: {reasons}."
+    reasons = (
+        faults.describe(roster)
+        if faults.strays.any()
+        else ["some items have no ties, or only ties"]
+    )
+    message = f"A fit of the geometric model will need a prior or --bound: {'; '.join(reasons)}."
     return [Note("no-maximum", message, warning=True)]
 
 
-def _cut_of_largest(census: Census) -> Cut:
-    arrays = census.compared
-    if len(census.partition) > 1:
-        largest = census.active[census.partition.labels == 0]
+def _cut_of_largest(arrays: RankingArrays, roster: Roster) -> Cut:
+    if len(roster.partition) > 1:
+        largest = roster.active[roster.partition.labels == 0]
         arrays = arrays.take(np.flatnonzero(np.isin(arrays.entries[arrays.offsets[:-1]], largest)))
     return weakest_cut(arrays)

@@ -1,20 +1,22 @@
 """`plackett.compare`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from plackett.api.cluster_hints import unused_cluster_notes
+from plackett.estimation.estimate import Estimate, estimate
+from plackett.estimation.options import FitOptions
+from plackett.estimation.preparing.in_memory import prepare
 from plackett.estimation.preparing.omissions import omitted
-from plackett.estimation.priors import Prior
-from plackett.estimation.settings import Settings
 from plackett.inference.checks import validation
-from plackett.inference.checks.candidates import Candidate
+from plackett.inference.checks.candidates import Candidate, Fitter
 from plackett.inference.checks.validation import HeldOut
-from plackett.models.registry import MODELS
+from plackett.io.side_tables.cluster_hints import unused_cluster_notes
+from plackett.models.registry import FAMILIES
+from plackett.priors.registry import NONE
 from plackett.rankings.arrays import RankingArrays
-from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.merging import merged
 from plackett.results.comparison import Comparison, ModelRow
@@ -25,6 +27,7 @@ from plackett.support.progress import progress
 from plackett.support.text import counted, listing, quoted
 from plackett.support.threads import thread_pool
 from plackett.support.types import Floats, Ints
+from plackett.terms.requested import covariate_terms
 
 MAX_FOLDS = 1000
 
@@ -36,6 +39,9 @@ def compare(
     prior: str = "auto",
     folds: int = 5,
     cluster: str | None = None,
+    covariates: str | Sequence[str] | None = None,
+    order_effect: bool = False,
+    neutral: str | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Comparison:
@@ -52,6 +58,8 @@ def compare(
         Every model gets the same folds. The copies of a weighted ranking are dealt separately.
     cluster : str, optional
         A column. Rankings that share its value go into one fold, and count as one in the errors.
+    covariates, order_effect, neutral
+        As for `plackett.fit`; every model gets them.
     seed : int
         For the folds and the simulated buckets.
     threads : int, optional
@@ -62,20 +70,38 @@ def compare(
     Comparison
     """
     data, names = require_rankings(data), _checked_models(models)
-    settings = Settings(prior=Prior.parse(prior), seed=seed)
+    options = FitOptions(
+        prior=prior,
+        cluster=data._cluster_or(cluster),
+        covariates=covariates,
+        order_effect=order_effect,
+        neutral=neutral,
+        seed=seed,
+    )
     folds = whole_number("--folds", folds, least=2, most=MAX_FOLDS)
-    cluster = data._cluster_or(cluster)
-    notes = unused_cluster_notes(data, cluster)
-    arrays, clusters = _rankings_to_score(data, cluster, notes)
+    terms = covariate_terms(data, options.covariate_names, order_effect, neutral)
+    notes = [*terms.notes, *unused_cluster_notes(data, options.cluster)]
+    arrays, clusters = _rankings_to_score(data, terms.rankings(data._arrays), options, notes)
+    terms = replace(terms, entry_variants=arrays.entries)
     folds = _possible_folds(folds, arrays, clusters, notes)
+
+    def fit_with(model: str, weights: Floats, tie_sizes: tuple[int, ...] | None = None) -> Estimate:
+        """Part of the data keeps every size of tie, and gets a prior if it has no maximum."""
+        needs_prior = tie_sizes is not None and options.prior_choice == NONE
+        own = replace(options, model=model, prior="auto" if needs_prior else prior)
+        part = Rankings(data.items, arrays.reweighted(weights))
+        return estimate(prepare(part, own, terms=terms, tie_sizes=tie_sizes), own)
+
     rows, held_out, remarks = [], {}, dict[Note, list[str]]()
     with thread_pool(threads), progress("Models", len(names)) as advance:
         for name in names:
             try:
-                candidate = Candidate.fitted(arrays, data.items, replace(settings, model=name))
+                candidate = Candidate(arrays, fit_with(name, arrays.weights))
                 row = _row_of(candidate, seed)
                 if folds:
-                    held_out[name], converged = _held_out(candidate, clusters, folds, seed)
+                    held_out[name], converged = _held_out(
+                        candidate, partial(fit_with, name), clusters, folds, seed
+                    )
                     row = replace(row, converged=row.converged and converged)
                 for note in candidate.estimate.notes:
                     remarks.setdefault(note, []).append(name)
@@ -97,21 +123,25 @@ def compare(
 def _checked_models(models: str | Iterable[str] | None) -> list[str]:
     names = [name.strip() for name in models.split(",")] if isinstance(models, str) else models
     if names is None:
-        return list(MODELS)
-    if isinstance(names, Iterable) and (chosen := {choice("--models", n, MODELS) for n in names}):
-        return [name for name in MODELS if name in chosen]
-    raise PlackettError(f"--models is {quoted(models)}; expected some of {listing(list(MODELS))}")
+        return list(FAMILIES)
+    if isinstance(names, Iterable) and (chosen := {choice("--models", n, FAMILIES) for n in names}):
+        return [name for name in FAMILIES if name in chosen]
+    raise PlackettError(f"--models is {quoted(models)}; expected some of {listing(list(FAMILIES))}")
 
 
 def _rankings_to_score(
-    data: Rankings, cluster: str | None, notes: list[Note]
+    data: Rankings, arrays: RankingArrays, options: FitOptions, notes: list[Note]
 ) -> tuple[RankingArrays, Ints | None]:
-    arrays, clusters = data._arrays, None
-    if cluster is not None:
-        values = data._columns_for("--cluster").ranking_values(cluster, "--cluster", arrays)
-        clusters, _ = codes_of(values)
-    dropped, omissions = omitted(arrays, Settings())
-    notes += omissions.notes(Settings())
+    # A survey's weights are no copies, so each of its rankings goes into one fold whole.
+    clusters, *more = data._clusters(options.cluster).values() or [
+        np.arange(len(data)) if data._is_survey else None
+    ]
+    if more:
+        raise PlackettError(
+            "folds keep the clusters of one column apart, and --cluster names two; give one"
+        )
+    dropped, omissions = omitted(arrays, options)
+    notes += omissions.notes(options)
     telling = np.flatnonzero(~dropped)
     if dropped.any():
         arrays = arrays.take(telling)
@@ -135,9 +165,10 @@ def _possible_folds(
 
 def _row_of(candidate: Candidate, seed: int) -> ModelRow:
     found, arrays = candidate.estimate, candidate.arrays
-    name, value = found.evidence.model.name, float(found.log_likelihood())
+    family, value = found.dataset.family, found.log_likelihood()
+    assert value is not None
     row = ModelRow(
-        name,
+        family.name,
         log_likelihood=value,
         n_parameters=candidate.n_parameters,
         aic=2 * (candidate.n_parameters - value),
@@ -149,7 +180,7 @@ def _row_of(candidate: Candidate, seed: int) -> ModelRow:
     if arrays.full_sizes().sum() > validation.MAX_SIMULATED_ENTRIES:
         return row
     mean, lower, upper = validation.simulated_buckets(
-        name, candidate.values, found.log_tie, arrays, seed
+        family, candidate.values, found.log_tie, arrays, seed
     )
     return replace(
         row, simulated_buckets=mean, simulated_buckets_lower=lower, simulated_buckets_upper=upper
@@ -157,12 +188,12 @@ def _row_of(candidate: Candidate, seed: int) -> ModelRow:
 
 
 def _held_out(
-    candidate: Candidate, clusters: Ints | None, folds: int, seed: int
+    candidate: Candidate, fit: Fitter, clusters: Ints | None, folds: int, seed: int
 ) -> tuple[HeldOut, bool]:
     converged = []
 
     def refit(weights: Floats, rankings: Ints) -> Floats:
-        trained = candidate.refitted(weights)
+        trained = Candidate(candidate.arrays, fit(weights, candidate.estimate.dataset.tie_sizes))
         converged.append(trained.estimate.solution.converged)
         return trained.log_probabilities(rankings)
 

@@ -6,7 +6,10 @@ import numpy as np
 
 from plackett.api.budget import budget
 from plackett.api.next_batch import next_batch
-from plackett.api.planning_options import (
+from plackett.planning.accuracy import reliability_notes
+from plackett.planning.assignment import fewest_connecting
+from plackett.planning.design import METHODS, designed, designed_for_target
+from plackett.planning.options import (
     MAX_PLANNED_ENTRIES,
     checked_size,
     checked_spread,
@@ -14,9 +17,6 @@ from plackett.api.planning_options import (
     labels_of,
     one_or_more,
 )
-from plackett.planning.accuracy import reliability_notes
-from plackett.planning.assignment import fewest_connecting
-from plackett.planning.design import METHODS, designed, designed_for_target
 from plackett.planning.swaps import MOST_SWAPPED_ITEMS
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from plackett.api.fit_options import FitOptions
-from plackett.api.fitting import fitted
-from plackett.api.planning_options import (
+from plackett.estimation.options import FitOptions
+from plackett.models.existence import reach_of
+from plackett.planning.experiment import GRAPHS, METHODS, Setting, measured
+from plackett.planning.options import (
     MAX_PLANNED_ENTRIES,
     checked_size,
     checked_spread,
     one_or_more,
 )
-from plackett.models.existence import reach_of
-from plackett.planning.experiment import GRAPHS, METHODS, Setting, measured
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
+from plackett.results.fitting import fitted
 from plackett.results.planning.experiment import Experiment
 from plackett.support import notes
 from plackett.support.errors import PlackettError

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from plackett.api.fit_options import FitOptions
-from plackett.api.fitting import fitted
 from plackett.distributed.shards import Shards
+from plackett.estimation.options import FitOptions
+from plackett.inference.covariance.plan import error_plan
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.results.fit import Fit
+from plackett.results.fitting import fit_of, fitted
 from plackett.support.errors import PlackettError
 from plackett.support.notes import warn
+from plackett.support.threads import thread_pool
 
 
 def fit(
@@ -49,19 +51,19 @@ def fit(
     method : {"ml", "mm", "em", "full-breaking", "independent-breaking", "spectral"}
         The first three find the same maximum; "ml" is Newton's method and the quickest.
     prior : str
-        "auto", "none", "normal:SD", "gamma:A,B" or "beta:A,B". "auto" is none where a maximum
-        exists, and else "normal:2" on the components that need it, with a note.
+        "auto", "none", "links", "normal:SD", "gamma:A,B" or "beta:A,B". "auto" is none where a
+        maximum exists, and else "links", which doubts only the results that point one way.
     errors : {"auto", "model", "robust", "bootstrap", "none"}
-        "auto" is the model's; robust for full breaking; the bootstrap for spectral; and with
-        `cluster` the larger of the model's and the robust.
+        "auto" is the model's; robust for full breaking, halved ties and sampling weights; the
+        bootstrap for spectral; and with `cluster` the larger of the clustered and the unclustered.
     bound : float, optional
         Keep every centred score within this of 0, in place of the automatic prior.
     by_component : bool
         Fit each strongly connected component alone.
     ties : {"model", "half", "drop"}
         For pairs, count a tie as half a win each, or leave it out, and fit luce.
-    cluster : str, optional
-        A column; rankings that share a value are dependent.
+    cluster : column or two columns, optional
+        Rankings that share a value are dependent.
     replicates : int, optional
         For the bootstrap: 1,000 by default, or 200 past 4,000 items.
     scale : {"log", "elo"}
@@ -88,9 +90,7 @@ def fit(
     given = locals()
     options = FitOptions(**{name: given[name] for name in inspect.get_annotations(FitOptions)})
     if isinstance(data, Shards):
-        from plackett.api.sharded_fit import fitted_shards
-
-        result = fitted_shards(data, options, workers, scheduler)
+        result = _fitted_shards(data, options, workers, scheduler)
     elif workers is None and scheduler is None:
         cluster = require_rankings(data)._cluster_or(cluster)
         result = fitted(data, replace(options, cluster=cluster))
@@ -103,3 +103,16 @@ def fit(
         )
     warn(result.notes)
     return result
+
+
+def _fitted_shards(shards: Shards, options: FitOptions, workers: int | None, scheduler: Any) -> Fit:
+    from plackett.distributed.dataset import gather
+    from plackett.distributed.opening import store_of
+
+    with thread_pool(options.threads), store_of(shards, workers, scheduler, options) as store:
+        dataset = gather(store, shards, options)
+        result = fit_of(dataset, options, error_plan(dataset, options))
+        errors = result._uncertainty.find()  # Now, as the shards are let go when the fit returns.
+    return replace(
+        result, _estimate=None, _uncertainty=replace(result._uncertainty, find=lambda: errors)
+    )

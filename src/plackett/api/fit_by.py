@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from plackett.api.fit_options import FitOptions
-from plackett.api.fitting import fitted
-from plackett.api.group_comparison import Group, compared
-from plackett.estimation.covariate_columns import first_slots
-from plackett.estimation.effects import effects_of
-from plackett.estimation.feature_table import FeatureTable
-from plackett.estimation.preparing.preparation import prepare
+from plackett.estimation.options import FitOptions
+from plackett.estimation.preparing.in_memory import prepare
+from plackett.inference.checks.group_comparison import Group, compared
+from plackett.io.side_tables.covariates import first_slots
+from plackett.io.side_tables.features import FeatureTable
 from plackett.io.table.coding import as_text, blank_rows, folded
 from plackett.io.table.container import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import Partition
 from plackett.results.fit import Fit
+from plackett.results.fitting import fitted
 from plackett.results.groups import GroupFits
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
@@ -64,6 +63,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     unused = tuple(name for name in columns.unused if name != columns.find(by))
     data = replace(data, _columns=replace(columns, unused=unused, fetch=cache(columns.fetch)))
     groups: dict[Hashable, Group] = {}
+    fits: dict[Hashable, Fit] = {}
     failures: dict[Hashable, PlackettError] = {}
     for value, rankings in zip(values, members, strict=True):
         part, items = _part(data, rankings)
@@ -72,8 +72,9 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         except PlackettError as error:
             failures[value] = error
         else:
-            departures = given.departures() | {"model": settled.model}
-            groups[value] = Group(replace(fit, _options=departures), rankings, items)
+            assert fit._estimate is not None
+            fits[value] = replace(fit, _options=given.departures() | {"model": settled.model})
+            groups[value] = Group(fit._estimate, rankings, items)
     if not groups:
         value, reason = next(iter(failures.items()))
         alike = len(set(map(str, failures.values()))) == 1
@@ -84,7 +85,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     result = GroupFits(
         by,
         settled.model,
-        {value: group.fit for value, group in groups.items()},
+        fits,
         test,
         values.filter([value in groups for value in values]),
         (*data.notes, *model_notes, *blank_notes, *_spelling_notes(by, values)),
@@ -145,15 +146,11 @@ def _settled(data: Rankings, options: FitOptions) -> tuple[FitOptions, list[Note
 
     What is wrong with the input as a whole is raised here, so that it is not blamed on a group.
     """
-    effects_of(data, options.covariate_names(), options.order_effect, options.neutral)
-    prepared = prepare(data._arrays, data.items, replace(options.settings(), by_component=False))
-    if options.cluster is not None:
-        data._columns_for("--cluster").ranking_values(options.cluster, "--cluster", data._arrays)
     features = None if options.features is None else FeatureTable.read(options.features)
-    if features is not None:
-        features.for_fit([data.items[item] for item in prepared.active])
-    settled = replace(options, model=prepared.problem.model.name, features=features)
-    return settled, [note for note in prepared.notes if note.code == "model"]
+    dataset = prepare(data, replace(options, by_component=False, features=features))
+    data._clusters(options.cluster)
+    settled = replace(options, model=dataset.family.name, features=features)
+    return settled, [note for note in dataset.notes if note.code == "model"]
 
 
 def _part(data: Rankings, rankings: Ints) -> tuple[Rankings, Ints]:
@@ -175,7 +172,7 @@ def _fitted_group(part: Rankings, options: FitOptions) -> Fit:
         options = replace(options, order_effect=False, neutral=None)
     fit = fitted(part, options)
     if fit.errors == "bootstrap":  # It may fail, and must then fail this group alone.
-        _ = fit._uncertainty.covariance
+        _ = fit._uncertainty.errors
     return fit
 
 

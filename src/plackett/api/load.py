@@ -12,7 +12,7 @@ from plackett.support.files import FilePath
 from plackett.support.notes import warn
 from plackett.support.text import quoted
 
-_FORMATS = {module.KIND: module for module in (saved_fit, saved_posterior)}
+_VERSIONS = {module.KIND: module.VERSION for module in (saved_fit, saved_posterior)}
 
 
 def load(path: FilePath) -> Fit | Posterior:
@@ -22,9 +22,8 @@ def load(path: FilePath) -> Fit | Posterior:
     """
     if not isinstance(path, str | os.PathLike):
         raise PlackettError(f"the path is {quoted(path)}; expected the name of a saved file")
-    with open_archive(path, {kind: module.VERSION for kind, module in _FORMATS.items()}) as archive:
-        result: Fit | Posterior = _FORMATS[archive.kind].from_saved(
-            archive.document, archive.arrays
-        )
+    with open_archive(path, _VERSIONS) as archive:
+        restored = Fit._restored if archive.kind == saved_fit.KIND else Posterior._restored
+        result = restored(archive.document, archive.arrays)
     warn(result.notes)
     return result

@@ -5,12 +5,16 @@ from numbers import Integral
 
 import numpy as np
 
-from plackett.api.planning_options import MAX_PLANNED_ENTRIES, as_read_back, checked_size, labels_of
+from plackett.estimation.estimate import estimate
+from plackett.estimation.options import FitOptions
+from plackett.estimation.preparing.in_memory import prepare
+from plackett.estimation.prior_pull import pull_from, without_prior
 from plackett.io.table import names
 from plackett.planning import next_batch as choosing
 from plackett.planning.accuracy import reliability_notes
 from plackett.planning.assignment import equal_sets
 from plackett.planning.information import UnresolvedError
+from plackett.planning.options import MAX_PLANNED_ENTRIES, as_read_back, checked_size, labels_of
 from plackett.planning.slots import with_balanced_slots
 from plackett.planning.study import PRIOR_SD, Study
 from plackett.rankings.container import Rankings, require_rankings
@@ -22,6 +26,7 @@ from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.options import whole_number
 from plackett.support.text import counted, listing, quoted
+from plackett.support.threads import thread_pool
 from plackett.support.types import Floats, Ints, Label
 
 
@@ -42,7 +47,10 @@ def next_batch(
     top = None if top is None else whole_number("--top", top, least=1, most=len(labels))
     entries = min((count or 0) * size, 10**18)
     refuse_above(MAX_PLANNED_ENTRIES, entries, "entries", advice="ask for a smaller batch")
-    study = Study.of(given._arrays, np.append(_scores(given), np.zeros(len(new))), top)
+    scores, pulls = _scores(given)
+    study = Study.of(
+        given._arrays, np.append(scores, np.zeros(len(new))), top, faint_prior=bool(pulls)
+    )
     try:
         rows = _chosen(study, size, count, target, rng)
         joined = len(rows) >= choosing.fewest_joining(study, size)
@@ -54,7 +62,7 @@ def next_batch(
             "linked, to work out the errors; plan for the well-connected items by themselves"
         ) from error
     sets = with_balanced_slots(equal_sets(len(labels), rows), rng)
-    remarks = [*given.notes, *planning]
+    remarks = [*given.notes, *pulls, *planning]
     if rmse is not None:
         shown = appearances(study.arrays) / study.worth + appearances(sets)
         remarks += reliability_notes(shown[study.importance >= study.importance.max() / 2].min(), 0)
@@ -79,13 +87,20 @@ def _new_labels(given: Rankings, items: int | Iterable[Label] | None) -> list[La
     return [label for label in labels if as_read_back(label) not in known]
 
 
-def _scores(given: Rankings) -> Floats:
+def _scores(given: Rankings) -> tuple[Floats, list[Note]]:
     """Under a prior, since a plan should not chase the wild estimates of items seen little."""
-    from plackett.api.fit_options import FitOptions
-    from plackett.api.fitting import fitted
-
-    # Not `fit`, whose warnings would be about scores that the user never sees.
-    return np.nan_to_num(fitted(given, FitOptions(prior=f"normal:{PRIOR_SD:g}")).scores)
+    options = FitOptions(prior=f"normal:{PRIOR_SD:g}")
+    with thread_pool(None):
+        dataset, notes = prepare(given, options), []
+        found = estimate(dataset, options)
+        if (measured := without_prior(found)) and (pull := pull_from(measured, found)):
+            message = (
+                f"The plan's usual prior {options.prior} moves {pull}. So this plan does without "
+                "it, and may dwell on seldom-seen items."
+            )
+            found, notes = measured, [Note("prior-pull", message, warning=True)]
+    scores = dataset.family.sign * dataset.roster.partition.centred(found.item_values)
+    return dataset.roster.filled(scores, 0.0), notes
 
 
 def _chosen(
@@ -136,10 +151,11 @@ def _batch_notes(
         "(root mean square, in log-odds)."
     )
     yield Note("predicted-error", text)
-    if given._cluster is not None:
+    if given._cluster is not None or given._is_survey:
+        cause = f"clusters of {quoted(given._cluster)}" if given._cluster else "sampling weights"
         text = (
-            f"The plan takes rankings as independent, so with clusters of {quoted(given._cluster)} "
-            "the errors may be larger than it predicts."
+            f"The plan takes rankings as independent, so with {cause} the errors may be larger "
+            "than it predicts."
         )
         yield Note("unused-cluster", text, warning=True)
     if given._arrays.has_ties or given._arrays.has_middles:

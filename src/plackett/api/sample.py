@@ -1,23 +1,20 @@
 """`plackett.sample`."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from plackett.api.cluster_hints import unused_cluster_notes
-from plackett.api.fit_options import FitOptions
-from plackett.api.fitting import scale_notes
 from plackett.estimation.estimate import estimate
-from plackett.estimation.preparing.dataset import Evidence, evidence_of
-from plackett.estimation.settings import Settings
+from plackett.estimation.options import FitOptions
+from plackett.estimation.preparing.dataset import Dataset
+from plackett.inference.covariance.plan import WIDE_ERRORS
+from plackett.io.side_tables.cluster_hints import unused_cluster_notes
 from plackett.rankings.container import Rankings, require_rankings
-from plackett.rankings.graphs import appearances
+from plackett.results.fitting import scale_notes
+from plackett.results.leaderboard import thin_leader_notes
 from plackett.results.posterior import Posterior
-from plackett.results.roster import Roster
-from plackett.sampling.choices import prepared_for_sampling, pull_notes, sampling_prior
+from plackett.sampling.choices import prepared_for_sampling, sampling_prior
 from plackett.sampling.diagnostics import LEAST_DRAWS, column_blocks, mixing_notes, mixing_of
+from plackett.sampling.draws import FromDraws
 from plackett.sampling.gibbs import run_chains
-from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import warn
 from plackett.support.options import whole_number
@@ -52,7 +49,9 @@ def sample(
         pairs that did not tie, with a note: a fit would take davidson, which has no sampler.
     prior : str
         "gamma:A,B" on each exp(score) for luce, and "beta:A,B" on each θ for the geometric models.
-        "auto" is "gamma:1,1", or "beta:1,B" with its mean at the fitted level of θ.
+        "links" is nearly flat, and doubts only the results that point one way. "auto" is
+        "gamma:1,1", or "beta:1,B" with its mean at the fitted level of θ; but weaker, down to
+        "links", where those would move a gap that the data measures.
     ties : {"model", "half", "drop"}
         For pairs, count a tie as half a win each, or leave it out, and sample luce.
     draws : int
@@ -66,12 +65,7 @@ def sample(
         By default one for each core. The draws are the same for any number.
     """
     options = FitOptions(model=model, prior=prior, ties=ties, scale=scale, seed=seed)
-    settings, data = options.settings(), require_rankings(data)
-    if data._cluster is not None:
-        raise PlackettError(
-            "the sampler takes rankings as independent, so it cannot honour --cluster; use "
-            "plackett.fit, or read the data without it"
-        )
+    data = require_rankings(data)
     draws = whole_number("--draws", draws, least=LEAST_DRAWS, most=_MOST_DRAWS)
     chains = whole_number("--chains", chains, least=1, most=_MOST_CHAINS)
     warmup = max(draws // 4, _LEAST_WARMUP) if warmup is None else warmup
@@ -81,54 +75,50 @@ def sample(
     what = "values (chains times draws times items)"
     refuse_above(_MOST_VALUES, chains * draws * data.n_items, what, advice=advice)
     with thread_pool(threads):
-        prepared = prepared_for_sampling(data, settings)
-        evidence = evidence_of(prepared, data.items)
-        fit = estimate(evidence, Settings())
-        used_prior, prior_notes = sampling_prior(fit, settings.prior)
-        values = run_chains(
-            evidence, used_prior, draws=draws, warmup=warmup, chains=chains, seed=seed
-        )
-        log_likelihood = float(evidence.likelihood.expand(values.mean(axis=(0, 1))).value)
-        levels = _centre(values, evidence)
+        dataset = prepared_for_sampling(data, options)
+        fit, family, roster = estimate(dataset, FitOptions()), dataset.family, dataset.roster
+        used = sampling_prior(fit, options.prior_choice)
+        values = run_chains(used, draws=draws, warmup=warmup, chains=chains, seed=seed)
+        log_likelihood = float(dataset.likelihood.expand(values.mean(axis=(0, 1))).value)
+        levels = _centre(values, dataset)
         mixing = mixing_of(values)
-        poor = mixing_notes(
-            evidence.labels, mixing, mixing_of(levels) if evidence.model.has_level else None
-        )
-    if not poor:
-        scores = values.reshape(chains * draws, -1)
-        deviations = [scores[:, block].std(axis=0) for block in column_blocks(*scores.shape)]
-        prior_notes += pull_notes(fit, used_prior, scores.mean(axis=0), np.concatenate(deviations))
-    notes = (*data.notes, *prepared.notes, *prior_notes, *scale_notes(scale, evidence))
-    dependence = [
-        replace(note, message=f"{note.message} Only a fit has that option.")
-        for note in unused_cluster_notes(data, None)
-    ]
+        poor = mixing_notes(roster, mixing, mixing_of(levels) if family.has_level else None)
+    uncertainty = FromDraws(values.reshape(chains * draws, -1), roster.partition)
+    notes = (
+        *dataset.notes,
+        *used.notes,
+        *thin_leader_notes(dataset, uncertainty.scores),
+        *[WIDE_ERRORS] * dataset.halves_ties,
+        *scale_notes(scale, dataset),
+        *unused_cluster_notes(data, None, " Only a fit has that option."),
+    )
     result = Posterior(
-        model=evidence.model.name,
-        prior=str(used_prior),
+        prior=str(used.choice),
         scale=scale,
         converged=not poor,
-        n_rankings=float(prepared.used.weights.sum()),
+        n_rankings=dataset.n_rankings,
         log_likelihood=log_likelihood,
-        notes=(*notes, *dependence, *poor),
-        _roster=Roster(data.items, prepared.active, evidence.partition),
-        _log_draws=values,
+        _family=family,
+        _roster=roster,
+        _uncertainty=uncertainty,
+        _counts=dataset.counts,
+        _held=fit.held,
+        _notes=(*notes, *poor),
         _levels=levels,
         _mixing=mixing,
-        _counts=appearances(prepared.used),
     )
     warn(result.notes)
     return result
 
 
-def _centre(parameters: Floats, evidence: Evidence) -> Floats:
+def _centre(parameters: Floats, dataset: Dataset) -> Floats:
     """Turn the draws into centred scores, in place, and return each component's level."""
-    partition, model = evidence.partition, evidence.model
+    partition, family = dataset.roster.partition, dataset.family
     columns = parameters.reshape(-1, parameters.shape[2]).T
     levels = np.zeros((columns.shape[1], len(partition)))
     for block in column_blocks(*columns.shape):
         means = partition.means(columns[:, block])
-        columns[:, block] = model.sign * (columns[:, block] - partition.spread(means))
-        if model.has_level:
+        columns[:, block] = family.sign * (columns[:, block] - partition.spread(means))
+        if family.has_level:
             levels[block] = means.T
     return levels.reshape(*parameters.shape[:2], -1)

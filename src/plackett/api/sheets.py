@@ -12,9 +12,9 @@ from typing import Any
 import polars as pl
 
 from plackett.api.read import read
-from plackett.io.fields import read_field
 from plackett.io.formats.opening import read_table
 from plackett.io.formats.sources import as_utf8, load
+from plackett.io.side_tables.fields import read_field
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from plackett.api import simulation_inputs as inputs
 from plackett.models import simulation
-from plackett.models.registry import MODELS
+from plackett.models import simulation_inputs as inputs
+from plackett.models.family import Family
+from plackett.models.luce.family import LUCE
+from plackett.models.registry import FAMILIES, require
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.results.fit import Fit
@@ -63,36 +65,41 @@ def simulate(
         Of all the scored items. An item's slot is its place in its set.
     """
     fit = scores if isinstance(scores, Fit) else None
-    model = choice("--model", (fit.model if fit else "luce") if model is None else model, MODELS)
-    _check_options(model, noise, level, log_tie)
+    family = FAMILIES[
+        choice("--model", (fit.model if fit else LUCE.name) if model is None else model, FAMILIES)
+    ]
+    _check_options(family, noise, level, log_tie)
     rng = np.random.default_rng([whole_number("--seed", seed), _STREAM])
     top = None if top is None else whole_number("--top", top, least=1, most=MAX_RANKING_SIZE)
     if fit is None:
         labels, values = inputs.labelled_scores(scores, sets)
     else:
-        labels, values = fit.items, fit._roster.filled(fit._log_scores)
+        labels, values = fit.items, fit._roster.filled(fit._uncertainty.scores)
     chosen, slots = inputs.sets_over(labels, values, sets)
-    parameters = MODELS[model].sign * values + (level or 0.0)
-    weights = _default_log_tie(chosen) if log_tie is None else inputs.checked_log_tie(log_tie)
+    parameters = family.sign * values + (level or 0.0)
+    weights = _default_log_tie(chosen) if family.has_tie_weights else {}
+    weights = weights if log_tie is None else inputs.checked_log_tie(log_tie)
     if fit is not None:
         _check_components(fit, chosen)
-        if model == fit.model and level is None:
+        if family == fit._family and level is None:
             parameters = fit._roster.filled(fit._predictor.parameters)
-        if model == fit.model and log_tie is None:
+        if family == fit._family and log_tie is None:
             weights = fit._predictor.log_tie
     arrays, places = simulation.simulate(
+        family,
         np.nan_to_num(parameters),
         chosen.offsets,
         chosen.entries,
         rng,
-        model=model,
         log_tie=weights,
         top=top,
         noise=noise,
     )
     if slots is not None:
         places = slots[arrays.offsets[arrays.owners()] + places]
-    law = f"the {model} model" if noise == "gumbel" else f"a Thurstone model with {noise} noise"
+    law = (
+        f"the {family.name} model" if noise == "gumbel" else f"a Thurstone model with {noise} noise"
+    )
     text = f"Simulated {counted(len(arrays), 'ranking')} from {law}, with seed {seed}."
     notes = [Note("simulated", text)]
     if fit is not None and (fit._predictor.covariates or fit._predictor.order_slope is not None):
@@ -110,20 +117,16 @@ def simulate(
     return Rankings(labels, arrays, tuple(notes), places)
 
 
-def _check_options(model: str, noise: str, level: float | None, log_tie: object) -> None:
-    choice("--noise", noise, simulation.NOISES)
+def _check_options(family: Family, noise: str, level: float | None, log_tie: object) -> None:
+    choice(
+        "--noise", noise, dict.fromkeys(name for each in FAMILIES.values() for name in each.noises)
+    )
+    require(family, f"--noise {noise}", lambda other: noise in other.noises)
     if level is not None:
         inputs.checked_value("--level", level)
-    for option, given, takers in (
-        (f"--noise {noise}", noise != "gumbel", ["luce"]),
-        ("--level", level is not None, [name for name in MODELS if MODELS[name].has_level]),
-        ("--log-tie", log_tie is not None, ["davidson"]),
-    ):
-        if given and model not in takers:
-            raise PlackettError(
-                f"{option} is for --model {listing(takers, joiner='or')}, and the model here is "
-                f"{model}; change one of the two"
-            )
+        require(family, "--level", lambda other: other.has_level)
+    if log_tie is not None:
+        require(family, "--log-tie", lambda other: other.has_tie_weights)
 
 
 def _default_log_tie(sets: RankingArrays) -> dict[int, float]:

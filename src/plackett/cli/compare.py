@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from plackett.cli.fit_options import fit_options
 from plackett.cli.input_options import input_options, read_input
 from plackett.cli.output import check_output, emit, emit_frame, output_options, print_notes
 from plackett.cli.planning_options import words
@@ -30,6 +31,7 @@ _SHOWN = {
 @click.option("--cluster", metavar="COL", help="Keep rankings that share a value in one fold.")
 @click.option("--seed", default=0, show_default=True, help="Fixes the folds and the simulation.")
 @click.option("--threads", type=int, help="By default one for each core.")
+@fit_options("covariates", "order_effect", "neutral")
 @output_options
 @input_options
 def command(path: str, output: str | None, output_format: str | None, **options: Any) -> None:

@@ -53,7 +53,7 @@ def command(
       plackett fit 'shards/*.parquet' --workers 4
     """
     import plackett
-    from plackett.results.file_names import check_report_name, check_saved_name
+    from plackett.support.file_names import check_report_name, check_saved_name
 
     if more := click.get_current_context().args:
         raise PlackettError(
@@ -100,12 +100,10 @@ def _show(
     output_format: str | None,
 ) -> None:
     """Coefficients stand below a text table; they are notes where the output is one table."""
-    from plackett.results.coefficients import coefficient_table
-
     several = table["component"].drop_nulls().n_unique() > 1
     shown = ["rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_upper", "n"]
-    columns = ["group", *["component"] * several, *shown]
-    terms = coefficient_table(result)
+    columns = ["group", *["component"] * several, *shown, *["held"] * table["held"].any()]
+    terms = result._coefficient_table()
     below = render(terms, headline="In log-odds", own_units=True) if len(terms) else ""
     emit(result, output, output_format, columns=columns, below=below)
     for *names, estimate, se in () if kind in ("json", "table") else terms.iter_rows():

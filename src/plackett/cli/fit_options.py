@@ -7,6 +7,9 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+# Those of the registry, which --help does not import since it needs the numerical libraries.
+MODEL_NAMES = ("luce", "geometric", "geometric-reverse", "davidson")
+
 
 def _one_of(values: str, text: str) -> dict[str, Any]:
     choices = values.split()
@@ -16,7 +19,7 @@ def _one_of(values: str, text: str) -> dict[str, Any]:
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "model": _one_of(
-        "auto luce geometric geometric-reverse davidson",
+        " ".join(["auto", *MODEL_NAMES]),
         "auto is luce without ties, davidson for pairs with ties, and else geometric.",
     ),
     "ties": _one_of("model half drop", "For pairs, a tie may be half a win each, or be dropped."),
@@ -27,12 +30,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "prior": {
         "default": "auto",
         "show_default": True,
-        "help": "auto, none, normal:SD, gamma:A,B or beta:A,B. auto is none if a maximum exists.",
+        "help": "auto, none, links, normal:SD, gamma:A,B or beta:A,B. auto is none if a maximum "
+        "exists, and else links.",
     },
     "bound": {"type": float, "metavar": "B", "help": "Keep every centred score within ±B."},
     "by_component": {"is_flag": True, "help": "Fit each strongly connected component alone."},
     "errors": _one_of("auto model robust bootstrap none", "Where standard errors come from."),
-    "cluster": {"metavar": "COL", "help": "Rankings that share a value here are dependent."},
+    "cluster": {"metavar": "COL[,COL]", "help": "Rankings that share a value here are dependent."},
     "replicates": {"type": int, "metavar": "N", "help": "For the bootstrap; 1,000 by default."},
     "scale": _one_of("log elo", "Log-odds, or Elo points around 1000."),
     "features": {"metavar": "FILE", "help": "A row for each item; scores are linear in the rest."},

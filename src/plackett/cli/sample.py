@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from plackett.cli.fit_options import fit_options
+from plackett.cli.fit_options import MODEL_NAMES, fit_options
 from plackett.cli.input_options import input_options, read_input
 from plackett.cli.output import check_output, emit, emit_frame, output_options
 from plackett.support.errors import PlackettError
@@ -18,9 +18,7 @@ _SHOWN = ("rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_u
 @click.option(
     "--model",
     # davidson is let through to be refused with its reason.
-    type=click.Choice(
-        ["auto", "luce", "geometric", "geometric-reverse", "davidson"], case_sensitive=False
-    ),
+    type=click.Choice(["auto", *MODEL_NAMES], case_sensitive=False),
     metavar="[auto|luce|geometric|geometric-reverse]",
     default="auto",
     show_default=True,
@@ -30,8 +28,8 @@ _SHOWN = ("rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_u
     "--prior",
     default="auto",
     show_default=True,
-    help="gamma:A,B for luce, beta:A,B for the geometric models. auto is gamma:1,1, or beta:1,B "
-    "with its mean at the fitted level.",
+    help="gamma:A,B for luce, beta:A,B for the geometric models. Or links. auto is gamma:1,1 or "
+    "beta:1,B, or weaker where those would move a gap that the data measures.",
 )
 @click.option("--draws", default=1000, metavar="N", show_default=True, help="Kept from each chain.")
 @click.option("--chains", default=4, metavar="N", show_default=True, help="Run side by side.")
@@ -65,7 +63,7 @@ def command(
       plackett sample races.csv --draws 5000 --rank-probabilities ranks.csv
     """
     import plackett
-    from plackett.results.file_names import check_saved_name
+    from plackett.support.file_names import check_saved_name
 
     check_output(output, output_format)
     check_output(rank_probabilities, None)
@@ -80,5 +78,11 @@ def command(
         result.save(save)
     if rank_probabilities is not None:
         emit_frame(result.rank_probabilities(), rank_probabilities, None)
-    several = result.table()["component"].drop_nulls().n_unique() > 1
-    emit(result, output, output_format, columns=[*["component"] * several, *_SHOWN, "ess", "r_hat"])
+    table = result.table()
+    several, held = table["component"].drop_nulls().n_unique() > 1, ["held"] * table["held"].any()
+    emit(
+        result,
+        output,
+        output_format,
+        columns=[*["component"] * several, *_SHOWN, "ess", "r_hat", *held],
+    )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from plackett.cli.fit_options import MODEL_NAMES
 from plackett.cli.input_options import input_options
 from plackett.cli.output import check_output, emit_frame, print_notes
 from plackett.cli.planning_options import refuse_typed
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from plackett.rankings.container import Rankings
     from plackett.support.types import Label
 
-_MODELS = ("luce", "geometric", "geometric-reverse", "davidson")
 _DEFAULT_SIZE, _DEFAULT_RANKINGS = 4, 100
 _DRAW_OPTIONS = ("model", "top", "noise", "level", "seed")
 
@@ -36,7 +36,7 @@ _DRAW_OPTIONS = ("model", "top", "noise", "level", "seed")
 @click.option("--n-rankings", type=int, help=f"How many random sets. [{_DEFAULT_RANKINGS}]")
 @click.option(
     "--model",
-    type=click.Choice(_MODELS, case_sensitive=False),
+    type=click.Choice(MODEL_NAMES, case_sensitive=False),
     help="By default the fit's, or luce.",
 )
 @click.option("--top", type=int, metavar="M", help="Rank only the first M; the rest are a tail.")
@@ -114,7 +114,9 @@ def command(
     scores = _random_scores(items, spread, sheet, rng) if path is None else _read_scores(path)
     table = scores
     if not isinstance(scores, dict):
-        table = dict(zip(scores.items, scores._roster.filled(scores._log_scores), strict=True))
+        table = dict(
+            zip(scores.items, scores._roster.filled(scores._uncertainty.scores), strict=True)
+        )
     if sheet is None:
         chosen = _random_sets(
             [k for k, v in table.items() if not np.isnan(v)], size, n_rankings, rng
@@ -153,7 +155,7 @@ def _parsed_log_tie(text: str) -> dict[int, float]:
 
 def _read_scores(path: str) -> Any:
     from plackett.api.load import load
-    from plackett.io.score_table import read_scores
+    from plackett.io.side_tables.scores import read_scores
     from plackett.results.fit import Fit
 
     is_saved = Path(path).suffix.lower() != ".xlsx" and zipfile.is_zipfile(path)
@@ -168,7 +170,7 @@ def _read_scores(path: str) -> Any:
 def _random_scores(
     items: int | None, spread: float | None, sheet: "Rankings | None", rng: "np.random.Generator"
 ) -> "dict[Label, float]":
-    from plackett.api.simulation_inputs import checked_value
+    from plackett.models.simulation_inputs import checked_value
 
     spread = positive_number("--spread", 1 if spread is None else spread, or_zero=True)
     labels = (

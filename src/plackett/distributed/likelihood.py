@@ -2,49 +2,45 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
 
 from plackett.distributed.store import Store
-from plackett.estimation.preparing.part import Problem
+from plackett.estimation.preparing.part import Part
+from plackett.estimation.preparing.scatter import Middle, PartScatter
 from plackett.estimation.preparing.units import Units
-from plackett.inference.covariance.sandwich import UnitGradients
-from plackett.models.protocol import Expansion
+from plackett.linalg.expansion import Expansion
 from plackett.support.types import Floats, Ints
 
 
 @dataclass(eq=False)
-class Part:
+class Shard:
     """One shard's rankings as they are fitted, over the parameters of all the shards."""
 
-    problem: Problem
-    units: Units
+    part: Part
     # A worker keeps what it built at the latest point, for the products that follow there.
-    _latest: dict[str, tuple[Floats, Any]] = field(default_factory=dict)
+    _latest: dict[type, tuple[Floats, Expansion]] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Part, (self.problem, self.units)
+        return Shard, (self.part,)
 
     def __sizeof__(self) -> int:
         """What Dask goes by when it places tasks and frees memory."""
-        arrays = vars(self.problem.arrays).values()
+        arrays = vars(self.part.arrays).values()
         return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
 
-    def expansion(self, point: Floats) -> Expansion:
-        return self._kept("expansion", point, lambda: self.problem.likelihood.expand(point))
-
-    def gradients(self, point: Floats) -> UnitGradients:
-        def build() -> UnitGradients:
-            return UnitGradients.of(self.problem.likelihood.by_ranking(point), self.units)
-
-        return self._kept("gradients", point, build)
-
-    def _kept(self, kind: str, point: Floats, build: Callable[[], Any]) -> Any:
-        latest = self._latest.get(kind)
+    def expansion(self, point: Floats, middle: Middle | None = None) -> Expansion:
+        """Of the likelihood, or of a sandwich's middle."""
+        latest = self._latest.get(type(middle))
         if latest is None or not np.array_equal(latest[0], point):
-            latest = self._latest[kind] = (point, build())
+            built = (
+                PartScatter(self.part, point).middle(middle)
+                if middle
+                else self.part.likelihood.expand(point)
+            )
+            latest = self._latest[type(middle)] = (point, built)
         return latest[1]
 
 
@@ -71,60 +67,62 @@ class ShardedLikelihood:
             float(total[0]),
             gradient,
             diagonal,
-            lambda vector: self._sum(_product, point, vector),
-            lambda groups: self._sum(_information, point, groups),
+            lambda vector: self._sum(_product, point, None, vector),
+            lambda groups: self._sum(_information, point, None, groups),
         )
 
-    def unbroken_value(self, parameters: Floats) -> float:
-        """The log-likelihood of the whole rankings, where their pairs were fitted."""
-        return float(self._sum(_unbroken_value, parameters))
-
     def by_ranking(self, parameters: Floats) -> NoReturn:
-        raise TypeError("the rankings stay in their shards; ShardedMeat sums over them")
+        raise TypeError("the rankings stay in their shards; ShardedScatter sums over them")
 
     def reweighted(self, weights: Floats) -> NoReturn:
         raise TypeError("the rankings stay in their shards, and cannot be given other weights")
 
 
 @dataclass(frozen=True, eq=False)
-class ShardedMeat:
-    """Σ w g gᵀ over the rankings of every shard."""
+class ShardedScatter:
+    """A `Scatter` whose units are the rankings of every shard."""
 
     store: Store
     point: Floats
 
-    def product(self, vector: Floats) -> Floats:
-        return self.store.total(_meat_product, operator.add, self.point, vector)
+    def middle(self, which: Middle) -> Expansion:
+        total, nothing = self.store.total, np.zeros(len(self.point))
+        return Expansion(
+            0.0,
+            nothing,
+            nothing,
+            lambda vector: np.array(total(_product, operator.add, self.point, which, vector)),
+            lambda groups: np.array(total(_information, operator.add, self.point, which, groups)),
+        )
 
-    def dense(self) -> Floats:
-        return self.store.total(_dense_meat, operator.add, self.point)
+    def item_totals(self) -> Floats:
+        return self.store.total(_item_totals, operator.add, self.point)
+
+    def largest_information(self, direction: Floats, units: Units | None) -> float:
+        return self.store.total(_largest_information, max, self.point, direction)
 
 
-def _weighted_start(part: Part) -> Floats:
-    return part.problem.arrays.weights.sum() * np.append(1.0, part.problem.likelihood.start())
+def _weighted_start(shard: Shard) -> Floats:
+    return shard.part.arrays.weights.sum() * np.append(1.0, shard.part.likelihood.start())
 
 
-def _expansion(part: Part, point: Floats) -> Floats:
+def _expansion(shard: Shard, point: Floats) -> Floats:
     with np.errstate(all="ignore"):  # A trial point may be absurd; the solver then rejects it.
-        here = part.expansion(point)
+        here = shard.expansion(point)
     return np.concatenate([[here.value], here.gradient, here.diagonal])
 
 
-def _product(part: Part, point: Floats, vector: Floats) -> Floats:
-    return part.expansion(point).product(np.array(vector))
+def _product(shard: Shard, point: Floats, middle: Middle | None, vector: Floats) -> Floats:
+    return shard.expansion(point, middle).product(np.array(vector))
 
 
-def _information(part: Part, point: Floats, groups: Ints) -> Floats:
-    return part.expansion(point).information(np.array(groups))
+def _information(shard: Shard, point: Floats, middle: Middle | None, groups: Ints) -> Floats:
+    return shard.expansion(point, middle).information(np.array(groups))
 
 
-def _unbroken_value(part: Part, point: Floats) -> Any:
-    return replace(part.problem, breaks_fully=False).likelihood.expand(np.array(point)).value
+def _item_totals(shard: Shard, point: Floats) -> Floats:
+    return PartScatter(shard.part, np.array(point)).item_totals()
 
 
-def _meat_product(part: Part, point: Floats, vector: Floats) -> Floats:
-    return part.gradients(point).product(vector)
-
-
-def _dense_meat(part: Part, point: Floats) -> Floats:
-    return part.gradients(point).dense()
+def _largest_information(shard: Shard, point: Floats, direction: Floats) -> float:
+    return PartScatter(shard.part, np.array(point)).largest_information(direction, None)

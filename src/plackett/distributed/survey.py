@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 
 from plackett.distributed.census import Numbering, among_all_items, padded_sum
 from plackett.distributed.parsing import Parsed
+from plackett.estimation.options import FitOptions
 from plackett.estimation.preparing.omissions import Omissions, omitted
 from plackett.estimation.preparing.units import Units
-from plackett.estimation.settings import Settings
 from plackett.models.davidson.likelihood import observed_tie_sizes
 from plackett.rankings import transforms
 from plackett.rankings.arrays import RankingArrays
@@ -50,7 +50,7 @@ class Survey:
         )
 
 
-def sift(shard: Parsed, numbering: Numbering, settings: Settings) -> Sifted | None:
+def sift(shard: Parsed, numbering: Numbering, settings: FitOptions) -> Sifted | None:
     arrays = among_all_items(shard, numbering)
     if arrays is None:
         return None

@@ -6,17 +6,15 @@ probes measures the error, and probing goes on until that is small. Small compon
 member at a time, all side by side, which is exact where they are independent.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from plackett.linalg.expansion import Operator
 from plackett.rankings.graphs import Partition
 from plackett.support.progress import progress
 from plackett.support.threads import in_threads
 from plackett.support.types import Floats, Ints
-
-Operator = Callable[[Floats], Floats]
 
 AIM = 0.01  # the root mean square relative error of a standard error
 _FIRST_RANK, _MOST_RANK, _MOST_BASIS_VALUES = 16, 256, 25_000_000

@@ -6,6 +6,7 @@ ground node, which stands for η = 0: winners of a tie point to it, and it point
 """
 
 from collections.abc import Iterator
+from copy import copy
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -52,6 +53,16 @@ class Reach:
         sources, targets = np.repeat(joined, np.diff(graph.indptr)), joined[graph.indices]
         across = sources != targets
         self.between = (sources[across], targets[across])
+
+    def joined(self, other: "Reach") -> "Reach":
+        """The graph of both. Each of the other's groups is a junction, tied to its members."""
+        if self.is_whole or other.is_whole:
+            return self if self.is_whole else other
+        nodes, both = np.arange(len(other.groups)), copy(self)
+        junctions = len(nodes) + other.groups
+        sources, targets = (len(nodes) + ends for ends in other.between)
+        both.add([(nodes, junctions), (junctions, nodes), (sources, targets)])
+        return both
 
     def ends(self) -> tuple[Bools, Bools]:
         """The nodes whose group no edge enters, and those whose group no edge leaves."""

@@ -5,27 +5,13 @@ log tie weights. "Information" is minus the Hessian of the log-likelihood, so it
 semi-definite. A likelihood may be used from several threads at once.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from scipy.sparse import csr_array
 
-from plackett.support.types import Floats, Ints
-
-
-@dataclass(frozen=True, eq=False)
-class Expansion:
-    """A log-likelihood to second order about one point."""
-
-    value: float
-    gradient: Floats
-    diagonal: Floats  # of the information
-    product: Callable[[Floats], Floats]  # the information times a vector, as a new array
-    # The dense information. Its argument gives each item a group, numbered from 0 with none
-    # skipped, and the rows and columns of a group's items are summed: `arange(n_items)` gives the
-    # plain matrix. The model's own parameters follow the groups.
-    information: Callable[[Ints], Floats]
+from plackett.linalg.expansion import Expansion
+from plackett.support.types import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +26,11 @@ class RankingTerms:
     sparse: csr_array  # (rankings, parameters)
     loadings: Floats | None = None  # (rankings, rank)
     factors: Floats | None = None  # (rank, parameters)
+
+    def slopes_along(self, direction: Floats) -> Floats:
+        if self.loadings is None or self.factors is None:
+            return self.sparse @ direction
+        return self.sparse @ direction + self.loadings @ (self.factors @ direction)
 
 
 class Likelihood(Protocol):

@@ -1,60 +1,36 @@
-"""The models. A new one is a module with a likelihood, and a line in `MODELS`."""
+"""The families that users name. A new one is a `Family`, and its place in `FAMILIES`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
-import numpy as np
+from plackett.models.davidson.family import DAVIDSON
+from plackett.models.family import Family
+from plackett.models.geometric.family import GEOMETRIC, GEOMETRIC_REVERSE
+from plackett.models.luce.family import LUCE
+from plackett.support.errors import PlackettError
+from plackett.support.text import listing
 
-from plackett.models.geometric.likelihood import Geometric
-from plackett.models.luce.likelihood import Luce
-from plackett.models.protocol import Likelihood
-from plackett.models.sums import Mixture
-from plackett.rankings.arrays import MIDDLE, RankingArrays
-
-
-@dataclass(frozen=True)
-class Model:
-    name: str
-    # Rankings and tie sizes (None for those observed) to their likelihood.
-    likelihood: Callable[[RankingArrays, Sequence[int] | None], Likelihood]
-    takes_ties: bool = True
-    has_level: bool = False  # whether moving every item together changes the likelihood
-    reverse: bool = False  # whether it reads the rankings worst first
-
-    @property
-    def sign(self) -> float:
-        """What turns an item's parameter into a score."""
-        return -1.0 if self.reverse else 1.0
-
-
-def _luce(arrays: RankingArrays, _: Sequence[int] | None) -> Likelihood:
-    if not arrays.has_middles:
-        return Luce(arrays)
-    from plackett.models.luce.best_worst import BestWorst
-
-    has_middle = arrays.marked(MIDDLE)
-    if has_middle.all():
-        return BestWorst(arrays)
-    plain, others = np.flatnonzero(~has_middle), np.flatnonzero(has_middle)
-    return Mixture((Luce(arrays.take(plain)), BestWorst(arrays.take(others))), (plain, others))
-
-
-def _geometric(arrays: RankingArrays, _: Sequence[int] | None) -> Likelihood:
-    return Geometric(arrays)
-
-
-def _davidson(arrays: RankingArrays, tie_sizes: Sequence[int] | None) -> Likelihood:
-    from plackett.models.davidson.likelihood import Davidson
-
-    return Davidson(arrays, tie_sizes)
-
-
-MODELS = {
-    model.name: model
-    for model in (
-        Model("luce", _luce, takes_ties=False),
-        Model("geometric", _geometric, has_level=True),
-        Model("geometric-reverse", _geometric, has_level=True, reverse=True),
-        Model("davidson", _davidson),
-    )
+# Simplest first, which is how `compare` orders equals.
+FAMILIES: dict[str, Family] = {
+    family.name: family for family in (LUCE, GEOMETRIC, GEOMETRIC_REVERSE, DAVIDSON)
 }
+
+
+def automatic_family(*, has_ties: bool, all_pairs: bool) -> tuple[Family, str]:
+    """What `--model auto` takes, and why."""
+    if not has_ties:
+        return LUCE, "there are no ties to fit"
+    if all_pairs:
+        return DAVIDSON, "there are ties and every ranking is a pair"
+    return GEOMETRIC, "there are ties and some rankings are longer than a pair"
+
+
+def names_of(suits: Callable[[Family], bool]) -> str:
+    return listing([name for name, family in FAMILIES.items() if suits(family)], joiner="or")
+
+
+def require(family: Family, option: str, suits: Callable[[Family], bool]) -> None:
+    if not suits(family):
+        raise PlackettError(
+            f"{option} is for --model {names_of(suits)}, and the model here is {family.name}; "
+            "change one of the two"
+        )

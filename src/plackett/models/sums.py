@@ -1,58 +1,17 @@
-"""Sums of expansions and of likelihoods."""
+"""Sums of likelihoods."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import vstack
 
-from plackett.models.protocol import Expansion, Likelihood, RankingTerms
+from plackett.linalg.expansion import Expansion, summed
+from plackett.models.protocol import Likelihood, RankingTerms
 from plackett.support.types import Floats, Ints
 
 
-def added(parts: Sequence[Floats]) -> Floats:
-    """The sum, in order, built in the first part."""
-    total = parts[0]
-    for part in parts[1:]:
-        total += part
-    return total
-
-
-def inner(left: Floats, right: Floats) -> float:
-    # Not BLAS, whose own threads would change the bits and compete with the kernels for cores.
-    return float(np.einsum("i,i", left, right))
-
-
-def indicator(groups: Ints, size: int | None = None) -> csr_array:
-    """The matrix with one 1 in each row, in the column of that row's group."""
-    count = len(groups)
-    shape = (count, int(groups.max(initial=-1)) + 1 if size is None else size)
-    return csr_array((np.ones(count), groups, np.arange(count + 1)), shape)
-
-
-def folded(matrix: Floats, groups: Ints) -> Floats:
-    """Sum the leading rows and columns by group, and keep the others."""
-    if np.array_equal(groups, np.arange(len(groups))):
-        return matrix
-    others = groups.max() + 1 + np.arange(len(matrix) - len(groups))
-    fold = indicator(np.concatenate([groups, others]))
-    return fold.T @ matrix @ fold
-
-
-def summed(parts: Sequence[Expansion]) -> Expansion:
-    if len(parts) == 1:
-        return parts[0]
-    return Expansion(
-        sum(part.value for part in parts),
-        np.sum([part.gradient for part in parts], axis=0),
-        np.sum([part.diagonal for part in parts], axis=0),
-        lambda vector: added([part.product(vector) for part in parts]),
-        lambda groups: added([part.information(groups) for part in parts]),
-    )
-
-
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class Partitioned:
     """Rankings that different likelihoods take, with the same parameters."""
 
     parts: tuple[Likelihood, ...]
@@ -84,9 +43,11 @@ class Mixture:
                 whole = with_low_rank(whole, loadings, term.factors)
         return whole
 
-    def reweighted(self, weights: Floats) -> "Mixture":
+    def reweighted(self, weights: Floats) -> "Partitioned":
         pairs = zip(self.parts, self.rankings, strict=True)
-        return Mixture(tuple(part.reweighted(weights[rows]) for part, rows in pairs), self.rankings)
+        return Partitioned(
+            tuple(part.reweighted(weights[rows]) for part, rows in pairs), self.rankings
+        )
 
 
 def with_low_rank(terms: RankingTerms, loadings: Floats, factors: Floats) -> RankingTerms:

@@ -2,27 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.sparse.linalg import LinearOperator, cg
 
+from plackett.linalg.conjugate_gradients import LEAST_CURVATURE
+from plackett.linalg.factor import Factor
 from plackett.models.luce.likelihood import Luce
 from plackett.planning.elimination import approximate_inverse
 from plackett.planning.laplacian import Laplacian
 from plackett.rankings.arrays import RankingArrays
+from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats
 
 MOST_DENSE_ITEMS = 2000
 
-_TRIAL_STEPS = 100
-_MOST_STEPS = 1000
 _SOLVE_TOLERANCE = 1e-5
 _FIRST_PROBES = 8
 _MORE_PROBES = 32
 _TRACE_ERROR = 0.002
-_LEAST_CONDITION = 1e-13
 
 
 class UnresolvedError(ArithmeticError):
@@ -46,9 +43,15 @@ class Information:
         dense: Callable[[], Floats],
         precision: float = 0.0,
     ) -> None:
-        self.graph, self.product, self.dense = graph, product, dense
-        self.diagonal, self.precision = diagonal + precision, precision
-        self.badly_connected = False
+        self.diagonal, n = diagonal + precision, len(diagonal)
+        self._factor = Factor(
+            lambda x: product(x) + precision * (x - x.mean()),
+            np.maximum(self.diagonal, LEAST_CURVATURE),
+            lambda: dense() + precision * (np.eye(n) - 1 / n),
+            Partition(np.zeros(n, np.int64)),
+            sparse=(lambda: approximate_inverse(graph)) if precision * n <= 1 else None,
+            may_turn_dense=False,
+        )
 
     @classmethod
     def of_graph(cls, graph: Laplacian) -> "Information":
@@ -63,43 +66,18 @@ class Information:
 
     def covariance(self) -> Floats:
         """The dense pseudo-inverse, which is the covariance of the centred scores."""
-        n, scale = len(self.diagonal), np.sqrt(self.diagonal)
-        if not scale.min() > 0:
+        if not (self.diagonal.min() > 0 and self._factor.cholesky.is_resolved):
             raise UnresolvedError
-        # Any term of rank one that the constant vector sees makes the matrix invertible, and
-        # centring then removes it. This one keeps items of very different degree well scaled.
-        matrix = (self.dense() + self.precision * (np.eye(n) - 1 / n)) / np.outer(scale, scale)
-        factor, failed = lapack.dpotrf(matrix + np.outer(scale, scale) / (scale @ scale))
-        if failed or factor.diagonal().min() ** 2 < _LEAST_CONDITION:
-            raise UnresolvedError
-        inverse = lapack.dpotri(factor)[0]
-        inverse = (inverse + np.triu(inverse, 1).T) / np.outer(scale, scale)
+        inverse = self._factor.cholesky.inverse()
         inverse -= inverse.mean(axis=0)
         return np.asarray(inverse - inverse.mean(axis=1, keepdims=True))
 
-    @cached_property
-    def _eliminated(self) -> Callable[[Floats], Floats]:
-        return approximate_inverse(self.graph)
-
     def solve(self, vector: Floats) -> Floats:
-        """The pseudo-inverse times a vector, by conjugate gradients."""
-        shape = (len(vector), len(vector))
-        matrix = LinearOperator(shape, lambda x: self.product(x) + self.precision * x, dtype=float)
-        precondition = self._eliminated if self.badly_connected else lambda r: r / self.diagonal
-        last_try = self.badly_connected or self.precision > 0
-        solution, unfinished = cg(
-            matrix,
-            vector - vector.mean(),
-            rtol=_SOLVE_TOLERANCE,
-            maxiter=_MOST_STEPS if last_try else _TRIAL_STEPS,
-            M=LinearOperator(shape, precondition, dtype=float),
-        )
-        if not unfinished:
-            return np.asarray(solution - solution.mean())
-        if last_try:
+        """The pseudo-inverse times a vector."""
+        solution, solved = self._factor.solve(vector - vector.mean(), _SOLVE_TOLERANCE)
+        if not solved:
             raise UnresolvedError
-        self.badly_connected = True
-        return self.solve(vector)
+        return np.asarray(solution - solution.mean())
 
     def trace(self, importance: Floats | None = None) -> Trace:
         """Σ importance_i · variance of centred score i. The graph must be connected."""

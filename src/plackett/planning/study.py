@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from plackett.planning.accuracy import ranked_by_chance, rmse_from
 from plackett.planning.assignment import equal_sets
 from plackett.planning.information import Information
-from plackett.rankings.arrays import OPENS, TAIL, TIED, RankingArrays, offsets_of
+from plackett.rankings.arrays import OPENS, TAIL, TIED, RankingArrays, joined
 from plackett.rankings.graphs import components, largest_first
 from plackett.support.types import Floats, Ints
 
@@ -28,13 +28,17 @@ class Study:
     scores: Floats
     worth: float  # of a further ranking, against one without ties
     top: int | None  # how many of the best scores matter; None for all
+    precision: float = PRIOR_SD**-2  # of the prior, as the choice of sets sees it
 
     @classmethod
-    def of(cls, given: RankingArrays, scores: Floats, top: int | None) -> "Study":
+    def of(
+        cls, given: RankingArrays, scores: Floats, top: int | None, *, faint_prior: bool = False
+    ) -> "Study":
         """Scores past the given items are those of new items.
 
         Ties count as if they had been settled. A tie of a pair says nothing of which is better, so
-        where all rankings are pairs, each is worth the share that do not tie.
+        where all rankings are pairs, each is worth the share that do not tie. Summed over a group,
+        the prior can pass for knowledge of where the group stands; a faint one cannot.
         """
         n, worth = len(scores), 1.0
         given = given.take(np.flatnonzero(given.comparing()))
@@ -46,7 +50,9 @@ class Study:
             worth = 1 - tied / (given.weights.sum() + 1)
         marks = np.where(given.marks == TAIL, TAIL, OPENS)
         arrays = replace(given, n_items=n, marks=marks, weights=given.weights * worth)
-        return cls(arrays, _shrunk(arrays, scores), worth, top)
+        return cls(
+            arrays, _shrunk(arrays, scores), worth, top, PRIOR_SD**-2 / (n if faint_prior else 1)
+        )
 
     @cached_property
     def groups(self) -> Ints:
@@ -80,16 +86,9 @@ class Study:
         draws = np.clip(_SIMULATED_ENTRIES // max(sets.size, 1), 1, _MOST_DRAWS)
         draws = 1 if sets.shape[1] == 2 else draws  # A pair's information ignores its outcome.
         rows = ranked_by_chance(np.tile(sets, (draws, 1)), self.scores, np.random.default_rng(0))
-        old, new = self.arrays, equal_sets(len(self.scores), rows)
-        both = RankingArrays(
-            old.n_items,
-            offsets_of(np.append(old.sizes, new.sizes)),
-            np.append(old.entries, new.entries),
-            np.append(old.marks, new.marks),
-            np.append(old.unlisted, new.unlisted),
-            np.append(old.weights, new.weights * self.worth / draws),
-        )
-        return Information.at(both, self.scores, PRIOR_SD**-2 if prior else 0.0)
+        new = equal_sets(len(self.scores), rows)
+        both = joined(self.arrays, new.reweighted(new.weights * self.worth / draws))
+        return Information.at(both, self.scores, self.precision if prior else 0.0)
 
     def rmse_after(self, sets: Ints) -> float:
         """The predicted error of the scores that matter. The sets must join all the components."""

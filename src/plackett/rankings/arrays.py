@@ -178,3 +178,10 @@ def offsets_of(sizes: Ints) -> Ints:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
+
+
+def joined(one: RankingArrays, other: RankingArrays) -> RankingArrays:
+    """The rankings of both, over the same items."""
+    fields = ("entries", "marks", "unlisted", "weights")
+    rest = (np.append(getattr(one, name), getattr(other, name)) for name in fields)
+    return RankingArrays(one.n_items, offsets_of(np.append(one.sizes, other.sizes)), *rest)

@@ -7,7 +7,7 @@ import numpy as np
 
 from plackett.rankings.arrays import ABSENT, RankingArrays
 from plackett.support.compiled import inlined, kernel
-from plackett.support.types import Floats, Ints
+from plackett.support.types import Bools, Floats, Ints
 
 
 @inlined
@@ -97,6 +97,11 @@ class Partition:
 
     def centred(self, values: Floats) -> Floats:
         return values - self.spread(self.means(values))
+
+    def are_scant(self, amounts: Floats, enough: float) -> Bools:
+        """The amounts under `enough`, and under half of what is usual in their component."""
+        usual = self.sums(amounts**2) / np.maximum(self.sums(amounts), np.finfo(float).tiny)
+        return amounts < np.minimum(enough, self.spread(usual) / 2)
 
     def members(self) -> list[Ints]:
         return np.split(np.argsort(self.labels, kind="stable"), np.cumsum(self.sizes)[:-1])

@@ -71,6 +71,7 @@ def render(page: Page) -> str:
         several=page.table["component"].drop_nulls().n_unique() > 1,
         has_errors=shown["se"].count() > 0,
         has_thin=shown["n"].lt(FEW_RANKINGS).any(),
+        has_held=shown["held"].any(),
         few=FEW_RANKINGS,
         terms=[
             (term, *with_error(estimate, se))

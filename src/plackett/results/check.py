@@ -100,7 +100,7 @@ class Check(Tabular):
                 f"{len(self.components):,}" + f": {groups}" * (len(self.components) > 1),
             ),
             ("Strongly connected", "yes" if self.strongly_connected else "no"),
-            ("Never won", listing(self.never_won) or "none"),
+            ("Ahead of no one", listing(self.never_won) or "none"),
             ("Never lost", listing(self.never_lost) or "none"),
             ("Spectral gap", "could not be found" if gap is None else f"{gap:.4g}"),
             ("Weakest cut", cut if self.weakest_cut else "none"),

@@ -1,43 +1,36 @@
 """`Fit`: a leaderboard, its uncertainty and its predictions."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from scipy.special import expit
 
 from plackett.estimation.estimate import Estimate
-from plackett.inference.covariance.rank_intervals import NORMAL_QUANTILE
-from plackett.inference.covariance.uncertainty import Uncertainty
-from plackett.models.registry import MODELS
+from plackett.inference.covariance.uncertainty import FromCovariance
+from plackett.models.family import Family
 from plackett.rankings.container import Rankings
-from plackett.results.contrast import Contrast, HeadToHead
+from plackett.rankings.roster import checked_field
+from plackett.results.contrast import HeadToHead
+from plackett.results.forecasting import caution, cautions_of, head_to_head_of, prediction_table
+from plackett.results.leaderboard import Leaderboard, number
 from plackett.results.predictor import Predictor
-from plackett.results.roster import Roster, checked_field
-from plackett.results.scales import SCALES
-from plackett.results.tabular import Tabular
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
-from plackett.support.notes import Note, as_documents
-from plackett.support.text import counted
+from plackett.support.notes import Note
 from plackett.support.types import Floats, Label
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from plackett.inference.prediction.field import Prediction
     from plackett.rankings.weak_orders import WeakOrder
-    from plackett.results.saved.large_fit import Recipe
 
 
-def number(value: float | None) -> float | None:
-    """A plain float, or None for a value that does not exist."""
-    return float(value) if value is not None and math.isfinite(value) else None
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit(Tabular):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Leaderboard):
     """Fitted scores. `plackett.fit` and `plackett.load` make one; the constructor is private.
 
     Standard errors are worked out when something first needs them.
@@ -57,113 +50,78 @@ class Fit(Tabular):
         an item without a score.
     """
 
-    model: str
     method: str
     prior: str
     errors: str
-    scale: str
     converged: bool
     iterations: int
-    n_rankings: float
     log_likelihood: float | None
-    _roster: Roster
+    _family: Family
+    _uncertainty: FromCovariance
     _predictor: Predictor
-    _uncertainty: Uncertainty
-    _counts: Callable[[], Floats]  # the weight of the rankings that hold each item
     _coefficient_names: tuple[str, ...]
-    _notes: tuple[Note, ...]
     _options: Mapping[str, Any]  # those of `fit` that were not left at their defaults
-    _recipe: "Recipe | None" = None  # what a large fit saves in place of a covariance
-    # These two are not saved.
+    # A fit that was loaded, or made from shards, has neither of these.
     _estimate: Estimate | None = None
     _data: Rankings | None = None
 
     @property
-    def items(self) -> tuple[Label, ...]:
-        """The labels, in the data's order."""
-        return self._roster.labels
+    def model(self) -> str:
+        return self._family.name
 
-    @property
-    def n_items(self) -> int:
-        return len(self.items)
-
-    @cached_property
-    def scores(self) -> Floats:
-        """In the order of `items`, centred within each component; NaN for an item in no ranking."""
-        origin, unit = SCALES[self.scale]
-        scores = origin + unit * self._roster.filled(self._log_scores)
-        scores.flags.writeable = False
-        return scores
-
-    @property
-    def notes(self) -> tuple[Note, ...]:
-        """What was assumed or changed. Those about the errors join once the errors are known."""
-        return (*self._notes, *self._uncertainty.notes)
+    def _other_values(self) -> list[tuple[float | None, float | None]]:
+        """The estimate and the error of each log tie weight, and then of each coefficient."""
+        uncertainty, first = self._uncertainty, len(self._roster.active)
+        if first == len(uncertainty.values):
+            return []
+        both = uncertainty.values[first:], uncertainty.standard_errors[first:]
+        return [(number(value), number(se)) for value, se in zip(*both, strict=True)]
 
     @property
     def parameters(self) -> dict[str, dict[str, float | None]]:
         """For `davidson`, `log_tie` and `se_log_tie` by the size of a tie; else empty."""
-        sizes = list(map(str, self._predictor.log_tie))
-        if self.model != "davidson":
+        if not self._family.has_tie_weights:
             return {}
-        errors = self._uncertainty.errors[len(self._log_scores) :]
+        found = dict(zip(map(str, self._predictor.log_tie), self._other_values(), strict=False))
         return {
-            "log_tie": dict(zip(sizes, self._predictor.log_tie.values(), strict=True)),
-            "se_log_tie": dict(zip(sizes, map(number, errors), strict=False)),
+            "log_tie": {size: value for size, (value, _) in found.items()},
+            "se_log_tie": {size: se for size, (_, se) in found.items()},
         }
 
     @property
     def coefficients(self) -> dict[str, dict[str, float | None]]:
         """`estimate` and `se` of each feature and covariate, in log-odds for one of its units."""
-        first, uncertainty = len(self._log_scores) + len(self._predictor.log_tie), self._uncertainty
-        return {
-            name: {"estimate": number(uncertainty.values[at]), "se": number(uncertainty.errors[at])}
-            for at, name in enumerate(self._coefficient_names, first)
-        }
+        names = self._coefficient_names
+        found = zip(names, self._other_values()[-len(names) :] if names else (), strict=True)
+        return {name: {"estimate": value, "se": se} for name, (value, se) in found}
 
-    @property
-    def quasi_se_error(self) -> float | None:
-        """The worst relative error of a gap's standard error taken from two `quasi_se`."""
-        return number(self._uncertainty.margins.quasi_se_error)
+    def _coefficient_table(self) -> "pl.DataFrame":
+        """term, estimate and se, of the coefficients and then of the tie weights."""
+        import polars as pl
 
-    @property
-    def _log_scores(self) -> Floats:
-        return self._uncertainty.values[: len(self._roster.active)]
+        ties = [f"log weight of a tie of {size}" for size in self._predictor.log_tie]
+        rows = [
+            (name, *found)
+            for name, found in zip(
+                [*ties, *self._coefficient_names], self._other_values(), strict=True
+            )
+        ]
+        schema = {"term": pl.String, "estimate": pl.Float64, "se": pl.Float64}
+        return pl.DataFrame(rows[len(ties) :] + rows[: len(ties)], schema=schema, orient="row")
 
-    def table(self) -> "pl.DataFrame":
-        """The leaderboard: by component, then best first.
+    def _own_columns(self) -> Mapping[str, Floats]:
+        return {"theta": expit(self._predictor.parameters)} if self._family.has_level else {}
 
-        The columns are item, component, rank, score, se, lower, upper, rank_lower, rank_upper, n
-        and quasi_se, and theta in the geometric models. Intervals are 95%, and the rank intervals
-        hold for all items at once.
-        """
-        filled, unit, margins = (
-            self._roster.filled,
-            SCALES[self.scale].unit,
-            self._uncertainty.margins,
-        )
-        se = unit * filled(self._uncertainty.errors[: len(self._log_scores)])
-        columns = {
-            "score": self.scores,
-            "se": se,
-            "lower": self.scores - NORMAL_QUANTILE * se,
-            "upper": self.scores + NORMAL_QUANTILE * se,
-            "rank_lower": filled(margins.rank_lower),
-            "rank_upper": filled(margins.rank_upper),
-            "n": self._counts(),
-            "quasi_se": unit * filled(margins.quasi_se),
-        }
-        if MODELS[self.model].has_level:
-            columns["theta"] = filled(expit(self._predictor.parameters))
-        return self._roster.leaderboard(self._log_scores, columns)
+    def _prediction(self, items: object, **conditions: Any) -> "tuple[list[Label], Prediction]":
+        from plackett.inference.prediction.field import predict_field
 
-    def contrast(self, first: Label, second: Label) -> Contrast:
-        """The first item's score less the second's. They must share a component."""
-        (one, other), unit = self._roster.places_of([first, second]), SCALES[self.scale].unit
-        gap = unit * float(self._log_scores[one] - self._log_scores[other])
-        se = unit * self._uncertainty.gap_error(one, other)
-        margin = NORMAL_QUANTILE * se
-        return Contrast(gap, number(se), number(gap - margin), number(gap + margin))
+        labels, values = self._predictor.field_of(self._roster, checked_field(items), **conditions)
+        return labels, predict_field(self._family, values, self._predictor.log_tie)
+
+    def _cautions(
+        self, covariates: Iterable[str] | None = None, order_effect: bool = False
+    ) -> list[Note]:
+        return cautions_of(self.notes) + self._predictor.held_equal(covariates or (), order_effect)
 
     def predict(
         self,
@@ -174,6 +132,8 @@ class Fit(Tabular):
         order_effect: bool = False,
     ) -> "pl.DataFrame":
         """How a ranking of these items would turn out, at the estimate.
+
+        What the chances take for granted, and the fit's own warnings, are raised as warnings.
 
         Parameters
         ----------
@@ -190,17 +150,16 @@ class Fit(Tabular):
         -------
         polars.DataFrame
             item; win, with a tie for first replayed among those tied; share_first, the chance of
-            being in the first bucket; and expected_rank.
+            being in the first bucket; expected_rank; and win_outright, the chance of being first
+            alone.
         """
-        from plackett.inference.prediction.field import predict_field
-        from plackett.results.prediction import prediction_table
-
         if isinstance(items, Set) and (covariates or order_effect):
             raise PlackettError("a set has no order for covariates or a first slot; give a list")
-        labels, values = self._predictor.field_of(
-            self._roster, checked_field(items), features, covariates, order_effect
+        found = self._prediction(
+            items, features=features, covariates=covariates, order_effect=order_effect
         )
-        return prediction_table(labels, predict_field(self.model, values, self._predictor.log_tie))
+        caution(self._cautions(covariates, order_effect))
+        return prediction_table(*found)
 
     def head_to_head(
         self,
@@ -212,25 +171,24 @@ class Fit(Tabular):
         order_effect: bool = False,
     ) -> HeadToHead:
         """The chances that the first item wins, ties and loses. The options are `predict`'s."""
-        from plackett.inference.prediction.field import predict_field
-        from plackett.results.prediction import head_to_head_of
-
-        _, values = self._predictor.field_of(
-            self._roster, checked_field([first, second]), features, covariates, order_effect
+        _, pair = self._prediction(
+            [first, second], features=features, covariates=covariates, order_effect=order_effect
         )
-        return head_to_head_of(predict_field(self.model, values, self._predictor.log_tie))
+        caution(self._cautions(covariates, order_effect))
+        return head_to_head_of(pair)
 
     def probability(self, order: "WeakOrder | Sequence[Any]", *, log: bool = False) -> float:
         """The chance of a weak order of its own items, such as `["a", {"b", "c"}]`, or its log.
 
         For a top-m ranking, give a `WeakOrder` with a tail.
         """
-        from plackett.inference.prediction.field import order_log_probability
         from plackett.rankings.weak_orders import WeakOrder
 
         labels, arrays = (order if isinstance(order, WeakOrder) else WeakOrder(order))._flattened()
         _, values = self._predictor.field_of(self._roster, labels)
-        value = order_log_probability(self.model, values, self._predictor.log_tie, arrays)
+        ranking = arrays.with_everything_listed(purpose="a probability").reweighted(np.ones(1))
+        value = self._family.log_probability(values, self._predictor.log_tie, ranking)
+        caution(self._cautions())
         return value if log else math.exp(value)
 
     def save(self, path: FilePath) -> None:
@@ -245,32 +203,24 @@ class Fit(Tabular):
 
         write_fit_report(self, path)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `plackett fit --format json` prints."""
-        rows = self.table().to_dicts()  # First, so that the notes about errors are there.
-        return {
-            "model": self.model,
-            "method": self.method,
-            "prior": self.prior,
-            "errors": self.errors,
-            "scale": self.scale,
-            "converged": self.converged,
-            "iterations": self.iterations,
-            "n_items": self.n_items,
-            "n_rankings": int(self.n_rankings) if self.n_rankings % 1 == 0 else self.n_rankings,
-            "log_likelihood": self.log_likelihood,
-            "quasi_se_error": self.quasi_se_error,
-            "notes": as_documents(self.notes),
-            "parameters": self.parameters,
-            "coefficients": self.coefficients,
-            "items": rows,
-        }
+    def _facts(self) -> dict[str, Any]:
+        names = (
+            "model method prior errors converged iterations log_likelihood parameters coefficients"
+        )
+        return {name: getattr(self, name) for name in names.split()}
 
     def _headline(self) -> str:
-        sizes = f"{counted(self.n_items, 'item')} from {counted(self.n_rankings, 'ranking')}"
-        return f"{self.model} scores of {sizes}" + ("" if self.converged else ", not converged")
+        return f"{self.model} scores of {super()._headline()}" + ", not converged" * (
+            not self.converged
+        )
+
+    @classmethod
+    def _restored(cls, document: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Fit":
+        from plackett.results.saved.fit import fields_of
+
+        return cls(**fields_of(document, arrays))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from plackett.results.saved.fit import from_saved, to_saved
+        from plackett.results.saved.fit import to_saved
 
-        return from_saved, to_saved(self)
+        return Fit._restored, to_saved(self)

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from plackett.inference.checks.group_tests import GroupTest
-from plackett.results.fit import Fit, number
+from plackett.results.fit import Fit
+from plackett.results.leaderboard import number
 from plackett.results.tabular import Tabular
 from plackett.support.forks import require_polars
 from plackett.support.notes import Note, as_documents
@@ -72,6 +73,14 @@ class GroupFits(Tabular):
             [at for at, table in enumerate(tables) for _ in range(len(table))]
         )
         return pl.concat(tables, how="vertical_relaxed").insert_column(0, groups.alias("group"))
+
+    def _coefficient_table(self) -> "pl.DataFrame":
+        import polars as pl
+
+        tables = ((str(group), fit._coefficient_table()) for group, fit in self.fits.items())
+        return pl.concat(
+            table.select(pl.lit(name).alias("group"), pl.all()) for name, table in tables
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `plackett fit --by COL --format json` prints."""

@@ -1,6 +1,6 @@
 """`Posterior`: draws of the scores, their leaderboard and their predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import expit
 
-from plackett.inference.covariance.uncertainty import Margins
-from plackett.models.registry import MODELS
-from plackett.results.contrast import Contrast, HeadToHead
-from plackett.results.fit import number
-from plackett.results.roster import Roster, checked_field
-from plackett.results.scales import SCALES
-from plackett.results.tabular import Tabular
+from plackett.models.family import Family
+from plackett.rankings.roster import checked_field
+from plackett.results.contrast import HeadToHead
+from plackett.results.forecasting import caution, cautions_of, head_to_head_of, prediction_table
+from plackett.results.leaderboard import Leaderboard, number
 from plackett.sampling.diagnostics import Mixing, column_blocks
-from plackett.sampling.draws import Spread, margins_of, rank_shares, ranks_in, spread_of
+from plackett.sampling.draws import FromDraws, rank_shares, ranks_in
 from plackett.support.extras import needs_extra
 from plackett.support.files import FilePath
-from plackett.support.notes import Note, as_documents
+from plackett.support.notes import Note
 from plackett.support.text import counted
 from plackett.support.types import Floats, Ints, Label
 
@@ -29,9 +27,12 @@ if TYPE_CHECKING:
     from plackett.inference.prediction.field import Prediction
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Posterior(Tabular):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Posterior(Leaderboard):
     """Draws of the scores, from `plackett.sample` or `plackett.load`; the constructor is private.
+
+    A score and its `se` are the posterior mean and standard deviation. Intervals are central and
+    hold 95% of the draws; the rank intervals do so for all items at once.
 
     Attributes
     ----------
@@ -46,113 +47,47 @@ class Posterior(Tabular):
     notes : tuple of Note
     """
 
-    model: str
     prior: str
-    scale: str
     converged: bool
-    n_rankings: float
     log_likelihood: float
-    notes: tuple[Note, ...]
-    _roster: Roster
-    _log_draws: Floats  # (chains, draws, places): centred scores
-    _levels: Floats  # (chains, draws, components): the mean of η, or 0 for `luce`
+    _family: Family
+    _uncertainty: FromDraws
+    _levels: Floats  # (chains, draws, components): the mean of η, or 0 without a level
     _mixing: Mixing
-    _counts: Floats  # the weight of the rankings that hold each item
 
     @property
-    def items(self) -> tuple[Label, ...]:
-        """The labels, in the data's order."""
-        return self._roster.labels
+    def model(self) -> str:
+        return self._family.name
 
     @property
-    def n_items(self) -> int:
-        return len(self.items)
-
-    @cached_property
-    def scores(self) -> Floats:
-        """Posterior means, in the order of `items`; NaN for an item in no ranking."""
-        return self._shown(self._means)
+    def _log_draws(self) -> Floats:
+        return self._uncertainty.draws.reshape(*self._levels.shape[:2], -1)
 
     @cached_property
     def draws(self) -> Floats:
         """Scores of shape (chains, draws, items), each draw centred within each component."""
         return self._shown(self._log_draws)
 
-    @property
-    def quasi_se_error(self) -> float | None:
-        """The worst relative error of a gap's standard deviation taken from two `quasi_se`."""
-        return number(self._margins.quasi_se_error)
-
-    def _for_labels(self, values: Floats) -> Floats:
-        if values.shape[-1] == self.n_items:
-            return values.view()
-        whole = np.full((*values.shape[:-1], self.n_items), np.nan)
-        whole[..., self._roster.active] = values
-        return whole
-
-    def _shown(self, log_scores: Floats) -> Floats:
-        origin, unit = SCALES[self.scale]
-        scores = self._for_labels(log_scores if self.scale == "log" else origin + unit * log_scores)
-        scores.flags.writeable = False
-        return scores
-
-    @property
-    def _pooled(self) -> Floats:
-        return self._log_draws.reshape(-1, len(self._roster.active))
-
     def _parameters(self, places: Ints | slice) -> Floats:
-        """The model's own parameters, with a row for each draw."""
-        levels = self._levels.reshape(len(self._pooled), -1)
-        own = MODELS[self.model].sign * self._pooled[:, places]
-        return own + levels[:, self._roster.partition.labels[places]]
-
-    @cached_property
-    def _means(self) -> Floats:
-        return self._pooled.mean(axis=0)
-
-    @cached_property
-    def _spread(self) -> Spread:
-        return spread_of(self._pooled)
-
-    @cached_property
-    def _margins(self) -> Margins:
-        return margins_of(self._pooled, self._roster.partition)
+        """The family's own parameters, with a row for each draw."""
+        pooled = self._uncertainty.draws
+        levels = self._levels.reshape(len(pooled), -1)[:, self._roster.partition.labels[places]]
+        return self._family.sign * pooled[:, places] + levels
 
     @cached_property
     def _theta(self) -> Floats:
         """The mean and the standard deviation of each θ."""
-        blocks = (expit(self._parameters(block)) for block in column_blocks(*self._pooled.shape))
+        blocks = (
+            expit(self._parameters(block))
+            for block in column_blocks(*self._uncertainty.draws.shape)
+        )
         return np.hstack([[theta.mean(axis=0), theta.std(axis=0, ddof=1)] for theta in blocks])
 
-    def table(self) -> "pl.DataFrame":
-        """The leaderboard, with the columns of `Fit.table` and then ess and r_hat.
-
-        score and se are the posterior mean and standard deviation, as are theta and theta_se in
-        the geometric models. Intervals are central and hold 95% of the draws; the rank intervals
-        do so for all items at once.
-        """
-        filled, unit = self._roster.filled, SCALES[self.scale].unit
-        columns = {
-            "score": self.scores,
-            "se": unit * filled(self._spread.sd),
-            "lower": self._shown(self._spread.lower),
-            "upper": self._shown(self._spread.upper),
-            "rank_lower": filled(self._margins.rank_lower),
-            "rank_upper": filled(self._margins.rank_upper),
-            "n": self._counts,
-            "quasi_se": unit * filled(self._margins.quasi_se),
-        }
-        if MODELS[self.model].has_level:
-            columns["theta"], columns["theta_se"] = map(filled, self._theta)
-        columns |= {"ess": filled(self._mixing.ess), "r_hat": filled(self._mixing.r_hat)}
-        return self._roster.leaderboard(self._means, columns)
-
-    def contrast(self, first: Label, second: Label) -> Contrast:
-        """The first item's score less the second's: its mean, deviation and central interval."""
-        one, other = self._roster.places_of([first, second])
-        gaps = SCALES[self.scale].unit * (self._pooled[:, [one]] - self._pooled[:, [other]])
-        spread = spread_of(gaps)
-        return Contrast(gaps.mean().item(), *(x.item() for x in vars(spread).values()))
+    def _own_columns(self) -> Mapping[str, Floats]:
+        theta = (
+            {"theta": self._theta[0], "theta_se": self._theta[1]} if self._family.has_level else {}
+        )
+        return theta | {"ess": self._mixing.ess, "r_hat": self._mixing.r_hat}
 
     def rank_probabilities(self) -> "pl.DataFrame":
         """The chance that each item's true score has each rank within its component.
@@ -166,8 +101,10 @@ class Posterior(Tabular):
         import polars as pl
 
         components = self._roster.partition.labels
-        ranks = ranks_in(self._pooled, self._roster.partition)
-        places, rank, shares = rank_shares(ranks, np.lexsort((-self._means, components)))
+        ranks = ranks_in(self._uncertainty.draws, self._roster.partition)
+        places, rank, shares = rank_shares(
+            ranks, np.lexsort((-self._uncertainty.scores, components))
+        )
         items = pl.Series(self.items).gather(self._roster.active[places])
         component = components[places].astype(np.int64) + 1
         return pl.DataFrame(
@@ -175,11 +112,14 @@ class Posterior(Tabular):
         )
 
     def _prediction(self, items: object) -> "tuple[list[Label], Prediction]":
-        from plackett.inference.prediction.field import predict_draws
+        from plackett.inference.prediction.field import predict_field
 
         places = self._roster.places_of(checked_field(items))
         labels = list(map(self._roster.label_at, places))
-        return labels, predict_draws(self.model, self._parameters(places))
+        return labels, predict_field(self._family, self._parameters(places), {})
+
+    def _cautions(self) -> list[Note]:
+        return cautions_of(self.notes)
 
     def predict(self, items: Iterable[Label]) -> "pl.DataFrame":
         """How a ranking of two or more items would turn out, averaged over the draws.
@@ -187,18 +127,17 @@ class Posterior(Tabular):
         Returns
         -------
         polars.DataFrame
-            item; win, with a tie for first replayed among those tied; share_first, the chance of
-            being in the first bucket; and expected_rank.
+            With the columns of `Fit.predict`, and the same warnings.
         """
-        from plackett.results.prediction import prediction_table
-
-        return prediction_table(*self._prediction(items))
+        found = self._prediction(items)
+        caution(self._cautions())
+        return prediction_table(*found)
 
     def head_to_head(self, first: Label, second: Label) -> HeadToHead:
         """The chances that the first item wins, ties and loses, averaged over the draws."""
-        from plackett.results.prediction import head_to_head_of
-
-        return head_to_head_of(self._prediction([first, second])[1])
+        _, pair = self._prediction([first, second])
+        caution(self._cautions())
+        return head_to_head_of(pair)
 
     def to_arviz(self) -> Any:
         """A `DataTree` for ArviZ 1, or `InferenceData` for ArviZ 0; it needs the `bayes` extra.
@@ -211,7 +150,7 @@ class Posterior(Tabular):
 
         active = self._roster.active
         values = {"score": self.draws[:, :, active]}
-        if MODELS[self.model].has_level:
+        if self._family.has_level:
             values["theta"] = expit(self._parameters(slice(None))).reshape(self._log_draws.shape)
         coords = {"item": [self.items[item] for item in active]}
         groups = values if arviz.__version__.startswith("0.") else {"posterior": values}
@@ -223,33 +162,33 @@ class Posterior(Tabular):
 
         save_posterior(self, path)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `plackett sample --format json` prints; iterations are the draws of each chain."""
+    def _facts(self) -> dict[str, Any]:
         return {
             "model": self.model,
             "method": "gibbs",
             "prior": self.prior,
             "errors": "posterior",
-            "scale": self.scale,
             "converged": self.converged,
-            "iterations": self._log_draws.shape[1],
-            "chains": self._log_draws.shape[0],
-            "n_items": self.n_items,
-            "n_rankings": int(self.n_rankings) if self.n_rankings % 1 == 0 else self.n_rankings,
+            "iterations": self._levels.shape[1],
+            "chains": self._levels.shape[0],
             "log_likelihood": number(self.log_likelihood),
-            "quasi_se_error": self.quasi_se_error,
-            "notes": as_documents(self.notes),
             "parameters": {},
             "coefficients": {},
-            "items": self.table().to_dicts(),
         }
 
     def _headline(self) -> str:
-        sizes = f"{counted(self.n_items, 'item')} from {counted(self.n_rankings, 'ranking')}"
-        draws = counted(len(self._pooled), "draw") + ("" if self.converged else ", poorly mixed")
-        return f"{self.model} posterior of {sizes}, {draws}"
+        draws = counted(len(self._uncertainty.draws), "draw") + ", poorly mixed" * (
+            not self.converged
+        )
+        return f"{self.model} posterior of {super()._headline()}, {draws}"
+
+    @classmethod
+    def _restored(cls, document: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Posterior":
+        from plackett.results.saved.posterior import fields_of
+
+        return cls(**fields_of(document, arrays))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from plackett.results.saved.posterior import from_saved, to_saved
+        from plackett.results.saved.posterior import to_saved
 
-        return from_saved, to_saved(self)
+        return Posterior._restored, to_saved(self)

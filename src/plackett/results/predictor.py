@@ -1,17 +1,19 @@
 """A fit's parameters for a named field of items, with their features and covariates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from plackett.estimation.effects import ORDER_EFFECT, Effects
 from plackett.estimation.estimate import Estimate
-from plackett.results.roster import Roster
+from plackett.rankings.roster import Roster
 from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
 from plackett.support.text import listing, quoted
 from plackett.support.types import Floats, Label
+from plackett.terms.requested import ORDER_EFFECT
+from plackett.terms.score_map import COVARIATES, FEATURES, ITEMS, LEVEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,18 @@ class Predictor:
             values[0] += self.order_slope
         return names, values + self._shifts(covariates, len(labels))
 
+    def held_equal(self, given: Iterable[str], order_effect: bool) -> list[Note]:
+        """What a prediction takes for granted."""
+        messages = []
+        if held := [name for name in self.covariates if name not in given]:
+            messages.append(
+                f"Predicted with {listing(held)} held equal; --field, or covariates= in "
+                "Python, can give each item's."
+            )
+        if self.order_slope is not None and not order_effect:
+            messages.append("Predicted for neutral ground; --order-effect favours the first item.")
+        return [Note("held-equal", message) for message in messages]
+
     def _from_features(
         self, roster: Roster, labels: Sequence[Label], source: Any
     ) -> dict[str, float]:
@@ -77,7 +91,7 @@ class Predictor:
             return {}
         if source is None:
             return rule.unranked
-        from plackett.estimation.feature_table import FeatureTable
+        from plackett.io.side_tables.features import FeatureTable
 
         known = {str(x) for x in labels if roster.has_score(x) or str(x) in rule.unranked}
         found, matrix = FeatureTable.read(source).encoded(
@@ -108,26 +122,24 @@ class Predictor:
         return shifts
 
 
-def predictor_of(result: Estimate, effects: Effects) -> Predictor:
-    n_items, parameters = len(result.evidence.labels), result.parameters
-    covariates: dict[str, tuple[float, float]] = {}
-    if effects.covariates is not None:
-        standard = effects.covariates
-        slopes = parameters[n_items + len(result.log_tie) :] / standard.scales
-        pairs = zip(slopes.tolist(), standard.centres.tolist(), strict=True)
+def predictor_of(result: Estimate) -> Predictor:
+    terms, covariates, rule = result.dataset.terms, dict[str, tuple[float, float]](), None
+    if (standard := terms.covariates) is not None:
+        pairs = zip(
+            (result.block(COVARIATES) / standard.scales).tolist(),
+            standard.centres.tolist(),
+            strict=True,
+        )
         covariates = dict(zip(standard.names, pairs, strict=True))
     order_slope = covariates.pop(ORDER_EFFECT, (None, None))[0]
-    rule = None
-    if effects.features is not None and effects.feature_map is not None:
-        encoded, standard = effects.features, effects.features.ranked
-        fitted = result.solution.unknowns[-effects.feature_map.matrix.shape[1] :]
-        slopes = fitted[: len(standard.names)] / standard.scales
-        intercept = float(fitted[len(slopes) :].sum() - slopes @ standard.centres)
+    if (standard := terms.features) is not None and (encoded := terms.encoded) is not None:
+        slopes = result.block(FEATURES) / standard.scales
+        intercept = float(result.block(LEVEL).sum() - slopes @ standard.centres)
         unranked = {
             label: intercept + float(row @ slopes) for label, row in encoded.unranked.items()
         }
-        residuals = result.solution.unknowns[: effects.feature_map.n_residuals].tolist()
+        residuals = result.block(ITEMS).tolist()
         rule = FeatureRule(
             encoded.terms, encoded.categories, slopes.tolist(), intercept, unranked, residuals
         )
-    return Predictor(parameters[:n_items], result.log_tie, covariates, order_slope, rule)
+    return Predictor(result.item_values, result.log_tie, covariates, order_slope, rule)

@@ -3,17 +3,16 @@
 Both are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner, as ArviZ computes them.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
-from plackett.estimation.existence.faults import names
+from plackett.rankings.roster import Roster
 from plackett.support.notes import Note
 from plackett.support.text import counted
 from plackett.support.threads import in_threads
-from plackett.support.types import Bools, Floats, Label
+from plackett.support.types import Bools, Floats
 
 LEAST_DRAWS = 4
 MOST_R_HAT, LEAST_ESS = 1.01, 400
@@ -103,13 +102,13 @@ def _effective_size(values: Floats) -> Floats:
     return chains * length / np.maximum(time, 1 / np.log10(chains * length))
 
 
-def mixing_notes(labels: Sequence[Label], scores: Mixing, levels: Mixing | None) -> list[Note]:
+def mixing_notes(roster: Roster, scores: Mixing, levels: Mixing | None) -> list[Note]:
     """A warning if the chains mixed poorly, in a score or in the level of θ."""
     poor = np.flatnonzero(scores.poor)
     subjects = []
     if len(poor):
         worst_first = poor[np.argsort(scores.ess[poor])]
-        subjects.append(f"{counted(len(poor), 'item')} ({names(labels, worst_first, most=4)})")
+        subjects.append(f"{counted(len(poor), 'item')} ({roster.names(worst_first, most=4)})")
     if levels is not None and levels.poor.any():
         subjects.append("the level of θ")
     if not subjects:

@@ -1,6 +1,7 @@
 """What posterior draws say about scores and ranks. Draws have a row each, and a column an item."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,27 +11,54 @@ from plackett.inference.covariance.rank_intervals import LEVEL, ranks_of
 from plackett.inference.covariance.uncertainty import Margins
 from plackett.rankings.graphs import Partition
 from plackett.sampling.diagnostics import column_blocks
+from plackett.support.notes import Note
 from plackett.support.types import Floats, Ints
 
 _ENDS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
-    """Each column's standard deviation and central interval."""
+class FromDraws:
+    """An `Uncertainty`: means, standard deviations and central intervals."""
 
-    sd: Floats
-    lower: Floats
-    upper: Floats
+    draws: Floats
+    partition: Partition
+    notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.draws.mean(axis=0)
+
+    @cached_property
+    def intervals(self) -> Floats:
+        return np.vstack([self.scores, spread_of(self.draws)])
+
+    def gap(self, one: int, other: int) -> Floats:
+        gaps = self.draws[:, [one]] - self.draws[:, [other]]
+        return np.append(gaps.mean(), spread_of(gaps))
+
+    @cached_property
+    def margins(self) -> Margins:
+        partition = self.partition
+        lower, upper = rank_bands(
+            ranks_in(self.draws, partition), partition.sizes[partition.labels]
+        )
+        shown = ranks_of(self.scores, partition)
+        quasi = np.full(len(shown), np.nan), np.nan
+        if len(shown) <= MAX_ITEMS:
+            matrix = np.cov(self.draws, rowvar=False)
+            quasi = quasi_errors(partition, Dense(np.diag(matrix), (matrix,)))
+        return Margins(np.minimum(lower, shown), np.maximum(upper, shown), *quasi)
 
 
-def spread_of(draws: Floats) -> Spread:
+def spread_of(draws: Floats) -> Floats:
+    """Rows of each column's standard deviation and the two ends of its central interval."""
     values = np.empty((3, draws.shape[1]))
     for block in column_blocks(*draws.shape):
         rows = np.ascontiguousarray(draws[:, block].T)
         values[0, block] = rows.std(axis=1, ddof=1)
         values[1:, block] = np.quantile(rows, _ENDS, axis=1)
-    return Spread(*values)
+    return values
 
 
 def ranks_in(draws: Floats, partition: Partition) -> Ints:
@@ -83,12 +111,3 @@ def rank_bands(ranks: Ints, sizes: Ints) -> tuple[Floats, Floats]:
     )
     lower, upper = np.minimum(np.ceil(lower - 1e-7), low), np.maximum(np.floor(upper + 1e-7), high)
     return lower.ravel().clip(1, sizes), upper.ravel().clip(1, sizes)
-
-
-def margins_of(draws: Floats, partition: Partition) -> Margins:
-    lower, upper = rank_bands(ranks_in(draws, partition), partition.sizes[partition.labels])
-    shown = ranks_of(draws.mean(axis=0), partition)
-    quasi = np.full(len(shown), np.nan), np.nan
-    if len(shown) <= MAX_ITEMS:
-        quasi = quasi_errors(partition, Dense((np.cov(draws, rowvar=False),)))
-    return Margins(np.minimum(lower, shown), np.maximum(upper, shown), *quasi)

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from plackett.estimation.estimate import estimate
-from plackett.estimation.preparing.dataset import Evidence
-from plackett.estimation.priors import Prior
-from plackett.estimation.settings import Settings
 from plackett.rankings.arrays import BELOW, FIRST, OPENS, TAIL, RankingArrays
 from plackett.sampling import kernels
+from plackett.sampling.choices import SamplingPrior
+from plackett.sampling.slow_directions import SlowDirections
 from plackett.support.progress import progress
 from plackett.support.threads import in_threads
 from plackett.support.types import Bools, Floats, Ints
@@ -66,40 +64,35 @@ class Stages:
 class Sampler:
     """Sweeps over the items' parameters: scores about any origin, or η."""
 
-    def __init__(self, evidence: Evidence, prior: Prior) -> None:
-        assert evidence.problem is not None
-        stages, (shape, second) = Stages.of(evidence.problem.arrays), prior.values
-        components = evidence.partition.labels.astype(np.int64)
+    def __init__(self, prior: SamplingPrior) -> None:
+        dataset, stages, self.slow = (
+            prior.mode.dataset,
+            Stages.of(prior.rankings),
+            SlowDirections.of(prior),
+        )
+        components = dataset.roster.partition.labels.astype(np.int64)
         self.size = len(stages.entries) + len(components)
         self.arguments: list[Any] = [stages.offsets, stages.entries, stages.opens, stages.below]
-        self.arguments += [stages.weights, components, shape + stages.chosen]
-        self.has_level = evidence.model.has_level
+        self.arguments += [stages.weights, components, prior.a + stages.chosen]
+        self.has_level = dataset.family.has_level
         if self.has_level:
-            self.arguments += [second + stages.passed, components[stages.entries[stages.opens]]]
+            self.arguments += [prior.b + stages.passed, components[stages.entries[stages.opens]]]
         else:
-            self.arguments += [shape * evidence.partition.sizes]
+            self.arguments += [np.bincount(components, prior.a)]
 
     def sweep(self, rng: np.random.Generator, state: Floats, out: Floats) -> None:
         """Move the state on by one sweep for each row of `out`, which takes the draws."""
         sweeps: Any = kernels.geometric_sweeps if self.has_level else kernels.luce_sweeps
-        sweeps(rng, *self.arguments, state, out)
+        for rows in [out] if self.slow is None else out[:, None]:
+            if self.slow is not None:
+                self.slow.move(rng, state)
+            sweeps(rng, *self.arguments, state, rows)
 
 
-def _mode_and_spread(evidence: Evidence, prior: Prior) -> tuple[Floats, Floats]:
-    """The posterior's mode over the parameters, and each one's deviation given the others."""
-    # The change of variable from λ or θ adds 1 to the shapes, so this mode always exists.
-    shape, second = prior.values
-    values = (shape + 1, second + 1 if evidence.model.has_level else shape)
-    mode = estimate(evidence, Settings(prior=Prior(prior.family, values)))
-    curvature = mode.objective.expand(mode.parameters).diagonal
-    return mode.parameters, np.maximum(curvature, 1.0) ** -0.5
-
-
-def run_chains(
-    evidence: Evidence, prior: Prior, *, draws: int, warmup: int, chains: int, seed: int
-) -> Floats:
+def run_chains(prior: SamplingPrior, *, draws: int, warmup: int, chains: int, seed: int) -> Floats:
     """Parameters of shape (chains, draws, items). Each chain has its own stream of numbers."""
-    sampler, (mode, spread) = Sampler(evidence, prior), _mode_and_spread(evidence, prior)
+    sampler, mode = Sampler(prior), prior.mode.parameters
+    spread = np.maximum(prior.mode.objective.expand(mode).diagonal, 1.0) ** -0.5
     generators = [np.random.default_rng([seed, chain]) for chain in range(chains)]
     # Apart, so that R-hat can tell whether the chains have forgotten where they began.
     states = [mode + _START_SPREAD * spread * rng.standard_normal(len(mode)) for rng in generators]

@@ -1,6 +1,6 @@
 """Covariates on pairs under `luce` and `davidson`, where only a pair's margin matters.
 
-This is the likelihood that `WithCovariates` gives, in a form for arenas: millions of pairs, each
+This is the likelihood that `Mapped` gives, in a form for arenas: millions of pairs, each
 with covariates of its own. A pair's margin is its first item's score less its second's, plus the
 differences of their covariates times the coefficients. Write D for that linear map.
 """
@@ -13,13 +13,13 @@ import numpy as np
 from numpy import uint64
 from scipy.sparse import csr_array
 
-from plackett.models.protocol import Expansion, RankingTerms
-from plackett.models.sums import added
+from plackett.linalg.expansion import Expansion, added
+from plackett.models.protocol import RankingTerms
 from plackett.rankings.arrays import TIED, RankingArrays
 from plackett.support.compiled import kernel, vector_kernel
 from plackett.support.threads import in_threads
 from plackett.support.types import Bools, Floats, Ints
-from plackett.terms.covariates import Guises
+from plackett.terms.covariates import Variants
 
 _LEAST_CHUNK = 2**14  # its arrays then stay in the cache from one kernel to the next
 _PAIRS_PER_ITEM = 8  # each chunk sums into arrays of its own, as long as the items
@@ -29,7 +29,7 @@ _MOST_DENSE_COPIES_BYTES = 64e6
 
 @kernel
 def _differences(values: Floats, entries: Ints, gaps: Floats) -> None:
-    """gaps[c, r] = the first guise's value of covariate c less the second's."""
+    """gaps[c, r] = the first variant's value of covariate c less the second's."""
     for covariate in range(len(values)):
         row, out = values[covariate], gaps[covariate]
         for pair in range(len(out)):
@@ -112,19 +112,19 @@ def _outcomes(
 class CovariatePairs:
     """Parameters: the items, log δ if there are ties, then a coefficient for each covariate."""
 
-    def __init__(self, arrays: RankingArrays, guises: Guises, n_items: int) -> None:
+    def __init__(self, arrays: RankingArrays, variants: Variants, n_items: int) -> None:
         self.tie_sizes = (2,) if arrays.has_ties else ()
         self.tie_centres = np.zeros(len(self.tie_sizes))
         self.n_items = n_items
-        self.n_parameters = n_items + len(self.tie_sizes) + len(guises.values)
+        self.n_parameters = n_items + len(self.tie_sizes) + len(variants.values)
         self.weights, self.tied = arrays.weights, arrays.marks[1::2] == TIED
-        self.ends = guises.items.take(arrays.entries).astype(np.uint32).reshape(-1, 2)
+        self.ends = variants.items.take(arrays.entries).astype(np.uint32).reshape(-1, 2)
         step = max(_LEAST_CHUNK, _PAIRS_PER_ITEM * n_items)
         self.chunks = [slice(start, start + step) for start in range(0, len(arrays), step)]
 
         def gaps_of(chunk: slice) -> Floats:
-            gaps = np.empty((len(guises.values), len(self.ends[chunk])))
-            _differences(guises.values, arrays.entries[2 * chunk.start : 2 * chunk.stop], gaps)
+            gaps = np.empty((len(variants.values), len(self.ends[chunk])))
+            _differences(variants.values, arrays.entries[2 * chunk.start : 2 * chunk.stop], gaps)
             return gaps
 
         self.gaps = in_threads(gaps_of, self.chunks)

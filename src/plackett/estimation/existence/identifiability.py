@@ -3,23 +3,25 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from plackett.estimation.effects import ORDER_EFFECT
-from plackett.estimation.linear import Cholesky, conjugate_gradients, without_totals
 from plackett.estimation.objective import Objective
-from plackett.models.protocol import Expansion
+from plackett.linalg.conjugate_gradients import conjugate_gradients, without_totals
+from plackett.linalg.dense import Cholesky
+from plackett.linalg.expansion import Expansion
+from plackett.linalg.factor import MOST_DENSE_SOLVE
 from plackett.support.errors import PlackettError
 from plackett.support.text import listing, quoted
 from plackett.support.types import Bools, Floats
 from plackett.terms.covariate_pairs import CovariatePairs
+from plackett.terms.requested import ORDER_EFFECT
+from plackett.terms.score_map import COVARIATES, FEATURES
 
-_MOST_DENSE = 1500
 _NEGLIGIBLE = 1e-10  # the share of a coefficient's information that is its own
 
 
 def _information_of(objective: Objective, here: Expansion, chosen: Bools) -> tuple[Floats, Floats]:
     """The chosen unknowns' information with the others held, and with the others refitted."""
     gauge, others = objective.gauge, ~chosen
-    if len(chosen) <= _MOST_DENSE:
+    if len(chosen) <= MOST_DENSE_SOLVE:
         matrix = objective.dense(here)
         own, shared = matrix[chosen][:, chosen], matrix[others][:, chosen]
         if not others.any():
@@ -44,11 +46,9 @@ def _information_of(objective: Objective, here: Expansion, chosen: Bools) -> tup
 
 
 def check_identified(objective: Objective, names: tuple[str, ...]) -> None:
-    """The coefficients are the last unknowns, before the level if features bring one."""
     start = objective.start()
     here, chosen = objective.expand(start), np.zeros(len(start), bool)
-    end = len(start) - (objective.features is not None and objective.features.has_level)
-    chosen[end - len(names) : end] = True
+    chosen[objective.score_map.at(COVARIATES, FEATURES)] = True
     held, refitted = _information_of(objective, here, chosen)
     # Differences that are only rounding are measured against the information of all the rest.
     floors = _NEGLIGIBLE * np.maximum(here.diagonal[chosen], 1e-8 * here.diagonal[~chosen].sum())
@@ -62,7 +62,7 @@ def check_identified(objective: Objective, names: tuple[str, ...]) -> None:
             continue
         if held[index, index] <= floors[index]:
             reason = "it is constant within every ranking, and only differences within one count"
-            if isinstance(objective.likelihood, CovariatePairs) and objective.features is None:
+            if isinstance(objective.likelihood, CovariatePairs) and objective.score_map.is_identity:
                 reason += " (each side needs a column, such as length_a and length_b for length)"
         elif refitted[index, index] <= floors[index]:
             reason = _with_items(objective, name)
@@ -77,7 +77,7 @@ def check_identified(objective: Objective, names: tuple[str, ...]) -> None:
 
 
 def _with_items(objective: Objective, name: str) -> str:
-    if objective.features is not None:
+    if objective.score_map.has(FEATURES):
         return "it is the same everywhere, and so collinear with the level of θ"
     if name == ORDER_EFFECT:
         return (

@@ -1,180 +1,214 @@
-"""The prior that a fit ends up with: the user's, or what `auto` adds where no maximum exists."""
+"""The priors that a fit ends up with: the user's, and what is added where no maximum exists."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from plackett.estimation.effects import ORDER_EFFECT
-from plackett.estimation.existence.faults import faults_of, names
-from plackett.estimation.preparing.dataset import Evidence
-from plackett.estimation.priors import AUTOMATIC, NONE, WEAK_SD, Penalty, Prior
-from plackett.estimation.settings import Settings
+from plackett.estimation.existence.faults import Faults, faults_of, refined, strays_of
+from plackett.estimation.objective import Objective
+from plackett.estimation.options import METHODS, FitOptions
+from plackett.estimation.preparing.dataset import Dataset
+from plackett.priors.links import Links
+from plackett.priors.normal import WEAK_SD, Ridge, WeakLevels
+from plackett.priors.registry import AUTO, LINKS, NONE, PriorChoice
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import listing, quoted
-from plackett.support.types import Bools, Floats
+from plackett.support.text import counted, listing, quoted
+from plackett.support.types import Bools, Floats, Ints
+from plackett.terms.requested import ORDER_EFFECT
+from plackett.terms.score_map import COVARIATES, FEATURES, ITEMS, TIES
 
 _MOVING = 0.02  # of the largest entry of a runaway direction
 
 
-def flat_penalty(evidence: Evidence) -> Penalty:
-    nowhere = np.zeros(len(evidence.partition), bool)
-    no_ties = np.zeros(len(evidence.tie_sizes), bool)
-    return Penalty(NONE, evidence.partition, nowhere, nowhere, no_ties, evidence.tie_centres)
+class Safeguards:
+    """It starts from what the graph of results calls for, and adds to that at each runaway."""
 
+    def __init__(self, dataset: Dataset, options: FitOptions) -> None:
+        self.dataset, self.options, self.roster = dataset, options, dataset.roster
+        self.bare, self.asked = dataset.objective(), options.prior_choice
+        self.given = self.asked.prior(self.roster.partition)
+        self.links: Links | None = None
+        self.weak_levels = np.zeros(len(self.roster.partition), bool)
+        self.weak_ties = np.zeros(len(dataset.tie_sizes), bool)
+        self.groups: Ints = self.roster.partition.labels  # the data fixes the gaps within each
+        self.held = np.zeros(len(self.groups), bool)  # only a prior or a bound keeps these finite
+        self.notes: list[Note] = []
+        if self.given is not None:
+            self._take_given()
+        level_reasons = self._hold_levels() if dataset.family.has_level else []
+        if self.bare.score_map.has(ITEMS) or self.asked == LINKS:  # Else features fix every score.
+            self._hold_strays(level_reasons)
+        if dataset.unbounded_ties.any():
+            self._hold_ties(dataset.unbounded_ties)
 
-def _check_has_mode(prior: Prior) -> None:
-    if prior.family == "gamma" and prior.values[0] <= 1:
-        raise PlackettError(f"--prior {prior} has no mode; a fit needs A above 1, as in gamma:2,1")
-    if prior.family == "beta" and min(prior.values) < 1:
-        raise PlackettError(f"--prior {prior} has no mode; a fit needs A and B of 1 or more")
+    @property
+    def choice(self) -> PriorChoice:
+        """The prior on the scores, with `auto` resolved."""
+        return self.asked if self.asked.is_fixed else NONE if self.links is None else LINKS
 
+    @property
+    def _may_link(self) -> bool:
+        is_free = self.options.bound is None and self.bare.score_map.is_identity
+        takes_priors = METHODS[self.options.method]["prior"] is None
+        return self.asked == LINKS or (self.asked == AUTO and is_free and takes_priors)
 
-def first_penalty(evidence: Evidence, settings: Settings, notes: list[Note]) -> Penalty:
-    """The penalty that the graph of results calls for."""
-    prior, penalty = settings.prior, flat_penalty(evidence)
-    _check_has_mode(prior)
-    if prior.family not in ("auto", "none"):
-        penalty = replace(penalty, prior=prior, shrunk=~penalty.shrunk)
-        notes.append(
-            Note("prior", f"The scores are the mode under the prior {prior}.", warning=True)
-        )
-    if evidence.unbounded_ties is not None and evidence.unbounded_ties.any():
-        penalty = _with_weak_ties(evidence, settings, penalty, evidence.unbounded_ties, notes)
-    if prior.family == "gamma" or (prior.family == "beta" and min(prior.values) > 1):
-        return penalty
-    reasons: list[str] = []
-    has_wins = np.ones(len(evidence.labels), bool)
-    if evidence.model.has_level:
-        unbounded, has_wins, reasons = _unbounded_levels(evidence, settings, notes)
-        penalty = replace(penalty, weak_levels=unbounded)
-    scores_are_held = settings.bound is not None or evidence.features is not None
-    if scores_are_held or penalty.prior.family == "normal":
-        return penalty
-    reach = evidence.reach()
-    if prior.family == "beta":
-        items, ground = np.arange(len(evidence.labels)), len(evidence.labels)
-        grounds = np.full(ground, ground)
-        sides = zip(prior.values, [(items, grounds), (grounds, items)], strict=True)
-        reach.add([edges for value, edges in sides if value > 1] or [(items, items)])
-    faults = faults_of(reach, evidence.partition, reverse=evidence.model.reverse)
-    if not faults.lacking.any():
-        return penalty
-    # Where all tie, "never lost" would be true and beside the point.
-    faults = replace(
-        faults, never_lost=faults.never_lost & has_wins, never_won=faults.never_won & has_wins
-    )
-    reasons = faults.describe(evidence.labels) or reasons
-    return _shrunk(penalty, faults.lacking, reasons, settings, notes)
+    def objective(self) -> Objective:
+        priors = [*self.bare.priors, *filter(None, [self.given, self.links])]
+        if self.weak_levels.any():
+            priors.append(WeakLevels(self.roster.partition, self.weak_levels))
+        if self.weak_ties.any():
+            priors.append(Ridge(TIES, WEAK_SD, self.dataset.tie_centres, self.weak_ties))
+        return replace(self.bare, priors=tuple(priors))
 
+    def _take_given(self) -> None:
+        assert self.given is not None
+        if self.bare.score_map.has(FEATURES) and self.given.sees_level > self.bare.has_level:
+            raise PlackettError(
+                f"--features cannot be combined with a {self.asked.name} prior; use --prior "
+                "normal:SD"
+            )
+        message = f"The scores are the mode under the prior {self.asked}."
+        self.notes.append(Note("prior", message, warning=True))
 
-def _unbounded_levels(
-    evidence: Evidence, settings: Settings, notes: list[Note]
-) -> tuple[Bools, Bools, list[str]]:
-    """The components with no ties or only ties; the items of those with a win; and the reasons."""
-    prior, partition, reasons = settings.prior, evidence.partition, []
-    tied, decided = (partition.sums(1.0 * seen) > 0 for seen in evidence.outcomes())
-    if prior.family == "beta":
-        tied, decided = tied | (prior.values[0] > 1), decided | (prior.values[1] > 1)
-    for seen, what in ((tied, "no ties"), (decided, "only ties")):
-        if not seen.all():
-            among = names(evidence.labels, ~seen[partition.labels], most=4)
-            reasons.append(f"there are {what}" + (f" among {among}" if seen.any() else ""))
-    if reasons and prior.family in ("none", "beta"):
-        raise _no_maximum(reasons, settings)
-    if reasons:
+    def _hold_levels(self) -> list[str]:
+        """For the components with no ties or only ties. Returns the reasons."""
+        partition, given, reasons = self.roster.partition, self.given, []
+        tied, decided = (partition.sums(1.0 * seen) > 0 for seen in self.dataset.outcomes())
+        sets_level = given is not None and given.sees_level
+        if given is not None and sets_level:
+            tied, decided = tied | given.holds_below, decided | given.holds_above
+        for seen, what in ((tied, "no ties"), (decided, "only ties")):
+            if not seen.all():
+                among = self.roster.names(~seen[partition.labels], most=4)
+                reasons.append(f"there are {what}" + (f" among {among}" if seen.any() else ""))
+        if reasons and (self.asked == NONE or sets_level):
+            raise self._no_maximum(reasons, "--prior auto")
+        if reasons:
+            message = (
+                f"The level of θ has no finite maximum, as {' and '.join(reasons)}, so its "
+                f"log-odds were given a normal prior of standard deviation {WEAK_SD:g}."
+            )
+            self.notes.append(Note("level-prior", message, warning=True))
+        self.weak_levels = ~(tied & decided)
+        return [] if decided.any() else reasons
+
+    def _hold_strays(self, better_reasons: list[str]) -> None:
+        """Where all tie, "never lost" would be true and beside the point."""
+        reach, given = self.dataset.reach(), self.given
+
+        def faults() -> Faults:
+            return faults_of(reach, self.roster.partition, reverse=self.dataset.family.reverse)
+
+        found = faults()
+        self.groups, self.held = found.groups, found.strays
+        if not self.held.any():
+            return
+        if self._may_link:
+            # Where every stage is a tie, the weights of ties run away, and a tie then fixes no gap.
+            all_tie = (
+                self.dataset.unbounded_ties.any()
+                and self.dataset.unbounded_ties.all()
+                and self.dataset.outcomes()[0].any()
+            )
+            groups = np.arange(len(found.groups)) if all_tie else found.groups
+            self._link(groups, better_reasons or found.describe(self.roster))
+            return
+        if self.options.bound is not None or not self.bare.score_map.is_identity:
+            return
+        if given is not None:
+            if given.holds_below and given.holds_above:
+                return
+            items = np.arange(len(self.groups))
+            ground = np.full(len(items), len(items))
+            reach.add(
+                [(items, items)]
+                + [(items, ground)] * given.holds_below
+                + [(ground, items)] * given.holds_above
+            )
+            found = faults()
+        if found.strays.any():
+            raise self._no_maximum(found.describe(self.roster))
+
+    def _link(self, groups: Ints, reasons: list[str]) -> None:
+        self.groups, self.held = groups, strays_of(groups, self.roster.partition)
+        self.links = Links.of(self.dataset.results_across(groups, self.held), groups)
         message = (
-            f"The level of θ has no finite maximum, as {' and '.join(reasons)}, so its "
-            f"log-odds were given a normal prior of standard deviation {WEAK_SD:g}."
+            f"The likelihood has no finite maximum: {'; '.join(reasons)}. So the prior "
+            f"{LINKS} adds "
+            "half a win and half a loss to each such record, and sets how far out the rows marked "
+            f"held lie ({self.held.sum():,} of {counted(len(self.held), 'item')})."
         )
-        notes.append(Note("level-prior", message, warning=True))
-    return ~(tied & decided), decided[partition.labels], reasons
+        self.notes.append(Note("no-maximum", message, warning=True))
+
+    def _hold_ties(self, ties: Bools) -> None:
+        sizes = listing(np.array(self.dataset.tie_sizes)[ties].tolist())
+        reason = f"the weight of ties of {sizes} is unbounded (they happen always or never)"
+        if self.asked == NONE or not (ties & ~self.weak_ties).any():
+            raise self._no_maximum(
+                [reason if sizes else "the solver's steps do not end"], "--prior auto"
+            )
+        message = (
+            f"As {reason}, its log was given a normal prior of standard deviation {WEAK_SD:g}."
+        )
+        self.notes.append(Note("tie-prior", message, warning=True))
+        self.weak_ties = self.weak_ties | ties
+        if self._may_link and self.links is None and not self.dataset.outcomes()[1].any():
+            self._link(np.arange(len(self.groups)), ["there are only ties"])
+
+    def _no_maximum(self, reasons: list[str], ways: str = "") -> PlackettError:
+        options, accepted = self.options, METHODS[self.options.method]
+        if accepted["prior"] is not None:
+            ways = "--by-component, or --method ml, which can take a prior"
+        elif not ways:
+            has_more = "bound" in accepted and options.bound is None and not options.by_component
+            ways = "--prior auto" + ", --bound B or --by-component" * has_more
+        return PlackettError(
+            f"the likelihood has no finite maximum: {'; '.join(reasons)}. Use {ways}"
+        )
+
+    def stop(self, runaway: Floats) -> None:
+        """Add a prior that stops this runaway of the unknowns, or say why none will."""
+        score_map, names = self.bare.score_map, np.array(self.dataset.terms.names, object)
+        moving = np.abs(runaway) > _MOVING
+        culprits = names[moving[score_map.at(COVARIATES, FEATURES)]].tolist()
+        scores = self.roster.partition.centred(score_map.scores(runaway))
+        # Items that run at one pace keep their gaps, and so form a group.
+        order, paces = np.argsort(scores), np.empty(len(scores), np.int64)
+        paces[order] = np.cumsum(np.diff(scores[order], prepend=scores.min()) > _MOVING)
+        groups = refined(self.groups, paces)
+        is_loose = self.given is None and self.options.bound is None and score_map.is_identity
+        if groups.max() > self.groups.max() and is_loose and (self._may_link or not culprits):
+            strays = self.roster.names(
+                strays_of(refined(self.roster.partition.labels, paces), self.roster.partition)
+            )
+            reason = f"the results let {strays} drift apart without limit"
+            if culprits:
+                reason += (
+                    f", and with them the coefficient of {listing(list(map(quoted, culprits)))}"
+                )
+            if not self._may_link:
+                raise self._no_maximum([reason])
+            self._link(groups, [reason])
+        elif culprits:
+            raise _separation(culprits, only_features=not moving[score_map.at(COVARIATES)].any())
+        else:
+            self._hold_ties(moving[score_map.at(TIES)])
 
 
-def _with_weak_ties(
-    evidence: Evidence, settings: Settings, penalty: Penalty, ties: Bools, notes: list[Note]
-) -> Penalty:
-    sizes = listing([size for size, runs in zip(evidence.tie_sizes, ties, strict=True) if runs])
-    reason = f"the weight of ties of {sizes} is unbounded (they happen always or never)"
-    if settings.prior.family == "none" or not (ties & ~penalty.weak_ties).any():
-        raise _no_maximum([reason if sizes else "the solver's steps do not end"], settings)
-    message = f"As {reason}, its log was given a normal prior of standard deviation {WEAK_SD:g}."
-    notes.append(Note("tie-prior", message, warning=True))
-    penalty = replace(penalty, weak_ties=penalty.weak_ties | ties)
-    is_free = settings.prior.family == "auto" and settings.bound is None and not evidence.features
-    if is_free and not penalty.shrunk.all() and not evidence.outcomes()[1].any():
-        everywhere = np.ones(len(evidence.partition), bool)
-        return _shrunk(penalty, everywhere, ["there are only ties"], settings, notes)
-    return penalty
-
-
-def _no_maximum(reasons: list[str], settings: Settings) -> PlackettError:
-    ways = "--prior auto, --prior normal:2, --bound B or --by-component"
-    if settings.by_component or settings.method in ("mm", "em") or settings.bound is not None:
-        ways = "--prior auto or --prior normal:2"
-    if settings.method == "spectral":
-        ways = "--by-component, or --method ml, which can take a prior"
-    elif any(reason.startswith("there are") or "weight of ties" in reason for reason in reasons):
-        ways = "--prior auto"
-    return PlackettError(f"the likelihood has no finite maximum: {'; '.join(reasons)}. Use {ways}")
-
-
-def _shrunk(
-    penalty: Penalty, lacking: Bools, reasons: list[str], settings: Settings, notes: list[Note]
-) -> Penalty:
-    if settings.prior.family != "auto" or settings.method == "spectral":
-        raise _no_maximum(reasons, settings)
-    where = "the scores" if lacking.all() else "the scores of the components concerned"
-    message = (
-        f"The likelihood has no finite maximum: {'; '.join(reasons)}. So {where} were given the "
-        f"prior {AUTOMATIC}, and how far out such items lie is its doing."
-    )
-    notes.append(Note("no-maximum", message, warning=True))
-    return replace(penalty, prior=AUTOMATIC, shrunk=penalty.shrunk | lacking)
-
-
-def _quoted(coefficients: tuple[str, ...], chosen: Bools) -> str:
-    return listing([quoted(coefficients[index]) for index in np.flatnonzero(chosen)])
-
-
-def _separation(evidence: Evidence, coefficients: tuple[str, ...], moving: Bools) -> PlackettError:
-    culprits, cure = _quoted(coefficients, moving), "leave it out"
+def _separation(names: list[str], *, only_features: bool) -> PlackettError:
+    culprits, cure = listing(list(map(quoted, names))), "leave it out"
     what = (
         f"the coefficient of {culprits} has no finite estimate, because it separates the outcomes"
     )
-    if moving.sum() > 1:
+    if len(names) > 1:
         what = (
             f"the coefficients of {culprits} have no finite estimate, because together they "
             "separate the outcomes"
         )
         cure = "leave one out"
-    if not moving[: len(evidence.covariate_names)].any():
+    if only_features:
         cure += ", or use --prior normal:2"
-    elif ORDER_EFFECT in np.array(coefficients)[moving]:
+    elif ORDER_EFFECT in names:
         cure += ", or check that the input's order is the order shown and not that of the result"
     return PlackettError(f"{what}: a larger effect always fits better; {cure}")
-
-
-def next_penalty(
-    evidence: Evidence, settings: Settings, penalty: Penalty, runaway: Floats, notes: list[Note]
-) -> Penalty:
-    """A penalty that also stops this runaway of the unknowns, or an error that says why not."""
-    features, partition = evidence.features, evidence.partition
-    n_items, n_ties = len(partition.labels), len(evidence.tie_sizes)
-    parameters = runaway if features is None else features.forward(runaway)
-    scores = partition.centred(parameters[:n_items])
-    straying = np.abs(scores) > _MOVING
-    ties = np.abs(parameters[n_items : n_items + n_ties]) > _MOVING
-    first = n_ties + (n_items if features is None else features.n_residuals)
-    coefficient_names = evidence.covariate_names + evidence.feature_names
-    moving = np.abs(runaway[first : first + len(coefficient_names)]) > _MOVING
-    lacking = (partition.sums(straying.astype(np.float64)) > 0) & ~penalty.shrunk
-    may_shrink = settings.bound is None and features is None
-    if lacking.any() and may_shrink and (settings.prior.family == "auto" or not moving.any()):
-        reason = f"the results let {names(evidence.labels, straying)} drift apart without limit"
-        if moving.any():
-            reason += f", and with them the coefficient of {_quoted(coefficient_names, moving)}"
-        return _shrunk(penalty, lacking, [reason], settings, notes)
-    if moving.any():
-        raise _separation(evidence, coefficient_names, moving)
-    return _with_weak_ties(evidence, settings, penalty, ties, notes)

@@ -1,70 +1,127 @@
-"""What an estimate needs to know of the data, wherever the data lies."""
+"""`Dataset`: all that a fit knows of its rankings, whether they lie in memory or in shards."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from plackett.estimation.effects import Effects
-from plackett.estimation.objective import SolveHints
-from plackett.estimation.preparing.part import Problem
-from plackett.estimation.preparing.preparation import Prepared
+from plackett.estimation.objective import Objective, SolveHints
+from plackett.estimation.preparing.part import Part
+from plackett.estimation.preparing.scatter import Scatter
 from plackett.estimation.solvers.minorisation import wins_of
 from plackett.models.existence import Reach, outcomes_of, reach_of
+from plackett.models.family import Family
 from plackett.models.protocol import Likelihood
-from plackett.models.registry import Model
-from plackett.rankings.graphs import Partition
-from plackett.support.types import Bools, Floats, Label
-from plackett.terms.features import FeatureMap
+from plackett.priors.links import results_across
+from plackett.priors.normal import Ridge
+from plackett.rankings.roster import Roster
+from plackett.support.notes import Note
+from plackett.support.types import Bools, Floats, Ints
+from plackett.terms.requested import Terms
+from plackett.terms.score_map import ITEMS
+
+Result = TypeVar("Result")
+
+_SAMPLE_PER_ITEM, _LEAST_SAMPLE = 32, 2000
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """Every item here takes part. The functions are called only when their answer is needed."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset(ABC):
+    """A question about the rankings is a function of a `Part`, totalled over the parts."""
 
-    labels: Sequence[Label]
-    model: Model
+    family: Family
+    roster: Roster
+    counts: Floats  # for each label, the weight of the rankings used that hold it
+    n_rankings: float
     likelihood: Likelihood
-    partition: Partition
     hints: SolveHints
     tie_sizes: tuple[int, ...]
     tie_centres: Floats
-    total_weight: float
-    reach: Callable[[], Reach]  # grounded if the model has a level
-    outcomes: Callable[[], tuple[Bools, Bools]]  # as `outcomes_of` gives them
-    wins: Callable[[], Floats]  # as `wins_of` gives them
-    problem: Problem | None = None  # None if the rankings are not in this process
-    covariate_names: tuple[str, ...] = ()
-    features: FeatureMap | None = None
-    feature_names: tuple[str, ...] = ()
-    unbounded_ties: Bools | None = None  # as `Davidson.unbounded_ties` gives them
+    unbounded_ties: Bools  # the tie weights that have no maximum whatever the scores
+    is_broken: bool  # into pairs, in either way
+    breaks_fully: bool
+    halves_ties: bool
+    notes: tuple[Note, ...]
+    terms: Terms = field(default_factory=Terms)
+    n_parts: int = 1
+
+    @abstractmethod
+    def total(
+        self,
+        work: Callable[..., Result],
+        combine: Callable[[Result, Result], Result],
+        *arguments: Any,
+    ) -> Result:
+        """`work(part, *arguments)` for every part, combined. Both are functions of a module."""
+
+    @abstractmethod
+    def scatter(self, point: Floats) -> Scatter:
+        """How the rankings' gradients vary at these parameters."""
+
+    @abstractmethod
+    def whole_log_likelihood(self, point: Floats) -> float | None:
+        """Of the whole rankings, where their pairs were fitted."""
+
+    @property
+    def local(self) -> Part | None:
+        """The rankings, if they all lie in this process."""
+        return None
+
+    @property
+    def part(self) -> Part:
+        """The same, for work that the table of what shards accept keeps from them."""
+        assert self.local is not None
+        return self.local
+
+    def objective(self) -> Objective:
+        """With no prior but that of any residuals."""
+        has_level, sd = self.family.has_level, self.terms.residual_sd
+        score_map = self.terms.score_map(
+            len(self.roster.active), len(self.tie_sizes), has_level=has_level
+        )
+        priors = () if sd is None else (Ridge(ITEMS, sd),)
+        return Objective(
+            self.likelihood, score_map, self.roster.partition, has_level, self.hints, priors
+        )
+
+    def reach(self) -> Reach:
+        """The graph of results, grounded if the family has a level."""
+        if self.n_parts > 1:  # The first rankings of each part usually connect everything.
+            sample = max(_SAMPLE_PER_ITEM * len(self.roster.active) // self.n_parts, _LEAST_SAMPLE)
+            if (reach := self.total(_reach, Reach.joined, sample)).is_whole:
+                return copy(reach)
+        return copy(self.total(_reach, Reach.joined, None))
+
+    def outcomes(self) -> Bools:
+        """The two rows of `outcomes_of`."""
+        return self.total(_outcomes, operator.or_)
+
+    def wins(self) -> Floats:
+        return self.total(_wins, operator.add)
+
+    def results_across(self, groups: Ints, strays: Bools) -> csr_array:
+        return self.total(_results_across, operator.add, groups, strays)
 
 
-def evidence_of(
-    prepared: Prepared, labels: Sequence[Label], effects: Effects | None = None
-) -> Evidence:
-    """`labels` are the data's, including any that take no part."""
-    problem, active, effects = prepared.problem, prepared.active, effects or Effects()
-    features = effects.feature_map
-    # Features give every item a score on one scale, whoever it met.
-    partition = (
-        prepared.partition if features is None else Partition(np.zeros(len(active), np.int64))
-    )
-    return Evidence(
-        labels if len(active) == len(labels) else [labels[item] for item in active],
-        problem.model,
-        problem.likelihood,
-        partition,
-        problem.hints(),
-        problem.tie_sizes,
-        problem.tie_centres,
-        float(problem.arrays.weights.sum()),
-        lambda: reach_of(problem.item_arrays, grounded=problem.model.has_level),
-        lambda: outcomes_of(problem.item_arrays),
-        lambda: wins_of(problem.item_arrays),
-        problem,
-        effects.covariate_names,
-        features,
-        effects.feature_names,
-        problem.unbounded_ties(),
-    )
+def _reach(part: Part, entries: int | None) -> Reach:
+    arrays = part.item_arrays
+    if entries is not None:
+        arrays = arrays.span(0, int(np.searchsorted(arrays.offsets[:-1], entries)))
+    return reach_of(arrays, grounded=part.family.has_level)
+
+
+def _outcomes(part: Part) -> Bools:
+    return np.array(outcomes_of(part.item_arrays))
+
+
+def _wins(part: Part) -> Floats:
+    return wins_of(part.item_arrays)
+
+
+def _results_across(part: Part, groups: Ints, strays: Bools) -> csr_array:
+    return results_across(part.item_arrays, groups, strays)

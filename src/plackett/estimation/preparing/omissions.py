@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plackett.estimation.settings import Settings
+from plackett.estimation.options import FitOptions
 from plackett.rankings.arrays import TIED, RankingArrays
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
@@ -23,7 +23,7 @@ class Omissions:
     def __add__(self, other: "Omissions") -> "Omissions":
         return Omissions(**{name: own + getattr(other, name) for name, own in vars(self).items()})
 
-    def notes(self, settings: Settings) -> list[Note]:
+    def notes(self, options: FitOptions) -> list[Note]:
         """What was left out; an error if that is everything."""
         if not self.comparing:
             raise PlackettError(
@@ -40,23 +40,23 @@ class Omissions:
             count = counted(self.alone, "ranking")
             message = f"Left out {count} of a single item, which beats no one."
             notes.append(Note("single-item", message))
-        if settings.ties == "drop":
+        if options.ties == "drop":
             notes.append(Note("ties-dropped", f"Left out {counted(self.ties, 'tie')}."))
         return notes
 
 
-def omitted(arrays: RankingArrays, settings: Settings) -> tuple[Bools, Omissions]:
+def omitted(arrays: RankingArrays, options: FitOptions) -> tuple[Bools, Omissions]:
     """Which rankings a fit leaves out, and why."""
     sizes = arrays.full_sizes() if arrays.unlisted.any() else arrays.sizes
     weightless, single = arrays.weights == 0, sizes < 2
     dropped = weightless | single
     comparing, ties = len(arrays) - int(np.count_nonzero(dropped)), 0.0
-    if settings.ties != "model" and (longest := _longest(arrays, sizes, dropped)) > 2:
+    if options.ties != "model" and (longest := _longest(arrays, sizes, dropped)) > 2:
         raise PlackettError(
-            f"--ties {settings.ties} is for pairs, and a ranking here has {longest} items; "
+            f"--ties {options.ties} is for pairs, and a ranking here has {longest} items; "
             "leave it out, and the ties are modelled"
         )
-    if settings.ties == "drop":
+    if options.ties == "drop":
         tied = arrays.marked(TIED) & ~dropped
         ties = float(arrays.weights[tied].sum())
         dropped |= tied

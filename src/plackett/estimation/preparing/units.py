@@ -1,6 +1,7 @@
 """The independent units behind the rankings of a fit, for the sandwich and the bootstrap."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,6 +19,10 @@ class Units:
     def ranking_weights(self, occurrences: Floats) -> Floats:
         return occurrences if self.contents is None else occurrences @ self.contents
 
+    def totals(self, by_ranking: Any) -> Any:
+        """The rows of the fitted rankings, summed over one occurrence of each unit."""
+        return by_ranking if self.contents is None else self.contents @ by_ranking
+
 
 @dataclass(frozen=True, eq=False)
 class Lineage:
@@ -31,6 +36,12 @@ class Lineage:
 
     def by_ranking(self) -> Units:
         return Units(self.merged_weights, self.pieces)
+
+    def squared_weights(self) -> Floats:
+        """For each fitted ranking, the sum of the squares of the weights that were merged in it."""
+        squares = self.row_weights**2
+        merged = squares if self.kinds is None else np.bincount(self.kinds, squares)
+        return self.by_ranking().ranking_weights(np.asarray(merged, np.float64))
 
     def by_cluster(self, clusters: Ints) -> Units:
         """Units for a cluster number on each ranking of the data."""

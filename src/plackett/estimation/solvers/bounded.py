@@ -10,12 +10,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plackett.estimation.linear import (
-    LEAST_CURVATURE,
-    conjugate_gradients,
-    negligible_residual,
-    without_totals,
-)
 from plackett.estimation.objective import Objective
 from plackett.estimation.solvers.newton import (
     LONGEST_OWN_STEP,
@@ -25,8 +19,13 @@ from plackett.estimation.solvers.newton import (
     has_settled,
     line_search,
 )
-from plackett.models.protocol import Expansion
-from plackett.models.sums import inner
+from plackett.linalg.conjugate_gradients import (
+    LEAST_CURVATURE,
+    conjugate_gradients,
+    negligible_residual,
+    without_totals,
+)
+from plackett.linalg.expansion import Expansion, inner
 from plackett.rankings.graphs import Partition
 from plackett.support.progress import progress
 from plackett.support.types import Bools, Floats
@@ -172,7 +171,7 @@ def _seeing_only_gaps(here: Expansion, gauge: Partition) -> Expansion:
 
 
 def _model_at(objective: Objective, point: Floats, here: Expansion, bound: float) -> _Model:
-    partition = objective.penalty.partition
+    partition = objective.partition
     n_items, pull = len(partition.labels), here.gradient.copy()
     scores, curvature = partition.centred(point[:n_items]), np.maximum(here.diagonal, 1e-150)
     give = 1 / curvature[:n_items]

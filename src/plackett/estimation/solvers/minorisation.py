@@ -1,20 +1,21 @@
 """Hunter's MM for `luce` and Henderson's EM for the geometric models.
 
 Both replace the log-likelihood by Σ c_i x_i − ρ_i f(x_i), a lower bound that separates by item,
-with f = exp or softplus. The gradient is c − ρ f′, so one pass gives ρ. Normal priors are bounded
+with f = exp or softplus. The gradient is c − ρ f′, so one pass gives ρ. Other priors are bounded
 by a quadratic in the same way. Pairs of updates are extrapolated (Varadhan and Roland's SQUAREM)
 where that is no worse. Small updates do not show that the maximum is near, so Newton's step is the
 judge of that.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.special import expit
 
-from plackett.estimation.linear import InformationSolver
 from plackett.estimation.objective import Objective
 from plackett.estimation.solvers.newton import TOLERANCE, Solution
-from plackett.models.protocol import Expansion
-from plackett.models.sums import inner
+from plackett.linalg.expansion import Expansion, inner
+from plackett.priors.conjugate import Conjugate
 from plackett.rankings.arrays import BELOW, FIRST, OPENS, TAIL, RankingArrays
 from plackett.support.progress import progress
 from plackett.support.types import Floats
@@ -32,14 +33,18 @@ def wins_of(arrays: RankingArrays) -> Floats:
     return np.bincount(arrays.entries, weights, arrays.n_items) + arrays.weights[has_first].sum()
 
 
-def _update(objective: Objective, wins: Floats, point: Floats) -> tuple[Floats, float]:
+def _update(
+    objective: Objective, wins: Floats, ridge: Floats, point: Floats
+) -> tuple[Floats, float]:
     """The maximum of the lower bound at this point, and the objective's value at this point."""
-    penalty, data = objective.penalty, objective.likelihood.expand(point)
-    prior = penalty.expand(point)
-    gradient = data.gradient + prior.gradient
-    chosen = wins + penalty.pseudo_wins
-    expected = np.maximum(chosen - data.gradient - penalty.conjugate(point)[1], 1e-300)
-    ridge, move = penalty.quadratic_bound(), np.zeros(len(point))
+    data = objective.likelihood.expand(point)
+    whole, expected = objective.with_priors(data, point), wins - data.gradient
+    gradient, chosen, move = whole.gradient, wins, np.zeros(len(point))
+    for prior in objective.priors:
+        if isinstance(prior, Conjugate):
+            chosen = chosen + prior.pseudo_wins
+            expected += prior.pseudo_wins - prior.expand(point).gradient
+    expected = np.maximum(expected, 1e-300)
     theta, stays = (expit(point), expit(-point)) if objective.has_level else (0.0, 1.0)
     if not ridge.any():
         move = np.log(chosen / expected)
@@ -54,12 +59,12 @@ def _update(objective: Objective, wins: Floats, point: Floats) -> tuple[Floats, 
             move += np.clip(change, -1, 1)
             if np.abs(change).max() <= 1e-6 * np.abs(move).max():
                 break
-    return point + move, data.value + prior.value
+    return point + move, whole.value
 
 
 def _distance_left(objective: Objective, point: Floats) -> tuple[float, Expansion]:
     here = objective.expand(point)
-    step, solved = InformationSolver(objective).at(point, here)(here.gradient, 1e-3)
+    step, solved = objective.factor(point, here).solve(here.gradient, 1e-3)
     return (float(np.abs(step).max()) if solved else np.inf), here
 
 
@@ -67,10 +72,11 @@ def minorise_maximise(
     objective: Objective, start: Floats, wins: Floats, *, max_iterations: int = MAX_ITERATIONS
 ) -> Solution:
     point, longest, worth_checking = start, 4.0, TOLERANCE
+    update = partial(_update, objective, wins, objective.curvature_bound())
     with progress("Fitting") as advance:
         for iteration in range(1, max_iterations + 1):
-            once, _ = _update(objective, wins, point)
-            twice, value = _update(objective, wins, once)
+            once, _ = update(point)
+            twice, value = update(once)
             if objective.gauge is not None:
                 once, twice = objective.gauge.centred(once), objective.gauge.centred(twice)
             move, bend = once - point, twice - 2 * once + point
@@ -84,7 +90,7 @@ def minorise_maximise(
             stretch = float(np.clip(ratio, 1, longest))
             with np.errstate(all="ignore"):  # An extrapolation may be absurd; it is then rejected.
                 leap = point + 2 * stretch * move + stretch**2 * bend
-                landed, leap_value = _update(objective, wins, leap)
+                landed, leap_value = update(leap)
             if leap_value >= value - 1e-13 * abs(value) and np.isfinite(landed).all():
                 point, longest = landed, longest * (4 if stretch == longest else 1)
             else:

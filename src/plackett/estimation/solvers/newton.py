@@ -6,11 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from plackett.estimation.linear import InformationSolver
 from plackett.estimation.objective import Objective
 from plackett.estimation.solvers.quasi_newton import quick_steps
-from plackett.models.protocol import Expansion
-from plackett.models.sums import inner
+from plackett.linalg.expansion import Expansion, inner
 from plackett.support.progress import progress
 from plackett.support.types import Floats
 
@@ -81,10 +79,9 @@ def newton(
     Give `negligible_gain` where a finite maximum has not been proved.
     """
     point, here = start, objective.expand(start)
-    solver, watch = InformationSolver(objective), RunawayWatch(negligible_gain)
-    previous, taken = np.inf, 0
+    watch, previous, taken, method = RunawayWatch(negligible_gain), np.inf, 0, None
     with progress("Fitting") as advance:
-        if solver.method == "diagonal" and negligible_gain is None:
+        if not objective.hints.dense_is_cheaper and negligible_gain is None:
             opening = quick_steps(
                 objective, point, here, longest=LONGEST_OWN_STEP, shortest=tolerance / 4
             )
@@ -94,8 +91,10 @@ def newton(
         for iteration in range(taken + 1, max_iterations + 1):
             # An item stranded where the likelihood is flat must not be flung far past its place.
             damping = np.maximum(np.abs(here.gradient) / LONGEST_OWN_STEP - here.diagonal, 0)
-            solve = solver.at(point, here, damping if damping.any() else None)
-            step, solved = solve(here.gradient, _accuracy(previous, tolerance))
+            factor = objective.factor(point, here, damping if damping.any() else None)
+            factor.method = method or factor.method  # What failed at one point would at the next.
+            step, solved = factor.solve(here.gradient, _accuracy(previous, tolerance))
+            method = factor.method
             length, gain = float(np.abs(step).max()), inner(here.gradient, step)
             if solved and has_settled(length, previous, tolerance):
                 return Solution(point + step, here.value + gain / 2, True, iteration)

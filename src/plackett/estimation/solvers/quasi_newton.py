@@ -9,10 +9,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from plackett.estimation.linear import LEAST_CURVATURE, without_totals
 from plackett.estimation.objective import Objective
-from plackett.models.protocol import Expansion
-from plackett.models.sums import inner
+from plackett.linalg.conjugate_gradients import LEAST_CURVATURE, without_totals
+from plackett.linalg.expansion import Expansion, inner
 from plackett.support.types import Floats
 
 Secant = tuple[Floats, Floats, float]  # a step, the gradient's fall along it, and their product

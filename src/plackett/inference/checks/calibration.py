@@ -5,16 +5,17 @@ the first of the two arrives. So every pair with a ranked member has its head-to
 or no tail. Davidson's model has that only for lone pairs; its longer rankings are simulated.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from plackett.estimation.estimate import Estimate
+from plackett.models.family import Family, LogTie
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import TAIL, TIED, RankingArrays
+from plackett.rankings.transforms import reversed_order
 from plackett.support.types import Floats, Ints
 
 MOST_PAIRS = 400_000
@@ -41,28 +42,27 @@ class _Pairs:
 
 
 def calibration(estimate: Estimate) -> list[Group]:
-    problem = estimate.evidence.problem
-    assert problem is not None
-    values = estimate.parameters[: problem.n_items]
-    if problem.guises is not None:
-        slopes = estimate.parameters[-len(problem.guises.values) :]
-        values = values[problem.guises.items] + slopes @ problem.guises.values
-    return calibration_of(problem.model.name, values, estimate.log_tie, problem.arrays)
+    part = estimate.dataset.part
+    return calibration_of(
+        part.family, part.entry_scores(estimate.parameters), estimate.log_tie, part.arrays
+    )
 
 
 def calibration_of(
-    model: str, values: Floats, log_tie: Mapping[int, float], arrays: RankingArrays
+    family: Family, values: Floats, log_tie: LogTie, arrays: RankingArrays
 ) -> list[Group]:
     """The rankings are as fitted, so worst first for the reverse model."""
     rng = np.random.default_rng(0)
     arrays = _sample(arrays, rng).with_everything_listed(purpose="checking the fit")
-    seen, simulated = _pairs(model, values, log_tie, arrays, rng), None
-    if log_tie and arrays.longest > 2:
-        simulated = _pairs(model, values, log_tie, _replica(values, log_tie, arrays, rng), rng)
-    has_ties = model.startswith("geometric") or bool(log_tie)
+    seen, simulated = _pairs(family, values, log_tie, arrays, rng), None
+    family = family.in_field(arrays.longest, log_tie)
+    if not family.pairs_ignore_others and arrays.longest > 2:
+        simulated = _pairs(
+            family, values, log_tie, _replica(family, values, log_tie, arrays, rng), rng
+        )
     return [
         group
-        for outcome in (("win", "tie") if has_ties else ("win",))
+        for outcome in (("win", "tie") if family.takes_ties else ("win",))
         for group in _groups(outcome, seen, simulated)
     ]
 
@@ -78,17 +78,17 @@ def _sample(arrays: RankingArrays, rng: np.random.Generator) -> RankingArrays:
 
 
 def _replica(
-    values: Floats, log_tie: Mapping[int, float], arrays: RankingArrays, rng: np.random.Generator
+    family: Family, values: Floats, log_tie: LogTie, arrays: RankingArrays, rng: np.random.Generator
 ) -> RankingArrays:
-    """The same sets, several times over, ranked as deep as they were by Davidson's model."""
+    """The same sets, several times over, ranked by the model as deep as they were."""
     copies = arrays.take(
         np.tile(np.arange(len(arrays)), 1 + _SIMULATED_ENTRIES // len(arrays.entries))
     )
     top = np.bincount(copies.owners()[copies.marks != TAIL], minlength=len(copies))
     drawn, _ = simulate(
-        values, copies.offsets, copies.entries, rng, model="davidson", log_tie=log_tie, top=top
+        family, values, copies.offsets, copies.entries, rng, log_tie=log_tie, top=top
     )
-    return replace(drawn, weights=copies.weights)
+    return replace(reversed_order(drawn) if family.reverse else drawn, weights=copies.weights)
 
 
 def _positions(arrays: RankingArrays, rng: np.random.Generator) -> tuple[Ints, Ints]:
@@ -107,9 +107,9 @@ def _positions(arrays: RankingArrays, rng: np.random.Generator) -> tuple[Ints, I
 
 
 def _pairs(
-    model: str,
+    family: Family,
     values: Floats,
-    log_tie: Mapping[int, float],
+    log_tie: LogTie,
     arrays: RankingArrays,
     rng: np.random.Generator,
 ) -> _Pairs:
@@ -117,12 +117,7 @@ def _pairs(
     buckets = np.cumsum(arrays.marks != TIED)
     tied = buckets[first] == buckets[second]
     ahead, behind = values[arrays.entries[first]], values[arrays.entries[second]]
-    if model.startswith("geometric"):
-        tie = ahead + behind
-    else:
-        # Longer rankings may hold no tie of two, and the groups must still be ordered by the gap.
-        tie = (ahead + behind) / 2 + log_tie.get(2, max(log_tie.values(), default=-np.inf))
-    chances = softmax([np.maximum(ahead, behind), tie, np.minimum(ahead, behind)], axis=0)
+    chances = family.pair_chances(np.maximum(ahead, behind), np.minimum(ahead, behind), log_tie)
     won = ~tied * (1 + np.sign(ahead - behind)) / 2  # Of two equals, either is the stronger.
     return _Pairs(
         arrays.weights[arrays.owners()[first]],

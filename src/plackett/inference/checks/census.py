@@ -4,24 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plackett.models.existence import Reach, reach_of
 from plackett.rankings.arrays import BELOW, FIRST, MIDDLE, OPENS, TAIL, TIED, RankingArrays
-from plackett.rankings.graphs import Partition, appearances, components, largest_first
+from plackett.rankings.graphs import appearances, components
 from plackett.support.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """Counts are weighted. Those from `active` on are of the rankings that compare items."""
+    """Counts are weighted. Those from `compared` on are of the rankings that compare items."""
 
     sizes: dict[int, float]  # the items that take part in a ranking, to the rankings of that size
     tie_sizes: dict[int, float]
     with_ties: float
     with_tails: float
     compared: RankingArrays
-    active: Ints
-    partition: Partition
-    reach: Reach  # over the active items
+    membership: Ints  # as `components` gives it
     counts: Floats  # for every item
     beat_someone: Bools
     lost_to_someone: Bools
@@ -61,26 +58,16 @@ def _records(arrays: RankingArrays) -> tuple[Bools, Bools]:
     return seen(above, has_first), seen(below, has_below)
 
 
-def _reach_among(arrays: RankingArrays, active: Ints) -> Reach:
-    reach = reach_of(arrays)
-    reach.groups = reach.groups[active]
-    return reach
-
-
 def census_of(arrays: RankingArrays) -> Census:
     weights, says_something = arrays.weights, arrays.comparing()
     compared = arrays if says_something.all() else arrays.take(np.flatnonzero(says_something))
-    membership = components(compared)
-    active = np.flatnonzero(membership >= 0)
     return Census(
         _tally(arrays.full_sizes(), weights),
         _tie_sizes(arrays),
         float(weights[arrays.marked(TIED) | (arrays.unlisted == FIRST)].sum()),
         float(weights[arrays.marked(TAIL) | (arrays.unlisted == BELOW)].sum()),
         compared,
-        active,
-        Partition(largest_first(membership[active])),
-        _reach_among(compared, active),
+        components(compared),
         appearances(compared),
         *_records(compared),
     )

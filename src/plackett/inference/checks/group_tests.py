@@ -14,14 +14,11 @@ from scipy.linalg import null_space
 from scipy.sparse import block_diag, csr_array, diags_array, hstack
 from scipy.special import chdtrc, fdtrc
 
+from plackett.estimation.preparing.scatter import PartScatter
 from plackett.estimation.preparing.units import Units
 from plackett.inference.checks.pooling import Hypothesis, Shared
-from plackett.inference.covariance.curvature import Curvature
-from plackett.inference.covariance.sandwich import UnitGradients
-from plackett.inference.covariance.standard_errors import FEW_UNITS
-from plackett.models.sums import indicator
-from plackett.rankings.arrays import ABSENT
-from plackett.rankings.graphs import appearances
+from plackett.inference.covariance.leverage import FEW_UNITS, Holdings
+from plackett.linalg.expansion import indicator
 from plackett.support.types import Floats, Ints
 
 MAX_WALD_UNKNOWNS = 3000
@@ -56,12 +53,11 @@ class WithheldError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Scatter:
-    """What a Wald test needs of one group."""
+class GroupUnits:
+    """The independent units of one group."""
 
-    curvature: Curvature
     units: Units
-    numbers: Ints  # of its units, in a numbering that all groups share
+    numbers: Ints  # in a numbering that all groups share
 
 
 def likelihood_ratio(hypothesis: Hypothesis) -> GroupTest:
@@ -80,16 +76,14 @@ def is_rough(hypothesis: Hypothesis) -> bool:
     """
     if hypothesis.groups[0].components is None:
         return False
-    counts = []
-    for group in hypothesis.groups:
-        assert group.estimate.evidence.problem is not None
-        counts.append(appearances(group.estimate.evidence.problem.item_arrays))
+    datasets = [group.estimate.dataset for group in hypothesis.groups]
+    counts = [dataset.counts[dataset.roster.active] for dataset in datasets]
     shared = np.bincount(hypothesis.keys)[hypothesis.keys] > 1
     bias = (1.5 / np.concatenate(counts))[shared].sum()
     return bool(bias > _MOST_BIAS * np.sqrt(2 * hypothesis.degrees_of_freedom))
 
 
-def wald(hypothesis: Hypothesis, scatters: Sequence[Scatter], unit: str) -> GroupTest:
+def wald(hypothesis: Hypothesis, scatters: Sequence[GroupUnits], unit: str) -> GroupTest:
     """`unit` is the plural of what is independent, for messages."""
     groups, df = hypothesis.groups, hypothesis.degrees_of_freedom
     too_few = f"there are too few {unit} for its {df:,} degrees of freedom"
@@ -98,7 +92,7 @@ def wald(hypothesis: Hypothesis, scatters: Sequence[Scatter], unit: str) -> Grou
     weights[numbers] = np.concatenate([scatter.units.weights for scatter in scatters])
     if weights.sum() < df + _LEAST_DENOMINATOR:
         raise WithheldError(too_few)
-    if sum(len(scatter.curvature.unknowns) for scatter in scatters) > MAX_WALD_UNKNOWNS:
+    if sum(len(group.estimate.solution.unknowns) for group in groups) > MAX_WALD_UNKNOWNS:
         raise WithheldError(f"the groups have more than {MAX_WALD_UNKNOWNS:,} parameters in all")
     joined = indicator(numbers).T  # A cluster's rows in several groups become one.
     pairs = list(zip(groups, scatters, strict=True))
@@ -124,18 +118,12 @@ def wald(hypothesis: Hypothesis, scatters: Sequence[Scatter], unit: str) -> Grou
     return GroupTest("wald", statistic, df, denominator, float(fdtrc(df, denominator, statistic)))
 
 
-def _holdings(group: Shared, scatter: Scatter) -> csr_array:
+def _holdings(group: Shared, own: GroupUnits) -> csr_array:
     """How many rankings of each item one occurrence of each unit holds; a feature is in all."""
-    assert group.estimate.evidence.problem is not None
-    arrays, size = group.estimate.evidence.problem.item_arrays, len(group.places)
-    everything = (
-        np.ones(len(arrays), bool) if group.components is None else arrays.unlisted != ABSENT
-    )
-    holds = csr_array(everything[:, None] * 1.0) @ csr_array(np.ones((1, size)))
-    if group.components is not None:
-        listed = np.repeat(1.0 * ~everything, arrays.sizes)
-        holds += csr_array((listed, arrays.entries, arrays.offsets), (len(arrays), size))
-    return holds if scatter.units.contents is None else scatter.units.contents @ holds
+    by_item = group.components is not None
+    held = Holdings.of(group.estimate.dataset.part.item_arrays, own.units, by_item=by_item)
+    every = csr_array(held.every[:, None]) @ csr_array(np.ones((1, len(group.places))))
+    return every + held.listed if by_item else every
 
 
 def _small_sample(holdings: csr_array, weights: Floats, contrasts: Floats) -> tuple[float, float]:
@@ -150,12 +138,14 @@ def _small_sample(holdings: csr_array, weights: Floats, contrasts: Floats) -> tu
     return kept, kept * df * (df + 1) / variance
 
 
-def _influence(group: Shared, scatter: Scatter) -> tuple[csr_array, Floats]:
+def _influence(group: Shared, own: GroupUnits) -> tuple[csr_array, Floats]:
     """Each unit's gradient as a row, and the map from such a row to the shared values."""
-    objective, unknowns = scatter.curvature.objective, scatter.curvature.unknowns
-    terms = objective.likelihood.by_ranking(objective.parameters(unknowns))
-    gradients = UnitGradients.of(terms, scatter.units)
-    moves = objective.parameters(scatter.curvature.inverse[:, group.places]).T
-    moves /= group.scales[:, None]
+    estimate, objective = group.estimate, group.estimate.objective
+    gradients = PartScatter(estimate.dataset.part, estimate.parameters).gradients(own.units)
+    unknowns = estimate.solution.unknowns
+    inverse = objective.factor(unknowns, objective.expand(unknowns)).cholesky.inverse()
+    moves = objective.score_map.forward(inverse[:, group.places]).T / group.scales[:, None]
     rows = hstack([gradients.sparse, csr_array(gradients.loadings)], format="csr")
-    return rows, np.hstack([moves, moves @ gradients.factors.T])
+    return diags_array(np.sqrt(gradients.weights)) @ rows, np.hstack(
+        [moves, moves @ gradients.factors.T]
+    )

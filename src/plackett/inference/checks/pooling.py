@@ -16,12 +16,11 @@ from scipy.sparse.linalg import lsqr
 
 from plackett.estimation.estimate import Estimate
 from plackett.estimation.objective import Objective, SolveHints
-from plackett.estimation.priors import NONE, Penalty
 from plackett.estimation.solvers.newton import Solution, newton
-from plackett.models.protocol import Expansion
-from plackett.models.sums import indicator
+from plackett.linalg.expansion import Expansion, indicator
 from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats, Ints
+from plackett.terms.score_map import plain_map
 
 _MOST_DENSE = 300
 
@@ -89,11 +88,10 @@ class Hypothesis:
         own = np.delete(np.arange(ends[-1]), places)
         matrix = vstack([common.T @ indicator(places, ends[-1]), indicator(own, ends[-1])]).T
         pooled = _Pooled(objectives, csr_array(matrix), ends[:-1], len(partition.labels))
-        nowhere = np.zeros(len(partition), bool)
-        flat = Penalty(NONE, partition, nowhere, nowhere, np.empty(0, bool), np.empty(0))
         least_weight = min(objective.hints.least_weight for objective in objectives)
         hints = SolveHints(pooled.n_parameters <= _MOST_DENSE, least_weight=least_weight)
-        objective = Objective(pooled, flat, objectives[0].gauge is None, hints)
+        identity = plain_map(pooled.n_items, pooled.n_parameters - pooled.n_items)
+        objective = Objective(pooled, identity, partition, objectives[0].gauge is None, hints)
         return newton(objective, pooled.start())
 
 

@@ -3,11 +3,12 @@
 A weight is a frequency, so the copies of one ranking fall into folds independently.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from plackett.models.family import Family, LogTie
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import FIRST, OPENS, TAIL, RankingArrays
 from plackett.support.types import Floats, Ints
@@ -111,7 +112,7 @@ def observed_buckets(arrays: RankingArrays) -> float:
 
 
 def simulated_buckets(
-    model: str, parameters: Floats, log_tie: Mapping[int, float], arrays: RankingArrays, seed: int
+    family: Family, parameters: Floats, log_tie: LogTie, arrays: RankingArrays, seed: int
 ) -> tuple[float, float, float]:
     """The model's mean number of buckets on the same sets, and its 95% range for so much data."""
     arrays = arrays.take(np.flatnonzero(arrays.weights))
@@ -124,7 +125,7 @@ def simulated_buckets(
     sources = np.repeat(np.arange(len(arrays)), copies)
     sets, rng, top = arrays.take(sources), np.random.default_rng(seed), _tops(arrays)[sources]
     drawn, _ = simulate(
-        parameters, sets.offsets, sets.entries, rng, model=model, log_tie=log_tie, top=top
+        family, parameters, sets.offsets, sets.entries, rng, log_tie=log_tie, top=top
     )
     counts = _buckets(drawn).astype(np.float64)
     means = np.bincount(sources, counts) / copies

@@ -1,84 +1,81 @@
-"""The covariance of the reported values, in the forms that different sizes of fit allow."""
+"""The covariance of the reported values, in the forms that different sizes of fit allow.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
+Given several covariances, each score and each gap takes the largest of its variances.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
+from plackett.linalg.dense import gap_variances
+from plackett.linalg.expansion import Operator
+from plackett.support.errors import PlackettError
 from plackett.support.types import Floats
 
 MAX_DENSE = 4000
-# A gap's variance is a difference. What rounding may have lost of it is added back, so that a gap
-# lost beside far larger variances comes out unsure and not exact.
-_ROUNDING = 4 * np.finfo(float).eps
-
-
-def gap_variances(matrix: Floats) -> Floats:
-    own = np.diag(matrix) * (1 + _ROUNDING)
-    gaps = (own[:, None] + own - 2 * matrix).clip(min=0)
-    np.fill_diagonal(gaps, 0)
-    return gaps
 
 
 @dataclass(frozen=True, eq=False)
 class Dense:
-    """Given several matrices, each score and each gap takes the largest of its variances.
+    """The matrices need only be right for gaps.
 
-    With `centred`, the variances of the reported values, the matrices need only be right for gaps.
     Centring spreads one barely measured item's variance over all, where it would drown their gaps.
     """
 
-    matrices: tuple[Floats, ...]
-    centred: Floats | None = None
-
-    @cached_property
-    def variances(self) -> Floats:
-        if self.centred is not None:
-            return self.centred
-        return np.max([np.diag(matrix) for matrix in self.matrices], axis=0).clip(min=0)
+    variances: Floats
+    matrices: tuple[Floats, ...] = ()
 
     def gap_variance(self, one: int, other: int) -> float:
         pair = np.ix_([one, other], [one, other])
         return float(max(gap_variances(m[pair])[0, 1] for m in self.matrices)) * (one != other)
 
+    def with_root(self, root: Floats) -> "Dense":
+        """With R Rᵀ as one more covariance."""
+        matrix = root @ root.T
+        return Dense(np.maximum(self.variances, np.diag(matrix)), (*self.matrices, matrix))
 
-@dataclass(frozen=True, eq=False)
-class Factored:
-    """F Fᵀ + diag(extra) for each factor F, and the largest of them as above."""
 
-    factors: tuple[Floats, ...]
-    extra: Floats
-
-    @cached_property
-    def variances(self) -> Floats:
-        return np.max([np.einsum("ij,ij->i", f, f) for f in self.factors], axis=0) + self.extra
-
-    def gap_variance(self, one: int, other: int) -> float:
-        spread = max(float(((f[one] - f[other]) ** 2).sum()) for f in self.factors)
-        return spread + float(self.extra[one] + self.extra[other]) * (one != other)
+class Products(Protocol):
+    def operators(self) -> Sequence[Operator]:
+        """Multiplication by each covariance."""
 
 
 @dataclass(frozen=True, eq=False)
 class MatrixFree:
-    """Estimated variances, and an exact solve for each gap that is asked for."""
+    """Variances, which may be estimates, and an exact answer for each gap that is asked for."""
 
     variances: Floats
-    operators: Callable[[], list[Callable[[Floats], Floats]]]
+    products: Products | None = None
+    roots: tuple[Floats, ...] = ()  # each R stands for R Rᵀ + diag(extra)
+    extra: Floats | None = None
 
     def gap_variance(self, one: int, other: int) -> float:
+        if self.products is None and not self.roots:
+            raise PlackettError(
+                "a contrast in a fit of this many items needs its rankings, which lay in "
+                "shards and "
+                "were not kept; use the table's errors, or fit the rankings in one process"
+            )
         gap = np.zeros(len(self.variances))
         gap[one] += 1
         gap[other] -= 1
-        images = [apply(gap) for apply in self.operators()]
-        return float(max(0.0, *(image[one] - image[other] for image in images)))
+        extra = 0.0 if self.extra is None else self.extra @ gap**2
+        found = [((gap @ root) ** 2).sum() + extra for root in self.roots]
+        found += [
+            gap @ apply(gap) for apply in (self.products.operators() if self.products else ())
+        ]
+        return float(max(0.0, *found))
+
+    def with_root(self, root: Floats) -> "MatrixFree":
+        variances = np.maximum(self.variances, np.einsum("ij,ij->i", root, root))
+        return replace(self, variances=variances, roots=(*self.roots, root))
 
 
-Covariance: TypeAlias = Dense | Factored | MatrixFree
+Covariance: TypeAlias = Dense | MatrixFree
 
 
-def from_factors(factors: tuple[Floats, ...], extra: Floats) -> Covariance:
-    if len(extra) > MAX_DENSE:
-        return Factored(factors, extra)
-    return Dense(tuple(factor @ factor.T + np.diag(extra) for factor in factors))
+def no_covariance(size: int) -> Covariance:
+    """One to which roots can be added."""
+    return Dense(np.zeros(size)) if size <= MAX_DENSE else MatrixFree(np.zeros(size))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from plackett.inference.covariance.forms import Covariance, Dense, gap_variances
+from plackett.inference.covariance.forms import Covariance, Dense
+from plackett.linalg.dense import gap_variances
 from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats
 

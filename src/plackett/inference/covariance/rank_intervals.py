@@ -7,8 +7,10 @@ from intervals that cover every gap together.
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
-from plackett.inference.covariance.forms import Covariance, Dense, gap_variances
+from plackett.inference.covariance.forms import Covariance, Dense
+from plackett.linalg.dense import gap_variances
 from plackett.rankings.graphs import Partition
 from plackett.support.compiled import kernel
 from plackett.support.threads import in_threads
@@ -33,6 +35,13 @@ def _count_above(values: Floats, thresholds: Floats, partition: Partition) -> In
 def ranks_of(scores: Floats, partition: Partition) -> Ints:
     """Ranks within components; scores that differ only by rounding share one."""
     return 1 + _count_above(scores, scores + _SAME_SCORE, partition)
+
+
+def widened(critical: float, degrees_of_freedom: float) -> float:
+    """The point of Student's t that has the same tail as this point of the normal."""
+    if degrees_of_freedom == np.inf:
+        return critical
+    return float(-stdtrit(degrees_of_freedom, ndtr(-critical)))
 
 
 def _bonferroni(comparisons: float) -> float:
@@ -72,12 +81,15 @@ def _simulated_quantile(matrix: Floats, inverse_errors: Floats) -> float:
 
 
 def rank_intervals(
-    scores: Floats, partition: Partition, covariance: Covariance
+    scores: Floats, partition: Partition, covariance: Covariance, degrees_of_freedom: float = np.inf
 ) -> tuple[Ints, Ints]:
     size = len(scores)
     if not isinstance(covariance, Dense):
         # Intervals that hold all the scores hold all the gaps, whatever the correlations.
-        margins = _bonferroni(size) * np.sqrt(covariance.variances[:size]) + _SAME_SCORE
+        margins = (
+            widened(_bonferroni(size), degrees_of_freedom) * np.sqrt(covariance.variances[:size])
+            + _SAME_SCORE
+        )
         above = _count_above(scores - margins, scores + margins, partition)
         below = _count_above(-scores - margins, -scores + margins, partition)
         return 1 + above, partition.sizes[partition.labels] - below
@@ -96,7 +108,7 @@ def rank_intervals(
                 centre = Partition(partition.labels[order]).centred
                 quantile = _simulated_quantile(centre(centre(matrix).T), inverse)
                 critical = min(max(quantile, NORMAL_QUANTILE), most)
-        sure &= gaps > critical * errors + _SAME_SCORE
+        sure &= gaps > widened(critical, degrees_of_freedom) * errors + _SAME_SCORE
     lower, upper = np.empty((2, size), np.int64)
     lower[order], upper[order] = 1 + sure.sum(axis=1), together.sum(axis=1) - sure.sum(axis=0)
     return lower, upper

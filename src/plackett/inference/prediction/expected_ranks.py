@@ -1,10 +1,11 @@
 """Expected ranks. Tied items share the mean of their places."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import Chebyshev
 
+from plackett.models.family import Family, LogTie
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import OPENS
 from plackett.support.types import Floats
@@ -33,32 +34,23 @@ def sum_over_rivals(term: Callable[[Floats, Floats], Floats], values: Floats) ->
     return np.concatenate(sums)[inverse]
 
 
-def _margin(model: str, own: Floats, rival: Floats) -> Floats:
-    """P(the rival is ahead) − P(the rival is behind)."""
-    margin = np.tanh((rival - own) / 2)
-    if model == "luce":
-        return margin
-    tie_odds = 1 / (np.exp(-own.clip(-600, 600)) + np.exp(-rival.clip(-600, 600)))
-    return margin / (1 + tie_odds) * (1 if model == "geometric" else -1)
-
-
-def ranks_from_pairs(model: str, draws: Floats) -> Floats:
-    """Exact ranks in the models of waiting times, where two items' order ignores the others."""
+def ranks_from_pairs(family: Family, draws: Floats) -> Floats:
+    """Exact ranks, in a family where two items' order ignores the others."""
     k = draws.shape[1]
     if len(draws) == 1:
-        margins = sum_over_rivals(lambda own, rival: _margin(model, own, rival), draws[0])
+        margins = sum_over_rivals(family.pair_margin, draws[0])
     else:
         margins = np.zeros(k)
         for block in np.array_split(draws, 1 + draws.size // _BLOCK):
             for i in range(k - 1):
-                against = _margin(model, block[:, i : i + 1], block[:, i + 1 :]).sum(axis=0)
+                against = family.pair_margin(block[:, i : i + 1], block[:, i + 1 :]).sum(axis=0)
                 margins[i] += against.sum() / len(draws)
                 margins[i + 1 :] -= against / len(draws)
     return (k + 1 + margins) / 2
 
 
 def simulated_ranks(
-    model: str, draws: Floats, log_tie: Mapping[int, float], trials: int, rng: np.random.Generator
+    family: Family, draws: Floats, log_tie: LogTie, trials: int, rng: np.random.Generator
 ) -> Floats:
     """Mean ranks over at least this many trials, the same number for each row of `draws`."""
     k, trials = draws.shape[1], -(-trials // len(draws)) * len(draws)
@@ -66,7 +58,7 @@ def simulated_ranks(
     for start in range(0, trials, step):
         values = draws[np.arange(start, min(start + step, trials)) % len(draws)].ravel()
         offsets, entries = np.arange(0, len(values) + 1, k), np.arange(len(values))
-        arrays, slots = simulate(values, offsets, entries, rng, model=model, log_tie=log_tie)
+        arrays, slots = simulate(family, values, offsets, entries, rng, log_tie=log_tie)
         opens = np.flatnonzero(arrays.marks == OPENS)
         sizes = np.diff(opens, append=len(values))
         sums += np.bincount(slots, np.repeat(opens % k + (sizes + 1) / 2, sizes), k)

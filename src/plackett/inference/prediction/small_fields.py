@@ -1,13 +1,12 @@
 """Exact predictions of the tie models, by following probability through every subset of a field.
 
-Both models choose the set B from those remaining with a weight that depends on B alone. A subset
+They choose the set B from those remaining with a weight that depends on B alone. A subset
 is an integer, with a bit for each item.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
+from plackett.models.family import Family, LogTie
 from plackett.support.compiled import kernel
 from plackett.support.types import Floats
 
@@ -55,16 +54,15 @@ def _follow(draws: Floats, counts: Floats, divisors: Floats, bonuses: Floats, su
 
 
 def exact_prediction(
-    model: str, draws: Floats, log_tie: Mapping[int, float]
-) -> tuple[Floats, Floats, Floats, float]:
-    """Win, share of first, expected rank and the chance of a tie for first, averaged over draws."""
+    family: Family, draws: Floats, log_tie: LogTie
+) -> tuple[Floats, Floats, Floats, Floats, float] | None:
+    """The fields of a `Prediction`, averaged over draws; None if the family has no such weights."""
     k = draws.shape[1]
     members = (np.arange(1 << k)[:, None] >> np.arange(k) & 1).astype(np.float64)
     counts = members.sum(axis=1)
-    divisors, bonuses = np.ones(1 << k), np.zeros(1 << k)
-    if model == "davidson":
-        by_size = np.array([0.0, 0.0, *(log_tie.get(size, -np.inf) for size in range(2, k + 1))])
-        divisors, bonuses = counts, by_size[counts.astype(int)]
+    if (weights := family.subset_weights(counts, log_tie)) is None:
+        return None
+    divisors, bonuses = weights
 
     def followed(parameters: Floats) -> Floats:
         sums = np.zeros((4, 1 << k))
@@ -73,7 +71,8 @@ def exact_prediction(
 
     sums = followed(draws)
     winners, first, ranks = sums[_WINNER], sums[_FIRST], sums[_PLACE] @ members
-    if model == "geometric-reverse":
+    if family.reverse:
         # Waiting longest, again and again, is succeeding first with success and failure swapped.
         winners, first, ranks = followed(-draws)[_WINNER], sums[_LAST], k + 1 - ranks
-    return winners[1 << np.arange(k)], first @ members, ranks, float(first[counts > 1].sum())
+    singles, tie = 1 << np.arange(k), float(first[counts > 1].sum())
+    return winners[singles], first[singles], first @ members, ranks, tie

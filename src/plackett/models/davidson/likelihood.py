@@ -8,9 +8,10 @@ from copy import copy
 
 import numpy as np
 
+from plackett.linalg.expansion import Expansion
 from plackett.models.davidson.pairs import Pairs
 from plackett.models.davidson.stages import Stages, log_binomial
-from plackett.models.protocol import Expansion, RankingTerms
+from plackett.models.protocol import RankingTerms
 from plackett.rankings.arrays import FIRST, OPENS, TIED, RankingArrays
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.linalg.expansion import Expansion
 from plackett.models.davidson.stages import sums_by
-from plackett.models.protocol import Expansion, RankingTerms
+from plackett.models.protocol import RankingTerms
 from plackett.rankings.arrays import TIED, RankingArrays
 from plackett.support.compiled import kernel
 from plackett.support.threads import in_threads

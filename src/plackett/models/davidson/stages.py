@@ -6,9 +6,10 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import gammaln, softmax
 
+from plackett.linalg.expansion import Expansion
 from plackett.models.chunks import chunks_of
 from plackett.models.davidson import kernels
-from plackett.models.protocol import Expansion, RankingTerms
+from plackett.models.protocol import RankingTerms
 from plackett.rankings.arrays import OPENS, TAIL, TIED, RankingArrays
 from plackett.support.threads import in_threads
 from plackett.support.types import Bools, Floats, Ints

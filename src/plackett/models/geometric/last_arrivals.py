@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logsumexp
 
-from plackett.models.simulation import log_rates
+from plackett.models.geometric.waits import log_rates
 from plackett.support.limits import refuse_above
 from plackett.support.types import Floats
 

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.linalg.expansion import Expansion, folded, inner, summed
 from plackett.models.chunks import chunks_of
-from plackett.models.protocol import Expansion, RankingTerms
-from plackett.models.sums import folded, inner, summed, with_low_rank
+from plackett.models.protocol import RankingTerms
+from plackett.models.sums import with_low_rank
 from plackett.models.waiting.likelihood import Rates, Waiting
 from plackett.rankings.arrays import FIRST, OPENS, TIED, RankingArrays
 from plackett.support.types import Floats

@@ -14,8 +14,9 @@ from copy import copy
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.linalg.expansion import Expansion
 from plackett.models.chunks import chunks_of
-from plackett.models.protocol import Expansion, RankingTerms
+from plackett.models.protocol import RankingTerms
 from plackett.rankings.arrays import ABSENT, MIDDLE, RankingArrays, offsets_of
 from plackett.support.compiled import inlined, kernel
 from plackett.support.errors import PlackettError

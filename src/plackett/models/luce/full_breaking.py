@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.linalg.expansion import Expansion, added
 from plackett.models.chunks import chunks_of
-from plackett.models.protocol import Expansion, RankingTerms
-from plackett.models.sums import added
+from plackett.models.protocol import RankingTerms
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.compiled import inlined, vector_kernel
 from plackett.support.limits import refuse_above

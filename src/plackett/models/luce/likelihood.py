@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from plackett.linalg.expansion import Expansion
 from plackett.models.chunks import chunks_of
-from plackett.models.protocol import Expansion, RankingTerms
+from plackett.models.protocol import RankingTerms
 from plackett.models.waiting.likelihood import Rates, Waiting
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.types import Floats

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from plackett.linalg.expansion import Expansion, added, folded
 from plackett.models.chunks import chunks_of
-from plackett.models.protocol import Expansion, RankingTerms
-from plackett.models.sums import added, folded
+from plackett.models.protocol import RankingTerms
 from plackett.models.waiting import kernels
 from plackett.models.waiting.unlisted import UnlistedTails
 from plackett.rankings.arrays import ABSENT, BELOW, RankingArrays

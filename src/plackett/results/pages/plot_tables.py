@@ -53,8 +53,8 @@ def win_chances(result: Any, labels: list[Label]) -> Floats:
     """The chance that each item beats each other outright; NaN against itself."""
     wins = np.full((len(labels), len(labels)), np.nan)
     for one, other in combinations(range(len(labels)), 2):
-        pair = result.head_to_head(labels[one], labels[other])
-        wins[one, other], wins[other, one] = pair.win, pair.loss
+        _, pair = result._prediction([labels[one], labels[other]])
+        wins[one, other], wins[other, one] = pair.win_outright
     return wins
 
 
@@ -62,12 +62,8 @@ def halves_ties(result: Any) -> bool:
     return bool(getattr(result, "_options", {}).get("ties") == "half")
 
 
-def has_rankings(fit: "Fit") -> bool:
-    return fit._estimate is not None and fit._estimate.evidence.problem is not None
-
-
 def calibration_table(fit: "Fit") -> pl.DataFrame:
-    if fit._estimate is None or not has_rankings(fit):
+    if fit._estimate is None:
         raise PlackettError(
             "this fit does not hold its rankings, as a loaded or a sharded fit does not, so what "
             "happened cannot be counted; fit the data again with plackett.fit"

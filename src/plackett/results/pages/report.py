@@ -12,13 +12,12 @@ from plackett.reporting.answer import answer
 from plackett.reporting.page import Page, Picture, render
 from plackett.reporting.svg import inline_svg
 from plackett.reporting.wording import number
-from plackett.results.coefficients import coefficient_table
-from plackett.results.file_names import check_report_name
 from plackett.results.pages import plot_tables
 from plackett.results.pages.graph_tables import graph_of
-from plackett.results.scales import SCALES
+from plackett.support.file_names import check_report_name
 from plackett.support.files import FilePath, check_writable, written_whole
 from plackett.support.forks import require_polars
+from plackett.support.scales import SCALES
 from plackett.support.text import counted, printable
 
 if TYPE_CHECKING:
@@ -26,19 +25,15 @@ if TYPE_CHECKING:
 
 _TOP, _TOP_HEAD_TO_HEAD = 20, 8
 # After any of these warnings the intervals may be too narrow, so no one is said to lead.
-_DOUBTS = frozenset({"at-bound", "few-clusters", "lost-replicates", "thin-items"})
+_DOUBTS = frozenset(
+    {"at-bound", "doubtful-weights", "few-clusters", "lost-replicates", "prior-pull", "thin-items"}
+)
 _INTERVALS = ("se", "lower", "upper", "rank_lower", "rank_upper")
 # These change what the answer means, so they stand beside it.
-_PROVISOS = frozenset({"features-exact", "held-equal", "unused-cluster"})
+_PROVISOS = frozenset({"features-exact", "held-equal", "thin-leaders", "unused-cluster"})
 _MEANINGS = {
     "log": "Higher is better: a gap of 1 means odds of 2.7 to 1",
     "elo": "Higher is better: a gap of 400 means odds of 10 to 1",
-}
-_MODELS = {
-    "luce": "Plackett-Luce",
-    "geometric": "geometric Plackett-Luce",
-    "geometric-reverse": "reverse geometric Plackett-Luce",
-    "davidson": "Davidson-Luce",
 }
 _METHODS = {"ml": "Newton's", "mm": "MM", "em": "EM"}
 _ERRORS = {"model": "from the model", "larger": "the larger of clustered and plain"}
@@ -55,7 +50,7 @@ def write_fit_report(fit: "Fit", path: FilePath) -> None:
 
 def _page(fit: "Fit") -> Page:
     table = fit.table()  # First, so that the notes about errors are there.
-    coefficients = coefficient_table(fit)
+    coefficients = fit._coefficient_table()
     if not fit.converged:  # Errors mean nothing away from the maximum.
         table = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _INTERVALS)
         coefficients = coefficients.with_columns(se=pl.lit(None, pl.Float64))
@@ -63,7 +58,7 @@ def _page(fit: "Fit") -> Page:
     origin = None if fit._data is None else fit._data._origin
     file, reading = origin or (None, {})
     sizes = f"{counted(fit.n_items, 'item')} from {counted(fit.n_rankings, 'ranking')}"
-    sound_errors = not _DOUBTS & {note.code for note in notes}
+    sound_errors = not _DOUBTS & {note.code for note in notes if note.warning}
     provisos = [note.message for note in notes if note.code in _PROVISOS]
     by_features = any(note.code == "features-exact" for note in notes)
     ties = ", with a tie as half a win." if plot_tables.halves_ties(fit) else ""
@@ -125,7 +120,7 @@ def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:
             halves=plot_tables.halves_ties(fit),
         ),
     )
-    if plot_tables.has_rankings(fit):
+    if fit._estimate is not None:
         yield picture(
             "Observed against predicted",
             "Pairs within the rankings, or a sample of them, grouped by their chances. Points far "
@@ -155,7 +150,7 @@ def _left_out(fit: "Fit") -> str:
 def _facts(fit: "Fit") -> list[tuple[str, str]]:
     steps = counted(fit.iterations, "iteration")
     return [
-        ("Model", _MODELS.get(fit.model, fit.model)),
+        ("Model", fit._family.title),
         ("Method", _METHODS.get(fit.method, fit.method.replace("-", " "))),
         ("Prior", fit.prior),
         ("Errors", _ERRORS.get(fit.errors, fit.errors)),

@@ -1,40 +1,30 @@
-"""A fit as a saved file. Every format that was ever released must go on opening."""
+"""A fit as a saved file. Version 2 adds `degrees_of_freedom`, and rankings beside factors."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from dataclasses import astuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plackett.inference.covariance.forms import Covariance, Dense, Factored, MatrixFree
-from plackett.inference.covariance.uncertainty import Margins, Uncertainty
+from plackett.inference.covariance.curvature import Sandwiches
+from plackett.inference.covariance.forms import Covariance, Dense, MatrixFree
+from plackett.inference.covariance.standard_errors import Errors
+from plackett.inference.covariance.uncertainty import FromCovariance, Margins
 from plackett.models.davidson.likelihood import MAX_TIE
-from plackett.models.registry import MODELS
-from plackett.results.file_names import check_saved_name
-from plackett.results.fit import Fit, number
+from plackett.results.leaderboard import number
 from plackett.results.predictor import FeatureRule, Predictor
-from plackett.results.roster import Roster
-from plackett.results.saved.large_fit import Recipe, no_rankings
-from plackett.results.scales import SCALES
+from plackett.results.saved.large_fit import sandwiches_from_saved, sandwiches_to_saved
+from plackett.results.saved.leaderboard import Saved, board_fields, board_to_saved
 from plackett.support.archive import write_archive
+from plackett.support.file_names import check_saved_name
 from plackett.support.files import FilePath
-from plackett.support.notes import Note
-from plackett.support.shapes import NOTES, check_arrays, check_values
+from plackett.support.shapes import check_arrays, check_values
 
-KIND, VERSION = "fit", 1
-_SUMMARY: dict[str, Any] = {
-    "model": str,
-    "method": str,
-    "prior": str,
-    "errors": str,
-    "scale": str,
-    "converged": bool,
-    "iterations": int,
-    "n_rankings": float,
-    "log_likelihood": number,
-}
-_MARGINS = ("rank_lower", "rank_upper", "quasi_se")
-_FEATURES = {
+if TYPE_CHECKING:
+    from plackett.results.fit import Fit
+
+KIND, VERSION = "fit", 2
+_FEATURES = {  # in the order of `FeatureRule`
     "terms": [[(str, None)]],
     "categories": {str: [str]},
     "slopes": [float],
@@ -42,103 +32,125 @@ _FEATURES = {
     "unranked": {str: float},
     "residuals": [float],
 }
-_FORM = {"notes": NOTES, "n_rankings": float, "features": (_FEATURES, None)}
 
 
-def save_fit(fit: Fit, path: FilePath) -> None:
+def save_fit(fit: "Fit", path: FilePath) -> None:
     check_saved_name(path)
     write_archive(path, KIND, VERSION, *to_saved(fit))
 
 
-def to_saved(fit: Fit) -> tuple[dict[str, Any], dict[str, Any]]:
-    uncertainty, predictor = fit._uncertainty, fit._predictor
-    covariance, margins = uncertainty.covariance, uncertainty.margins
-    document, arrays = fit._roster.to_saved()
-    document |= {name: getattr(fit, name) for name in _SUMMARY} | {
-        "notes": [asdict(note) for note in fit.notes],
+def to_saved(fit: "Fit") -> Saved:
+    predictor, errors, margins = fit._predictor, fit._uncertainty.errors, fit._uncertainty.margins
+    document, arrays = board_to_saved(fit)
+    document |= {
+        "method": fit.method,
+        "errors": fit.errors,
+        "iterations": fit.iterations,
         "options": dict(fit._options),
         "coefficients": list(fit._coefficient_names),
         "log_tie": {str(size): value for size, value in predictor.log_tie.items()},
         "covariates": predictor.covariates,
         "order_slope": predictor.order_slope,
-        "features": predictor.features and asdict(predictor.features),
+        "features": predictor.features
+        and dict(zip(_FEATURES, astuple(predictor.features), strict=True)),
         "quasi_se_error": fit.quasi_se_error,
+        "degrees_of_freedom": number(errors.degrees_of_freedom),
         "rankings": None,
     }
-    arrays |= {"values": uncertainty.values, "parameters": predictor.parameters, "n": fit._counts()}
-    arrays |= {name: getattr(margins, name) for name in _MARGINS}
-    if isinstance(covariance, Dense):
-        arrays |= {"covariances": np.array(covariance.matrices), "variances": covariance.variances}
-    elif isinstance(covariance, Factored):
-        arrays |= {"factors": np.array(covariance.factors), "extra": covariance.extra}
-    elif covariance is not None:
+    arrays |= {
+        "values": fit._uncertainty.values,
+        "parameters": predictor.parameters,
+        "rank_lower": margins.rank_lower,
+        "rank_upper": margins.rank_upper,
+        "quasi_se": margins.quasi_se,
+    }
+    if (covariance := errors.covariance) is not None:
         arrays["variances"] = covariance.variances
-        if fit._recipe is not None:
-            document["rankings"], more = fit._recipe.to_saved()
+    if isinstance(covariance, Dense):
+        arrays["covariances"] = np.array(covariance.matrices)
+    elif covariance is not None:
+        if covariance.roots:
+            width = max(root.shape[1] for root in covariance.roots)
+            arrays["factors"] = np.array(
+                [np.pad(r, [(0, 0), (0, width - r.shape[1])]) for r in covariance.roots]
+            )
+        if covariance.extra is not None:
+            arrays["extra"] = covariance.extra
+        if isinstance(covariance.products, Sandwiches):
+            document["rankings"], more = sandwiches_to_saved(covariance.products, fit.prior)
             arrays |= more
     return document, arrays
 
 
-def from_saved(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> Fit:
-    roster = Roster.from_saved(document, arrays)
+def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[str, Any]:
+    fields = board_fields(document, arrays)
     log_tie = {int(size): float(value) for size, value in document["log_tie"].items()}
-    names, n_scored = tuple(map(str, document["coefficients"])), len(roster.active)
-    size = n_scored + len(log_tie) + len(names)
-    check_values(document, _FORM)
+    names, partition = tuple(map(str, document["coefficients"])), fields["_roster"].partition
+    n_scored, rule = len(partition.labels), document["features"]
+    size, freedom = (
+        n_scored + len(log_tie) + len(names),
+        float(document.get("degrees_of_freedom") or np.inf),
+    )
+    check_values(document, {"features": (_FEATURES, None)})
     check_arrays(
         arrays,
         "f",
-        **dict.fromkeys(("parameters", *_MARGINS), (n_scored,)),
+        **dict.fromkeys(("parameters", "rank_lower", "rank_upper", "quasi_se"), (n_scored,)),
         **dict.fromkeys(("values", "variances", "extra"), (size,)),
-        n=(len(roster.labels),),
         covariances=(None, size, size),
         factors=(None, size, None),
     )
     if any((abs(arrays[name]) > n_scored).any() for name in ("rank_lower", "rank_upper")):
         raise ValueError("a rank is past the last")
+    if freedom < 1 or not all(
+        len(arrays[name]) for name in ("covariances", "factors") if name in arrays
+    ):
+        raise ValueError("its covariance is empty")
     if not all(
         np.isfinite(x).all()
         for x in (arrays["values"][:n_scored], arrays["parameters"], arrays["n"])
     ):
         raise ValueError("a score or a count is not finite")
-    if not all(len(arrays[name]) for name in ("covariances", "factors") if name in arrays):
-        raise ValueError("its covariance is empty")
     if any(not 2 <= tie <= MAX_TIE for tie in log_tie):
         raise ValueError("a tie has an impossible size")
-    if (rule := document["features"]) and len(rule["residuals"]) not in (0, n_scored):
+    if rule and len(rule["residuals"]) not in (0, n_scored):
         raise ValueError("the residuals do not match the items")
-    if document["model"] not in MODELS or document["scale"] not in SCALES:
-        raise ValueError("its model or scale is unknown")
-    recipe = None
-    if document["rankings"] is not None:
-        recipe = Recipe.from_saved(document["rankings"], arrays, roster.partition, size)
-    covariance = _covariance(arrays, recipe)
-    uncertainty = Uncertainty(arrays["values"], roster.partition, lambda: (covariance, []))
-    worst = document["quasi_se_error"]
-    lower, upper, quasi = (arrays[name] for name in _MARGINS)
-    uncertainty.margins = Margins(lower, upper, quasi, np.nan if worst is None else float(worst))
+    sandwiches = document["rankings"] and sandwiches_from_saved(
+        document["rankings"], arrays, partition, size
+    )
+    errors = Errors(_covariance(arrays, sandwiches or None), (), freedom)
+    uncertainty = FromCovariance(arrays["values"], partition, lambda: errors)
+    worst = np.nan if document["quasi_se_error"] is None else float(document["quasi_se_error"])
+    uncertainty.margins = Margins(
+        arrays["rank_lower"], arrays["rank_upper"], arrays["quasi_se"], worst
+    )
     covariates = {name: (float(a), float(b)) for name, (a, b) in document["covariates"].items()}
-    features = None if document["features"] is None else FeatureRule(**document["features"])
-    return Fit(
-        **{name: convert(document[name]) for name, convert in _SUMMARY.items()},
-        _roster=roster,
-        _predictor=Predictor(
+    features = rule and FeatureRule(*(rule[key] for key in _FEATURES))
+    return fields | {
+        "method": str(document["method"]),
+        "errors": str(document["errors"]),
+        "iterations": int(document["iterations"]),
+        "_predictor": Predictor(
             arrays["parameters"], log_tie, covariates, number(document["order_slope"]), features
         ),
-        _uncertainty=uncertainty,
-        _counts=arrays["n"].view,
-        _coefficient_names=names,
-        _notes=tuple(Note(**note) for note in document["notes"]),
-        _options=dict(document["options"]),
-        _recipe=recipe,
+        "_uncertainty": uncertainty,
+        "_coefficient_names": names,
+        "_options": dict(document["options"]),
+    }
+
+
+def _covariance(arrays: Mapping[str, Any], sandwiches: Sandwiches | None) -> Covariance | None:
+    variances, roots, extra = (
+        arrays.get("variances"),
+        tuple(arrays.get("factors", ())),
+        arrays.get("extra"),
     )
-
-
-def _covariance(arrays: Mapping[str, Any], recipe: Recipe | None) -> Covariance | None:
     if "covariances" in arrays:
-        return Dense(tuple(arrays["covariances"]), arrays.get("variances"))
-    if "factors" in arrays:
-        return Factored(tuple(arrays["factors"]), arrays["extra"])
-    if "variances" in arrays:
-        return MatrixFree(arrays["variances"], recipe.operators if recipe else no_rankings)
-    return None
+        if variances is None:
+            variances = np.einsum("kii->ki", arrays["covariances"]).max(axis=0).clip(min=0)
+        return Dense(variances, tuple(arrays["covariances"]))
+    if variances is None and roots:  # Version 1 kept no variances beside its factors.
+        variances = (
+            np.max([np.einsum("ij,ij->i", root, root) for root in roots], axis=0) + arrays["extra"]
+        )
+    return None if variances is None else MatrixFree(variances, sandwiches, roots, extra)

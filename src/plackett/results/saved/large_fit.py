@@ -1,144 +1,196 @@
-"""What a fit too large for a dense covariance saves: the rankings that give its curvature."""
+"""What a fit too large for a dense covariance saves: the rankings that give its curvature.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, NoReturn
+Version 2 adds the links, and `scales`, which marks the middles that are expected and not observed.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from plackett.estimation.objective import Objective
-from plackett.estimation.preparing.part import Problem
+from plackett.estimation.preparing.part import Part
+from plackett.estimation.preparing.scatter import Expected, Middle, Observed
 from plackett.estimation.preparing.units import Units
-from plackett.estimation.priors import Penalty, Prior
-from plackett.inference.covariance.curvature import Curvature
-from plackett.inference.covariance.readout import Readout
-from plackett.inference.covariance.standard_errors import ErrorPlan, meats_of
-from plackett.models.registry import MODELS
+from plackett.inference.covariance.curvature import Curvature, Sandwiches
+from plackett.inference.covariance.reported import Reported
+from plackett.models.registry import FAMILIES
+from plackett.priors.links import Links
+from plackett.priors.normal import WEAK_SD, CentredNormal, Ridge, WeakLevels
+from plackett.priors.protocol import Prior
+from plackett.priors.registry import PriorChoice
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.graphs import Partition
-from plackett.support.errors import PlackettError
+from plackett.results.saved.leaderboard import Saved
 from plackett.support.shapes import check_arrays, check_values
-from plackett.support.types import Floats
-from plackett.terms.covariates import Guises
-from plackett.terms.features import FeatureMap
+from plackett.terms.covariates import Variants
+from plackett.terms.score_map import ITEMS, TIES, Slopes, feature_map, plain_map
 
-_RANKINGS = ("offsets", "entries", "marks", "unlisted", "weights")
-_PENALTY = ("shrunk", "weak_levels", "weak_ties", "tie_centres")
-_SPARSE = ("data", "indices", "indptr")
 _MOST_COVARIANCES = 16  # each costs a contrast two solves
 _FORM = {"tie_sizes": [int], "residual_sd": (float, None), "prior": {"values": [float]}}
 
 
-def no_rankings() -> NoReturn:
-    raise PlackettError(
-        "a contrast in a fit of this many items needs its rankings, which lay in shards and were "
-        "not kept; use the table's errors, or fit the rankings in one process"
+def sandwiches_to_saved(sandwiches: Sandwiches, prior: str) -> Saved:
+    part, curvature, middles = sandwiches.part, sandwiches.curvature, sandwiches.middles
+    choice, rankings = PriorChoice.parse(prior), part.arrays
+    document = {
+        "model": part.family.name,
+        "breaks_fully": part.breaks_fully,
+        "tie_sizes": list(part.tie_sizes),
+        "prior": {"family": choice.name, "values": list(choice.values)},
+        "residual_sd": None,
+        "has_units": [isinstance(middle, Observed) for middle in middles],
+        "scales": [middle.scale if isinstance(middle, Expected) else None for middle in middles],
+    }
+    arrays: dict[str, Any] = {
+        "offsets": rankings.offsets,
+        "entries": rankings.entries,
+        "marks": rankings.marks,
+        "unlisted": rankings.unlisted,
+        "weights": rankings.weights,
+        "unknowns": curvature.unknowns,
+        "units_of_others": curvature.reported.factors,
+    }
+    for term in curvature.objective.priors:
+        if isinstance(term, Links):
+            arrays |= {"link_ends": term.ends, "link_wins": term.wins}
+        elif isinstance(term, WeakLevels):
+            arrays["weak_levels"] = term.components
+        elif isinstance(term, CentredNormal) and term.components is not None:
+            arrays["shrunk"] = term.components
+        elif isinstance(term, Ridge) and term.block == TIES:
+            arrays |= {"weak_ties": np.array(term.members), "tie_centres": np.array(term.centres)}
+        elif isinstance(term, Ridge) and term.block == ITEMS:
+            document["residual_sd"] = term.sd
+    if part.variants is not None:
+        arrays |= {"guise_items": part.variants.items, "guise_values": part.variants.values}
+    if slopes := [
+        b.loadings for b in curvature.objective.score_map.blocks if isinstance(b, Slopes)
+    ]:
+        arrays["features"] = np.vstack(slopes).T  # with a last column of ones if there is a level
+    for index, middle in enumerate(middles):
+        if isinstance(middle, Expected) and middle.variances is not None:
+            arrays[f"units{index}_weights"] = middle.variances
+        elif isinstance(middle, Observed):
+            units = middle.units or part.units
+            arrays[f"units{index}_weights"] = units.weights
+            if (held := units.contents) is not None:
+                parts = {"data": held.data, "indices": held.indices, "indptr": held.indptr}
+                arrays |= {f"units{index}_{key}": value for key, value in parts.items()}
+    return document, arrays
+
+
+def sandwiches_from_saved(
+    document: Mapping[str, Any], arrays: Mapping[str, Any], partition: Partition, size: int
+) -> Sandwiches:
+    """`size` counts the reported values: scores, tie weights and coefficients."""
+    check_values(document, _FORM)
+    part = _part(document, arrays, len(partition.labels))
+    n_items, n_ties, has_level = part.n_items, len(part.tie_sizes), part.family.has_level
+    check_arrays(
+        arrays, "b", shrunk=(len(partition),), weak_levels=(len(partition),), weak_ties=(n_ties,)
+    )
+    check_arrays(
+        arrays,
+        "f",
+        tie_centres=(n_ties,),
+        features=(n_items, None),
+        units_of_others=(size - n_items,),
+    )
+    score_map, n_slopes = (
+        plain_map(n_items, n_ties, part.likelihood.n_parameters - n_items - n_ties),
+        0,
+    )
+    if "features" in arrays:
+        n_slopes, residuals = (
+            arrays["features"].shape[1] - has_level,
+            document["residual_sd"] is not None,
+        )
+        score_map = feature_map(
+            score_map, arrays["features"].T[:n_slopes], residuals=residuals, level=has_level
+        )
+    check_arrays(arrays, "f", unknowns=(score_map.size,))
+    if size - n_slopes != part.likelihood.n_parameters:
+        raise ValueError("the estimate does not match the rankings")
+    if not 0 < len(flags := document["has_units"]) <= _MOST_COVARIANCES:
+        raise ValueError("it has no covariance, or too many")
+    middles = tuple(
+        _middle(arrays, f"units{index}", len(part.arrays), *kind)
+        for index, kind in enumerate(
+            zip(flags, document.get("scales", [None] * len(flags)), strict=True)
+        )
+    )
+    priors = _priors(document, arrays, partition)
+    objective = Objective(part.likelihood, score_map, partition, has_level, part.hints(), priors)
+    reported = Reported(score_map, partition, part.family.sign, arrays["units_of_others"])
+    return Sandwiches(Curvature(objective, arrays["unknowns"], reported), part, middles)
+
+
+def _part(document: Mapping[str, Any], arrays: Mapping[str, Any], n_items: int) -> Part:
+    variants = None
+    if "guise_items" in arrays:
+        variants = Variants(arrays["guise_items"], arrays["guise_values"])
+        check_arrays(arrays, "i", guise_items=(None,))
+        check_arrays(arrays, "f", guise_values=(None, len(variants.items)))
+        _check_indices(variants.items, n_items)
+        if len(np.unique(variants.items)) < n_items:
+            raise ValueError("an item is in no ranking")
+    fields = [arrays[key] for key in ("offsets", "entries", "marks", "unlisted", "weights")]
+    if any(field.ndim != 1 for field in fields):
+        raise ValueError("the rankings' arrays are not flat")
+    rankings = RankingArrays(n_items if variants is None else len(variants.items), *fields)
+    _check_rankings(rankings)
+    family, sizes = FAMILIES[document["model"]], tuple(document["tie_sizes"])
+    return Part(
+        family,
+        rankings,
+        n_items,
+        Units(rankings.weights),
+        variants,
+        document["breaks_fully"],
+        sizes,
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Recipe:
-    problem: Problem
-    curvature: Curvature
-    plan: ErrorPlan
-
-    def operators(self) -> list[Callable[[Floats], Floats]]:
-        return [self.curvature.operator(meat) for meat in meats_of(self.curvature, self.plan)]
-
-    def to_saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        problem, curvature = self.problem, self.curvature
-        penalty, features = curvature.objective.penalty, curvature.objective.features
-        document = {
-            "model": problem.model.name,
-            "breaks_fully": problem.breaks_fully,
-            "tie_sizes": list(problem.tie_sizes),
-            "prior": {"family": penalty.prior.family, "values": list(penalty.prior.values)},
-            "residual_sd": None if features is None else features.residual_sd,
-            "errors": self.plan.kind,
-            "has_units": [units is not None for units in self.plan.units],
-        }
-        arrays = {name: getattr(problem.arrays, name) for name in _RANKINGS}
-        arrays |= {name: getattr(penalty, name) for name in _PENALTY}
-        arrays |= {"unknowns": curvature.unknowns, "units_of_others": curvature.readout.factors}
-        if problem.guises is not None:
-            arrays |= {"guise_items": problem.guises.items, "guise_values": problem.guises.values}
-        if features is not None:
-            arrays["features"] = features.matrix
-        for index, units in enumerate(self.plan.units):
-            if units is not None:
-                arrays[f"units{index}_weights"] = units.weights
-            if units is not None and units.contents is not None:
-                arrays |= {
-                    f"units{index}_{part}": getattr(units.contents, part) for part in _SPARSE
-                }
-        return document, arrays
-
-    @classmethod
-    def from_saved(
-        cls, document: Mapping[str, Any], arrays: Mapping[str, Any], partition: Partition, size: int
-    ) -> "Recipe":
-        """`size` counts the reported values: scores, tie weights and coefficients."""
-        check_values(document, _FORM)
-        model, n_items, guises, features = (
-            MODELS[document["model"]],
-            len(partition.labels),
-            None,
-            None,
-        )
-        if "guise_items" in arrays:
-            guises = Guises(arrays["guise_items"], arrays["guise_values"])
-            check_arrays(arrays, "i", guise_items=(None,))
-            check_arrays(arrays, "f", guise_values=(None, len(guises.items)))
-            _check_indices(guises.items, n_items)
-            if len(np.unique(guises.items)) < n_items:
-                raise ValueError("an item is in no ranking")
-        rankings = RankingArrays(
-            n_items if guises is None else len(guises.items), *(arrays[name] for name in _RANKINGS)
-        )
-        _check_rankings(rankings)
-        problem = Problem(
-            model, rankings, n_items, guises, document["breaks_fully"], tuple(document["tie_sizes"])
-        )
-        if "features" in arrays:
-            features = FeatureMap(arrays["features"], model.has_level, document["residual_sd"])
-        prior = Prior(document["prior"]["family"], tuple(document["prior"]["values"]))
-        n_ties, n_parameters = len(problem.tie_sizes), problem.likelihood.n_parameters
-        check_arrays(arrays, "b", **dict.fromkeys(("shrunk", "weak_levels"), (len(partition),)))
-        check_arrays(arrays, "b", weak_ties=(n_ties,))
-        check_arrays(arrays, "f", unknowns=(None,), tie_centres=(n_ties,), features=(n_items, None))
-        check_arrays(arrays, "f", units_of_others=(size - n_items,))
-        Prior.parse(prior)
-        if features is not None and features.residual_sd is not None:
-            Prior.parse(Prior("normal", (features.residual_sd,)))
-        penalty = Penalty(prior, partition, *(arrays[name] for name in _PENALTY))
-        objective = Objective(
-            problem.likelihood, penalty, model.has_level, problem.hints(), features
-        )
-        n_slopes = 0 if features is None else features.matrix.shape[1] - model.has_level
-        if {len(objective.parameters(arrays["unknowns"])), size - n_slopes} != {n_parameters}:
-            raise ValueError("the estimate does not match the rankings")
-        readout = Readout(partition, model.sign, arrays["units_of_others"], features)
-        units = tuple(
-            _units(arrays, f"units{index}", len(rankings)) if present else None
-            for index, present in enumerate(document["has_units"])
-        )
-        if not 0 < len(units) <= _MOST_COVARIANCES:
-            raise ValueError("it has no covariance, or too many")
-        curvature = Curvature(objective, arrays["unknowns"], readout)
-        return cls(problem, curvature, ErrorPlan(document["errors"], units))
+def _priors(
+    document: Mapping[str, Any], arrays: Mapping[str, Any], partition: Partition
+) -> tuple[Prior, ...]:
+    choice = PriorChoice.parse(
+        PriorChoice(document["prior"]["family"], tuple(document["prior"]["values"]))
+    )
+    priors = [choice.prior(partition)]
+    if isinstance(priors[0], CentredNormal):  # In version 1, `auto` gave it to some components.
+        priors[0] = replace(priors[0], components=arrays.get("shrunk"))
+    if "link_ends" in arrays:
+        check_arrays(arrays, "f", link_wins=(None,))
+        check_arrays(arrays, "i", link_ends=(2, len(arrays["link_wins"])))
+        _check_indices(arrays["link_ends"], len(partition.labels))
+        priors.append(Links(arrays["link_ends"], arrays["link_wins"]))
+    if np.any(arrays.get("weak_levels")):
+        priors.append(WeakLevels(partition, arrays["weak_levels"]))
+    if np.any(arrays.get("weak_ties")):
+        priors.append(Ridge(TIES, WEAK_SD, arrays["tie_centres"], arrays["weak_ties"]))
+    if "features" in arrays and (sd := document["residual_sd"]) is not None:
+        priors.append(Ridge(ITEMS, PriorChoice.parse(f"normal:{sd}").values[0]))
+    return tuple(filter(None, priors))
 
 
-def _units(arrays: Mapping[str, Any], name: str, n_rankings: int) -> Units:
+def _middle(
+    arrays: Mapping[str, Any], name: str, n_rankings: int, is_observed: bool, scale: float | None
+) -> Middle | None:
+    has_contents = is_observed and f"{name}_data" in arrays
+    check_arrays(arrays, "f", **{f"{name}_weights": (None if has_contents else n_rankings,)})
+    if not is_observed:
+        return None if scale is None else Expected(float(scale), arrays.get(f"{name}_weights"))
     weights = arrays[f"{name}_weights"]
-    count = None if f"{name}_data" in arrays else n_rankings
-    check_arrays(arrays, "f", **{f"{name}_weights": (count,)})
-    if count is not None:
-        return Units(weights)
-    parts = tuple(arrays[f"{name}_{part}"] for part in _SPARSE)
+    if not has_contents:
+        return Observed(Units(weights))
+    parts = tuple(arrays[f"{name}_{key}"] for key in ("data", "indices", "indptr"))
     contents = csr_array(parts, (len(weights), n_rankings))
     contents.check_format()
-    return Units(weights, contents)
+    return Observed(Units(weights, contents))
 
 
 def _check_indices(indices: Any, count: int) -> None:
@@ -148,8 +200,6 @@ def _check_indices(indices: Any, count: int) -> None:
 
 def _check_rankings(rankings: RankingArrays) -> None:
     """Kernels do not check their indices, so a file's are checked here."""
-    if any(getattr(rankings, name).ndim != 1 for name in _RANKINGS):
-        raise ValueError("the rankings' arrays are not flat")
     _check_indices(rankings.entries, rankings.n_items)
     lengths = {len(rankings.entries), len(rankings.marks), int(rankings.offsets[-1])}
     counts = {len(rankings.sizes), len(rankings.unlisted), len(rankings.weights)}

@@ -1,0 +1,47 @@
+"""From a solver's unknowns to what is reported: centred scores, log tie weights, coefficients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from plackett.estimation.estimate import Estimate
+from plackett.rankings.graphs import Partition
+from plackett.support.types import Floats
+from plackett.terms.score_map import COVARIATES, FEATURES, TIES, ScoreMap
+
+
+@dataclass(frozen=True, eq=False)
+class Reported:
+    """A linear map. Vectors may also be matrices with a column for each case."""
+
+    score_map: ScoreMap
+    partition: Partition
+    sign: float
+    factors: Floats  # what turns each tie weight and coefficient into its reported value
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> "Reported":
+        dataset, sign = estimate.dataset, estimate.dataset.family.sign
+        factors = np.append(np.ones(len(dataset.tie_sizes)), sign / dataset.terms.scales)
+        return cls(estimate.objective.score_map, dataset.roster.partition, sign, factors)
+
+    @property
+    def n_items(self) -> int:
+        return self.score_map.n_scores
+
+    @property
+    def size(self) -> int:
+        return self.n_items + len(self.factors)
+
+    def forward(self, unknowns: Floats, *, centre: bool = True) -> Floats:
+        items = self.score_map.scores(unknowns)
+        items = self.partition.centred(items) if centre else items
+        others = unknowns[self.score_map.at(TIES, COVARIATES, FEATURES)]
+        return np.concatenate([self.sign * items, (others.T * self.factors).T])
+
+    def backward(self, reported: Floats) -> Floats:
+        """The transpose of `forward`, for one vector."""
+        items, others = np.split(reported, [self.n_items])
+        unknowns = self.score_map.backward(self.sign * self.partition.centred(items))
+        unknowns[self.score_map.at(TIES, COVARIATES, FEATURES)] += others * self.factors
+        return unknowns

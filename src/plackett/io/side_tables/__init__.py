@@ -1,0 +1,1 @@
+"""Columns and tables that stand beside the rankings: covariates and items' features."""

@@ -1,0 +1,63 @@
+"""Dense information matrices and covariances."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import LinAlgError, cho_factor, cho_solve, lapack
+
+from plackett.linalg.conjugate_gradients import LEAST_CURVATURE
+from plackett.rankings.graphs import Partition
+from plackett.support.errors import PlackettError
+from plackett.support.types import Floats
+
+# A gap's variance is a difference. What rounding may have lost of it is added back, so that a gap
+# lost beside far larger variances comes out unsure and not exact.
+_ROUNDING = 4 * np.finfo(float).eps
+_LEAST_PIVOT = 1e-13
+
+
+def gap_variances(matrix: Floats) -> Floats:
+    own = np.diag(matrix) * (1 + _ROUNDING)
+    gaps = (own[:, None] + own - 2 * matrix).clip(min=0)
+    np.fill_diagonal(gaps, 0)
+    return gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Cholesky:
+    """A generalised inverse of a dense information matrix, exact on centred scores."""
+
+    factor: tuple[Floats, bool]
+    scale: Floats
+    is_resolved: bool  # whether no direction is flat to rounding
+
+    @classmethod
+    def of(cls, matrix: Floats, gauge: Partition | None) -> "Cholesky":
+        diagonal = np.maximum(np.diag(matrix), LEAST_CURVATURE)
+        scale = diagonal**-0.5
+        matrix = matrix * scale * scale[:, None]
+        if gauge is not None:
+            n_items = len(gauge.labels)
+            own = diagonal[:n_items]
+            flat = np.sqrt(own / gauge.spread(gauge.sums(own)))
+            matrix[:n_items, :n_items] += gauge.together() * flat * flat[:, None]
+        # Rounding can leave a nearly flat direction slightly negative; it stays nearly flat.
+        for ridge in (0.0, 1e-14, 1e-11, 1e-8, 1e-4):
+            matrix[np.diag_indices(len(matrix))] += ridge
+            try:
+                factor = cho_factor(matrix, check_finite=False)
+            except LinAlgError:
+                continue
+            return cls(factor, scale, not ridge and np.diag(factor[0]).min() ** 2 >= _LEAST_PIVOT)
+        raise PlackettError(
+            "the likelihood is too flat here for its curvature to be computed; "
+            "use a prior such as --prior normal:2, or a smaller --bound"
+        )
+
+    def solve(self, right: Floats) -> Floats:
+        scale = self.scale if right.ndim == 1 else self.scale[:, None]
+        return scale * cho_solve(self.factor, scale * right, check_finite=False)
+
+    def inverse(self) -> Floats:
+        upper = np.triu(lapack.dpotri(self.factor[0])[0])
+        return (upper + np.triu(upper, 1).T) * self.scale * self.scale[:, None]

@@ -1,0 +1,83 @@
+"""A prior on every score flattens the gap between two divisions; that is avoided, or said."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import plackett as pk
+from benchmarks import pools
+from plackett.estimation import prior_pull
+from tests.examples import codes, message, simulated
+
+SIZE = 60
+
+
+@pytest.fixture(scope="module")
+def games():
+    return pools.two_divisions(0, SIZE)[1]
+
+
+@pytest.fixture(scope="module")
+def divisions(games):
+    return pk.read(pl.concat([games, pl.DataFrame({"winner": [3], "loser": [999]})]))
+
+
+def test_a_newcomer_leaves_the_leaders_alone(games, divisions):
+    without, with_one = pk.fit(pk.read(games)), pk.fit(divisions)
+    assert with_one.table()["item"][:SIZE].equals(without.table()["item"][:SIZE])
+    assert "prior-pull" not in codes(with_one)
+
+
+@pytest.mark.parametrize("all_gaps", [1000, 10])
+@pytest.mark.parametrize("options", [{"prior": "normal:1"}, {"prior": "gamma:2,1", "method": "mm"}])
+def test_an_explicit_prior_warns_with_a_true_example(divisions, options, all_gaps, monkeypatch):
+    monkeypatch.setattr(prior_pull, "_ALL_GAPS", all_gaps)
+    with pytest.warns(pk.PlackettWarning, match="moves the gap between"):
+        result = pk.fit(divisions, **options)
+    words = message(result, "prior-pull").split("between ")[1].split()
+    pair, measured, shown = (words[0], words[2]), float(words[4]), float(words[6])
+    assert measured == pytest.approx(pk.fit(divisions).contrast(*pair).estimate, rel=0.01)
+    assert shown == pytest.approx(result.contrast(*pair).estimate, rel=0.01)
+    assert measured - shown > result.contrast(*pair).se
+
+
+def test_a_prior_that_only_draws_in_rare_items_is_quiet(shared):
+    for data in (simulated(30, 3, 400), pk.read(shared / "data/nascar-87.csv")):
+        assert "prior-pull" not in codes(pk.fit(data, prior="normal:2"))
+
+
+def test_tight_residuals_pull_too():
+    features = pl.DataFrame({"item": range(8), "noise": [1, 0] * 4})
+    data = simulated(8, 3, 600)
+    assert "--residual" in message(pk.fit(data, features=features, residual=0.02), "prior-pull")
+    assert "prior-pull" not in codes(pk.fit(data, features=features, residual=2))
+
+
+def test_links_warn_where_very_many_of_them_add_up():
+    rows = [["strong", "weak"]] * 30 + [["weak", "strong"]] * 2
+    rows += [[host, f"new{number}"] for number in range(200) for host in ("strong", "weak")]
+    assert "strong and weak" in message(pk.fit(pk.Rankings.from_orderings(rows)), "prior-pull")
+
+
+def test_the_samplers_default_agrees_with_the_fit_in_place_and_in_width(divisions):
+    posterior, gap = pk.sample(divisions, draws=400), pk.fit(divisions).contrast(0, SIZE)
+    found = posterior.contrast(0, SIZE)
+    assert posterior.prior == "links" and "prior-pull" not in codes(posterior)
+    assert abs(found.estimate - gap.estimate) < gap.se / 2
+    assert found.se == pytest.approx(gap.se, rel=0.2)
+    assert "prior-pull" in codes(pk.sample(divisions, prior="gamma:1,1", draws=10))
+
+
+@pytest.mark.parametrize(("model", "prior"), [("luce", "gamma:1,1"), ("geometric", "beta:1,1")])
+def test_steps_along_slow_directions_leave_the_posterior_as_it_is(model, prior, monkeypatch):
+    data = pk.Rankings.from_orderings([[0, 1, 2], [1, 0], [2, 1], [0, 2], [0, 1]])
+    plain = pk.sample(data, model=model, prior=prior, draws=5000).table()
+    monkeypatch.setattr("plackett.sampling.slow_directions._SLOW", 0.1)
+    moved = pk.sample(data, model=model, prior=prior, draws=2000, chains=2).table()
+    np.testing.assert_allclose(moved["score", "se"], plain["score", "se"], atol=0.04)
+
+
+def test_a_plan_measures_the_gap_that_its_prior_would_hide(divisions):
+    plan = pk.design(given=divisions, size=2, n_rankings=20)
+    assert "prior-pull" in codes(plan)
+    assert np.mean([(one < SIZE) != (other < SIZE) for one, other in plan.sets]) > 0.7
