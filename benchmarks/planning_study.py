@@ -11,9 +11,9 @@ from scipy.optimize import brentq
 import plackett as pk
 from benchmarks.measure import DATA, Figure, show
 from plackett.planning.accuracy import ranked_by_chance
-from plackett.planning.assignment import equal_sets, random_sets
+from plackett.planning.designs.assignment import equal_sets, random_sets
 from plackett.planning.experiment import Setting, simulated
-from plackett.planning.laplacian import Laplacian
+from plackett.planning.graph.laplacian import Laplacian
 
 SPREADS, SIZES, ITEMS = (0, 1, 2), (2, 4, 10), (20, 100)
 SCORES_DRAWN = 4000  # in each simulation of a design, which makes its error good to about 1%

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plackett.planning.assignment import balanced_sets, random_sets
-from plackett.planning.information import Information
-from plackett.planning.laplacian import Laplacian
-from plackett.planning.slots import with_balanced_slots
-from plackett.planning.swaps import _anneal
+from plackett.planning.designs.assignment import balanced_sets, random_sets
+from plackett.planning.designs.slots import with_balanced_slots
+from plackett.planning.designs.swaps import _anneal
+from plackett.planning.graph.information import Information
+from plackett.planning.graph.laplacian import Laplacian
 from plackett.rankings.graphs import components
 from tests.planning.graphs import plain_laplacian
 

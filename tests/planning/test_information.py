@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from plackett.models.luce.likelihood import Luce
-from plackett.planning import information
 from plackett.planning.accuracy import information_at_equal_scores, information_of
 from plackett.planning.budget import least_that
-from plackett.planning.information import Information
-from plackett.planning.laplacian import Laplacian
+from plackett.planning.graph import information
+from plackett.planning.graph.information import Information
+from plackett.planning.graph.laplacian import Laplacian
 from tests.planning.graphs import arrays_of, chain, plain_laplacian, plain_trace, regular
 
 

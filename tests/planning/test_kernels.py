@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from plackett.planning import large_batch
-from plackett.planning.slots import _halve, _matching, _piles
+from plackett.planning.batches import large_batch
+from plackett.planning.designs.slots import _halve, _matching, _piles
 
 
 def plain_piles(counts, size):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import plackett as pk
-from plackett.planning import next_batch
 from plackett.planning.accuracy import ranked_by_chance
-from plackett.planning.assignment import random_sets
-from plackett.planning.study import Study
+from plackett.planning.batches import next_batch
+from plackett.planning.batches.study import Study
+from plackett.planning.designs.assignment import random_sets
 from tests.planning.graphs import plain_laplacian, regular
 
 

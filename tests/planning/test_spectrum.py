@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from plackett.planning import spectrum
-from plackett.planning.elimination import approximate_inverse
-from plackett.planning.laplacian import Laplacian
-from plackett.planning.spectrum import largest_eigenvalue, weakest_cut
+from plackett.planning.graph import spectrum
+from plackett.planning.graph.elimination import approximate_inverse
+from plackett.planning.graph.laplacian import Laplacian
+from plackett.planning.graph.spectrum import largest_eigenvalue, weakest_cut
 from plackett.rankings.arrays import BELOW, FIRST, RankingArrays
 from tests.planning.graphs import arrays_of, chain, plain_laplacian, regular
 

@@ -9,7 +9,7 @@ import numpy as np
 from plackett.estimation.options import FitOptions
 from plackett.estimation.preparing.omissions import omitted
 from plackett.planning.bounds import FISHER_INFORMATION, Graph, all_bounds, described
-from plackett.planning.information import MOST_DENSE_ITEMS
+from plackett.planning.graph.information import MOST_DENSE_ITEMS
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import appearances

@@ -7,7 +7,7 @@ from plackett.estimation.existence.faults import Faults, component_notes, faults
 from plackett.estimation.preparing.in_memory import roster_of
 from plackett.inference.checks.census import census_of
 from plackett.models.existence import outcomes_of, reach_of
-from plackett.planning.spectrum import Cut, weakest_cut
+from plackett.planning.graph.spectrum import Cut, weakest_cut
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.describe import describe_ranking

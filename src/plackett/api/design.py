@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from plackett.api.budget import budget
-from plackett.api.next_batch import next_batch
 from plackett.planning.accuracy import reliability_notes
-from plackett.planning.assignment import fewest_connecting
-from plackett.planning.design import METHODS, designed, designed_for_target
+from plackett.planning.designs.assignment import fewest_connecting
+from plackett.planning.designs.design import METHODS, designed, designed_for_target
+from plackett.planning.designs.swaps import MOST_SWAPPED_ITEMS
 from plackett.planning.options import (
     MAX_PLANNED_ENTRIES,
     checked_size,
@@ -17,11 +17,11 @@ from plackett.planning.options import (
     labels_of,
     one_or_more,
 )
-from plackett.planning.swaps import MOST_SWAPPED_ITEMS
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import appearances, components
 from plackett.results.planning.design import Design
+from plackett.results.planning.next_batch import next_batch
 from plackett.support import notes
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above

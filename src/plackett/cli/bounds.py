@@ -51,7 +51,7 @@ def command(
     import polars as pl
 
     from plackett.api.bounds import bounds
-    from plackett.api.sheets import read_sets
+    from plackett.cli.sheets import read_sets
 
     kind = check_output(output, output_format)
     check_destinations([output], inputs=[path])

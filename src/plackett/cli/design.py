@@ -126,7 +126,7 @@ def _is_file(text: str) -> bool:
 
 
 def _items(text: str) -> int | list[str]:
-    from plackett.api.sheets import read_names
+    from plackett.cli.sheets import read_names
 
     if _is_count(text):
         return int(text)

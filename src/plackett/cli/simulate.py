@@ -1,9 +1,10 @@
 """`plackett simulate`: random rankings from known scores."""
 
+import math
 import zipfile
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,15 +14,9 @@ from plackett.cli.output import check_output, emit_frame, print_notes
 from plackett.cli.planning_options import refuse_typed
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
-from plackett.support.limits import MAX_ITEMS, MAX_RANKING_SIZE, refuse_above
-from plackett.support.options import positive_number, whole_number
+from plackett.support.limits import MAX_ITEMS
+from plackett.support.options import whole_number
 from plackett.support.text import printable, quoted
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from plackett.rankings.container import Rankings
-    from plackett.support.types import Label
 
 _DEFAULT_SIZE, _DEFAULT_RANKINGS = 4, 100
 _DRAW_OPTIONS = ("model", "top", "noise", "level", "seed")
@@ -85,12 +80,12 @@ def command(
     Example:
       plackett simulate --items 20 --size 5 --n-rankings 300 --model geometric -o races.csv
     """
-    import numpy as np
     import polars as pl
 
-    from plackett.api.sheets import read_sets
     from plackett.api.simulate import simulate
     from plackett.api.write import write
+    from plackett.cli.sheets import read_sets
+    from plackett.planning.random_study import RandomStudy
 
     if path is None and items is None and sets is None:
         raise PlackettError("name a saved fit or a table of scores, or give --items or --sets")
@@ -109,18 +104,24 @@ def command(
     drawing["log_tie"] = None if log_tie is None else _parsed_log_tie(log_tie)
     if sets is None:
         refuse_typed(options, "is for reading --sets")
-    rng = np.random.default_rng(whole_number("--seed", drawing["seed"]))
+    study = RandomStudy(drawing["seed"])
     sheet = None if sets is None else read_sets(sets, options)
-    scores = _random_scores(items, spread, sheet, rng) if path is None else _read_scores(path)
+    if path is None:
+        labels = (
+            sheet.items if sheet else range(whole_number("--items", items, least=2, most=MAX_ITEMS))
+        )
+        scores: Any = study.scores(labels, 1 if spread is None else spread)
+    else:
+        scores = _read_scores(path)
     table = scores
     if not isinstance(scores, dict):
         table = dict(
             zip(scores.items, scores._roster.filled(scores._uncertainty.scores), strict=True)
         )
     if sheet is None:
-        chosen = _random_sets(
-            [k for k, v in table.items() if not np.isnan(v)], size, n_rankings, rng
-        )
+        scored = [label for label, score in table.items() if not math.isnan(score)]
+        size = min(_DEFAULT_SIZE, len(scored)) if size is None else size
+        chosen = study.sets(scored, size, _DEFAULT_RANKINGS if n_rankings is None else n_rankings)
     else:
         # A file's labels are text, and a fit made in Python may have integers.
         known = {str(label): label for label in table}
@@ -165,35 +166,3 @@ def _read_scores(path: str) -> Any:
     if not isinstance(saved, Fit):
         raise PlackettError(f"{printable(path)} is not a saved fit; name one, or a table of scores")
     return saved
-
-
-def _random_scores(
-    items: int | None, spread: float | None, sheet: "Rankings | None", rng: "np.random.Generator"
-) -> "dict[Label, float]":
-    from plackett.models.simulation_inputs import checked_value
-
-    spread = positive_number("--spread", 1 if spread is None else spread, or_zero=True)
-    labels = (
-        sheet.items if sheet else range(whole_number("--items", items, least=2, most=MAX_ITEMS))
-    )
-    values = rng.uniform(-1, 1, len(labels)) * checked_value("--spread", spread)
-    return dict(zip(labels, (values - values.mean()).tolist(), strict=True))
-
-
-def _random_sets(
-    labels: "list[Label]", size: int | None, count: int | None, rng: "np.random.Generator"
-) -> "Rankings":
-    import numpy as np
-
-    from plackett.planning.assignment import random_sets
-    from plackett.rankings.arrays import MAX_LISTED_ENTRIES
-    from plackett.rankings.container import Rankings
-
-    if len(labels) < 2:
-        raise PlackettError("fewer than two items have a score, so there is nothing to rank")
-    size = min(_DEFAULT_SIZE, len(labels)) if size is None else size
-    size = whole_number("--size", size, least=2, most=min(len(labels), MAX_RANKING_SIZE))
-    count = _DEFAULT_RANKINGS if count is None else count
-    count = whole_number("--n-rankings", count, least=1, most=MAX_LISTED_ENTRIES)
-    refuse_above(MAX_LISTED_ENTRIES, size * count, "entries", advice="lower --n-rankings or --size")
-    return Rankings(tuple(labels), random_sets(len(labels), np.full(count, size), rng))

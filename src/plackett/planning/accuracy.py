@@ -14,9 +14,9 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import digamma
 
-from plackett.planning.assignment import balanced_sets, equal_sets
-from plackett.planning.information import Information
-from plackett.planning.laplacian import Laplacian
+from plackett.planning.designs.assignment import balanced_sets, equal_sets
+from plackett.planning.graph.information import Information
+from plackett.planning.graph.laplacian import Laplacian
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.notes import Note
 from plackett.support.text import counted

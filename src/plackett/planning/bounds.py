@@ -6,9 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from plackett.planning.accuracy import information_at_equal_scores
-from plackett.planning.information import MOST_DENSE_ITEMS, Information, Trace, UnresolvedError
-from plackett.planning.laplacian import Laplacian
-from plackett.planning.spectrum import fiedler, largest_eigenvalue
+from plackett.planning.graph.information import (
+    MOST_DENSE_ITEMS,
+    Information,
+    Trace,
+    UnresolvedError,
+)
+from plackett.planning.graph.laplacian import Laplacian
+from plackett.planning.graph.spectrum import fiedler, largest_eigenvalue
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.graphs import components
 from plackett.support.text import counted

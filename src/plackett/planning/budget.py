@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 from plackett.planning.accuracy import information_at_equal_scores, rmse_from
-from plackett.planning.assignment import fewest_connecting
 from plackett.planning.bounds import oracle_constant
+from plackett.planning.designs.assignment import fewest_connecting
 
 
 def least_that(meets: Callable[[int], bool], least: int, most: int) -> int | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from plackett.planning.accuracy import information_at_equal_scores
 from plackett.planning.bounds import described
-from plackett.planning.spectrum import weakest_cut
+from plackett.planning.graph.spectrum import weakest_cut
 from plackett.rankings.arrays import RankingArrays, offsets_of
 from plackett.rankings.graphs import components
 from plackett.support.types import Floats, Ints

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from plackett.priors.conjugate import Beta, Gamma
+from plackett.priors.conjugate import Beta, Conjugate, Gamma
 from plackett.priors.normal import CentredNormal
 from plackett.priors.protocol import Prior
 from plackett.rankings.graphs import Partition
@@ -62,6 +62,10 @@ class PriorChoice:
     def is_fixed(self) -> bool:
         """Whether it is the same term whatever the data."""
         return PRIORS[self.name].make is not None
+
+    @property
+    def is_conjugate(self) -> bool:
+        return self.is_fixed and issubclass(PRIORS[self.name].make, Conjugate)
 
     def suits(self, *, has_level: bool) -> bool:
         return not self.is_fixed or PRIORS[self.name].make.needs_level in (None, has_level)

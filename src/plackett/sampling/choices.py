@@ -54,7 +54,7 @@ def prepared_for_sampling(data: Rankings, options: FitOptions) -> InMemory:
             f"the {options.model} model has no Gibbs sampler; use --model {others}, or for pairs "
             "--ties drop or --ties half, or `plackett fit --errors bootstrap`"
         )
-    if asked not in (AUTO, LINKS) and asked.name not in _CONJUGATES.values():
+    if asked not in (AUTO, LINKS) and not asked.is_conjugate:
         raise PlackettError(
             f"--prior {asked} cannot be sampled; use auto, links, gamma:A,B for the luce model or "
             "beta:A,B for the geometric ones"

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from plackett.planning.laplacian import Laplacian
-from plackett.planning.spectrum import weakest_cut
+from plackett.planning.graph.laplacian import Laplacian
+from plackett.planning.graph.spectrum import weakest_cut
 from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import components, largest_first
 from plackett.reporting.graph_plot import Graph

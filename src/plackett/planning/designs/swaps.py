@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from plackett.planning.information import Information
-from plackett.planning.laplacian import Laplacian
+from plackett.planning.graph.information import Information
+from plackett.planning.graph.laplacian import Laplacian
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.compiled import vector_kernel
 from plackett.support.progress import progress

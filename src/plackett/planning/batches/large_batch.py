@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from plackett.planning.study import Study
+from plackett.planning.batches.study import Study
 from plackett.support.compiled import kernel
 from plackett.support.progress import progress
 from plackett.support.types import Floats, Ints

@@ -10,11 +10,11 @@ from collections import Counter, deque
 import numpy as np
 
 from plackett.planning.accuracy import information_at_equal_scores
-from plackett.planning.assignment import fewest_connecting
+from plackett.planning.batches.large_batch import closeness, sketched_sets
+from plackett.planning.batches.study import Study
 from plackett.planning.budget import least_that
-from plackett.planning.information import MOST_DENSE_ITEMS
-from plackett.planning.large_batch import closeness, sketched_sets
-from plackett.planning.study import Study
+from plackett.planning.designs.assignment import fewest_connecting
+from plackett.planning.graph.information import MOST_DENSE_ITEMS
 from plackett.support.progress import progress
 from plackett.support.types import Floats, Ints
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from plackett.planning.laplacian import Laplacian
+from plackett.planning.graph.laplacian import Laplacian
 from plackett.support.compiled import kernel
 from plackett.support.types import Floats, Ints
 

@@ -8,8 +8,8 @@ import numpy as np
 from plackett.linalg.conjugate_gradients import LEAST_CURVATURE
 from plackett.linalg.factor import Factor
 from plackett.models.luce.likelihood import Luce
-from plackett.planning.elimination import approximate_inverse
-from plackett.planning.laplacian import Laplacian
+from plackett.planning.graph.elimination import approximate_inverse
+from plackett.planning.graph.laplacian import Laplacian
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
-from plackett.planning.elimination import approximate_inverse
-from plackett.planning.laplacian import Laplacian
+from plackett.planning.graph.elimination import approximate_inverse
+from plackett.planning.graph.laplacian import Laplacian
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.types import Floats, Ints
 

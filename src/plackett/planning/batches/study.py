@@ -8,8 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from plackett.planning.accuracy import ranked_by_chance, rmse_from
-from plackett.planning.assignment import equal_sets
-from plackett.planning.information import Information
+from plackett.planning.designs.assignment import equal_sets
+from plackett.planning.graph.information import Information
 from plackett.rankings.arrays import OPENS, TAIL, TIED, RankingArrays, joined
 from plackett.rankings.graphs import components, largest_first
 from plackett.support.types import Floats, Ints

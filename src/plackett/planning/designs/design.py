@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from plackett.planning.accuracy import information_of, predicted_rmse
-from plackett.planning.assignment import balanced_sets, random_sets
-from plackett.planning.slots import with_balanced_slots
-from plackett.planning.swaps import MOST_SWAPPED_ITEMS, improved
+from plackett.planning.designs.assignment import balanced_sets, random_sets
+from plackett.planning.designs.slots import with_balanced_slots
+from plackett.planning.designs.swaps import MOST_SWAPPED_ITEMS, improved
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.graphs import components
 from plackett.support.types import Ints

@@ -10,13 +10,13 @@ from plackett.estimation.options import FitOptions
 from plackett.estimation.preparing.in_memory import prepare
 from plackett.estimation.prior_pull import pull_from, without_prior
 from plackett.io.table import names
-from plackett.planning import next_batch as choosing
 from plackett.planning.accuracy import reliability_notes
-from plackett.planning.assignment import equal_sets
-from plackett.planning.information import UnresolvedError
+from plackett.planning.batches import next_batch as choosing
+from plackett.planning.batches.study import PRIOR_SD, Study
+from plackett.planning.designs.assignment import equal_sets
+from plackett.planning.designs.slots import with_balanced_slots
+from plackett.planning.graph.information import UnresolvedError
 from plackett.planning.options import MAX_PLANNED_ENTRIES, as_read_back, checked_size, labels_of
-from plackett.planning.slots import with_balanced_slots
-from plackett.planning.study import PRIOR_SD, Study
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
 from plackett.results.planning.design import Design

@@ -1,0 +1,1 @@
+"""Sets to rank, chosen to follow the rankings so far."""

@@ -1,0 +1,1 @@
+"""Sets to rank, chosen from scratch."""
