@@ -7,6 +7,8 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
@@ -16,6 +18,7 @@ from tests.distributed.pieces import assert_same_fit, long_shards, write_frames,
 
 pytest.importorskip("distributed")
 
+import dask.config
 import distributed
 
 from plackett.distributed import cluster, likelihood, store, workers
@@ -85,6 +88,19 @@ def test_no_rankings_cross_the_network_in_a_pass(tmp_path, client, monkeypatch):
     monkeypatch.setattr(workers.Workers, "total", watched)
     pk.fit(pk.read(pattern), scheduler=client)
     assert shards and moved and not shards & moved
+
+
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_fits_in_threads_leave_dasks_settings(tmp_path, client):
+    shards = pk.read(write_frames(tmp_path, long_shards(2))[0])
+    name = "distributed.admin.large-graph-warning-threshold"
+    with dask.config.set({name: "1MB"}), ThreadPoolExecutor(3) as pool:
+        fits = pool.map(lambda _: pk.fit(shards, scheduler=client), range(3))
+        assert_same_bits(next(fits), list(fits)[-1])
+        with closing(workers.Workers(client, shards._files)) as held:
+            held.transform(lambda _, padding: len(padding), bytes(2_000_000))
+            assert held.total(abs, max) == 2_000_000
+        assert dask.config.get(name) == "1MB"
 
 
 def test_a_damaged_shard_is_named(tmp_path, client):

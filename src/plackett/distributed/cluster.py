@@ -33,6 +33,8 @@ _LOCAL_SETTINGS: dict[str, Any] = {
     "distributed.worker.memory.pause": False,
     "distributed.worker.profile.enabled": False,
 }
+# Dask's settings and the environment belong to the process, and one cluster takes every core.
+_one_local_cluster = threading.RLock()
 
 
 @contextmanager
@@ -40,10 +42,6 @@ def on_cluster(
     files: Sequence[ShardFile], workers: int | None, scheduler: Any, threads: int | None
 ) -> Iterator[Workers]:
     with ExitStack() as stack:
-        # A million items' vector is a large graph to Dask, and is meant.
-        stack.enter_context(
-            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
-        )
         if workers is not None:
             client = stack.enter_context(local_client(workers, threads))
         elif isinstance(scheduler, str):
@@ -68,6 +66,7 @@ def local_client(workers: int, threads: int | None = None) -> Iterator[Client]:
     """Worker processes that listen on loopback only, and that end with the block."""
     threads = threads or max(1, available_cores() // workers)
     with ExitStack() as stack:
+        stack.enter_context(_one_local_cluster)
         stack.enter_context(_environment_kept())
         stack.enter_context(_tidy_on_termination())
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="plackett-"))

@@ -13,8 +13,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures as threads
 from dataclasses import dataclass
 from sys import getsizeof
+from threading import Lock
 from typing import Any
 
+import dask.config
 from distributed import Client, Future, KilledWorker
 
 from plackett.distributed.shards import ShardFile
@@ -28,6 +30,9 @@ _SECONDS_FOR_A_PAUSE = 10.0
 _SECONDS_BETWEEN_CHECKS = 0.5
 _MOST_ATTEMPTS = 10
 _LOST = object()
+# A million items' vector is a large graph to Dask, whose settings belong to the whole process.
+_LARGE_IS_MEANT = {"distributed.admin.large-graph-warning-threshold": "1TB"}
+_setting_alone = Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +90,8 @@ class Workers:
 
     def _sent(self, job: Job) -> Future:
         """A task of its own, which goes to each worker once, and survives the loss of any."""
-        return self.client.submit(_same, job, pure=False)
+        with _setting_alone, dask.config.set(_LARGE_IS_MEANT):
+            return self.client.submit(_same, job, pure=False)
 
     def _unread(self, block: int) -> _Block:
         return _Block([self.files[index] for index in self.spans[block]])
