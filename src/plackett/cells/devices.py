@@ -31,7 +31,7 @@ def default_modes() -> Iterator[None]:
         stack.enter_context(torch.inference_mode(False))
         for kind in ["cpu"] if accelerator is None else ["cpu", accelerator.type]:
             stack.enter_context(torch.autocast(kind, enabled=False))
-        if torch.get_default_device().type != "cpu":  # Setting one slows every operation.
+        if not torch.empty(0).is_cpu:  # Setting a default device slows every operation.
             stack.enter_context(torch.device("cpu"))
         yield
 
