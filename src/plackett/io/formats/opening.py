@@ -12,6 +12,7 @@ from plackett.io.formats.unread import refuse_unread
 from plackett.io.table.coding import as_text, mask
 from plackett.io.table.container import Table, bad_rows
 from plackett.support.errors import NoRankingsError, PlackettError
+from plackett.support.forks import require_polars
 
 _JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*[{\[\]])')
 _PGN_START = re.compile(rb'(?:\s*+[;%][^\r\n]*+){0,100}\s*\[\w+ +"[^\r\n]*"\s*\]')
@@ -31,6 +32,7 @@ def open_table(
 
     `spaces` lets them separate cells, for a caller to which one column of labels is of no use.
     """
+    require_polars()
     if frames.is_frame(source):
         _refuse_sheet(sheet, "the frame")
         return frames.read(source)
