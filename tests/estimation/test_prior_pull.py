@@ -41,6 +41,13 @@ def test_an_explicit_prior_warns_with_a_true_example(divisions, options, all_gap
     assert measured - shown > result.contrast(*pair).se
 
 
+def test_a_division_that_never_lost_to_the_other_is_pulled_too(games):
+    upset = (pl.col("winner") >= SIZE) & (pl.col("loser") < SIZE)
+    data = pk.read(games.filter(~upset))
+    assert "prior-pull" in codes(pk.fit(data, prior="normal:2"))
+    assert pk.sample(data, draws=4, warmup=0).prior == "links"
+
+
 def test_a_prior_that_only_draws_in_rare_items_is_quiet(shared):
     for data in (simulated(30, 3, 400), pk.read(shared / "data/nascar-87.csv")):
         assert "prior-pull" not in codes(pk.fit(data, prior="normal:2"))

@@ -38,10 +38,8 @@ def check(data: Rankings) -> Check:
 
     component, takes_part = roster.filled(partition.labels + 1.0), census.membership >= 0
     never_won, never_lost = takes_part & ~census.beat_someone, takes_part & ~census.lost_to_someone
-    faults, cut = (
-        _faults(census.compared, roster, grounded=False),
-        _cut_of_largest(census.compared, roster),
-    )
+    faults = _faults(census.compared, roster, grounded=False)
+    cut = _cut_of_largest(census.compared, roster)
     notes += component_notes(roster)
     if faults.strays.any():
         message = (

@@ -12,6 +12,7 @@ from plackett.estimation.objective import Objective
 from plackett.estimation.options import METHODS, FitOptions
 from plackett.estimation.preparing.dataset import Dataset
 from plackett.estimation.solvers.newton import Solution
+from plackett.linalg.factor import Factor
 from plackett.priors.registry import NONE, PriorChoice
 from plackett.support.notes import Note
 from plackett.support.text import counted, listing
@@ -40,6 +41,12 @@ class Estimate:
     @property
     def item_values(self) -> Floats:
         return self.objective.score_map.scores(self.solution.unknowns)
+
+    def factor(self) -> Factor:
+        """Of the information here."""
+        return self.objective.factor(
+            self.solution.unknowns, self.objective.expand(self.solution.unknowns)
+        )
 
     def block(self, name: str) -> Floats:
         return self.solution.unknowns[self.objective.score_map.at(name)]

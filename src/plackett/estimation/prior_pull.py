@@ -11,7 +11,6 @@ from plackett.estimation.estimate import Estimate, estimate
 from plackett.estimation.existence.faults import refined
 from plackett.estimation.preparing.dataset import Dataset
 from plackett.linalg.dense import gap_variances
-from plackett.linalg.factor import Factor
 from plackett.priors.links import Links
 from plackett.rankings.graphs import Partition
 from plackett.support.errors import PlackettError
@@ -76,8 +75,9 @@ def without_prior(result: Estimate, dataset: Dataset | None = None) -> Estimate 
 def pull_from(measured: Estimate, result: Estimate) -> Pull | None:
     if not (measured.solution.converged and result.solution.converged):
         return None
+    # Results that all point one way still measure a gap, from below.
     moves = result.item_values - measured.item_values
-    return _worst(measured, result, _factor(result), moves)
+    return _worst(replace(measured, groups=measured.objective.partition.labels), result, moves)
 
 
 def _pull_of_links(result: Estimate) -> Pull | None:
@@ -85,26 +85,17 @@ def _pull_of_links(result: Estimate) -> Pull | None:
     links = [prior for prior in result.objective.priors if isinstance(prior, Links)]
     if not (links and result.solution.converged):
         return None
-    score_map, factor = result.objective.score_map, _factor(result)
-    step, _ = factor.solve(
-        score_map.backward(links[0].expand(result.item_values).gradient), _TOLERANCE
-    )
-    return _worst(result, result, factor, score_map.scores(step))
+    score_map = result.objective.score_map
+    slopes = score_map.backward(links[0].expand(result.item_values).gradient)
+    return _worst(result, result, score_map.scores(result.factor().solve(slopes, _TOLERANCE)[0]))
 
 
-def _factor(result: Estimate) -> Factor:
-    unknowns = result.solution.unknowns
-    return result.objective.factor(unknowns, result.objective.expand(unknowns))
-
-
-def _worst(measured: Estimate, result: Estimate, factor: Factor, moves: Floats) -> Pull | None:
-    score_map, groups = result.objective.score_map, measured.groups
+def _worst(measured: Estimate, result: Estimate, moves: Floats) -> Pull | None:
+    score_map, factor, groups = result.objective.score_map, result.factor(), measured.groups
     own = measured.dataset.likelihood.expand(measured.parameters).diagonal[: len(moves)]
     is_measured = ~measured.objective.partition.are_scant(own, _MEASURED)
-    items, moves = (
-        np.flatnonzero(is_measured),
-        Partition(refined(groups, 1 * is_measured)).centred(moves),
-    )
+    items = np.flatnonzero(is_measured)
+    moves = Partition(refined(groups, 1 * is_measured)).centred(moves)
     sizes = moves * np.sqrt(factor.diagonal[: len(moves)]) if score_map.is_identity else moves
     sizes = sizes[items]
     # No gap is known better than either of its items would be, were all the others known.
@@ -122,9 +113,7 @@ def _worst(measured: Estimate, result: Estimate, factor: Factor, moves: Floats) 
     if not pulls[at] > 1:
         return None
     pair, sign = items[list(at)], result.dataset.family.sign
-    shown, moved = (
-        sign * float(values[pair[0]] - values[pair[1]]) for values in (result.item_values, moves)
-    )
+    shown, moved = sign * np.array([result.item_values, moves])[:, pair] @ (1, -1)
     if shown < moved:  # The better item by the data comes first.
         pair, shown, moved = pair[::-1], -shown, -moved
     names = " and ".join(shortened(result.dataset.roster.scored[item]) for item in pair)

@@ -53,8 +53,6 @@ class Partitioned:
 def with_low_rank(terms: RankingTerms, loadings: Floats, factors: Floats) -> RankingTerms:
     """The terms with `loadings @ factors` added to their gradients."""
     if terms.loadings is not None and terms.factors is not None:
-        loadings, factors = (
-            np.hstack([terms.loadings, loadings]),
-            np.vstack([terms.factors, factors]),
-        )
+        loadings = np.hstack([terms.loadings, loadings])
+        factors = np.vstack([terms.factors, factors])
     return RankingTerms(terms.log_probabilities, terms.sparse, loadings, factors)

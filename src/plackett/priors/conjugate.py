@@ -61,10 +61,8 @@ class Beta(Conjugate):
     def expand(self, values: Floats) -> Expansion:
         trials, each = self.a + self.b - 2, rates_at(values)
         assert each.hazards is not None and each.stays is not None
-        value, expected = (
-            (self.pseudo_wins * values - trials * each.hazards).sum(),
-            trials * each.fires,
-        )
+        value = (self.pseudo_wins * values - trials * each.hazards).sum()
+        expected = trials * each.fires
         return separable(value, self.pseudo_wins - expected, expected * each.stays)
 
     def require_mode(self) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from plackett.estimation.estimate import Estimate, estimate
-from plackett.estimation.existence.faults import component_notes, faults_of
+from plackett.estimation.existence.faults import component_notes
 from plackett.estimation.options import FitOptions
 from plackett.estimation.preparing.dataset import Dataset
 from plackett.estimation.preparing.in_memory import InMemory, prepare
@@ -134,10 +134,8 @@ def sampling_prior(fit: Estimate, asked: PriorChoice) -> SamplingPrior:
 def _mode(dataset: Dataset, prior: PriorChoice) -> Estimate:
     """The change of variable from λ or θ adds 1 to the shapes, so this mode always exists."""
     a, b = (min(value + 1, _MOST_AUTOMATIC_B) for value in prior.values)
-    return estimate(
-        dataset,
-        FitOptions(prior=f"{prior.name}:{a},{b if dataset.family.has_level else prior.values[0]}"),
-    )
+    b = b if dataset.family.has_level else prior.values[0]  # A gamma's rate moves no gap.
+    return estimate(dataset, FitOptions(prior=f"{prior.name}:{a},{b}"))
 
 
 def _unbounded(fit: Estimate) -> list[Note]:
@@ -145,10 +143,7 @@ def _unbounded(fit: Estimate) -> list[Note]:
     if not fit.objective.priors:
         return []
     if fit.held.any():
-        faults = faults_of(
-            dataset.reach(), dataset.roster.partition, reverse=dataset.family.reverse
-        )
-        reasons = faults.describe(dataset.roster)
+        reasons = dataset.faults(dataset.reach()).describe(dataset.roster)
     if dataset.family.has_level:
         tied, decided = map(np.any, dataset.outcomes())
         if not decided:

@@ -92,7 +92,7 @@ class Sampler:
 def run_chains(prior: SamplingPrior, *, draws: int, warmup: int, chains: int, seed: int) -> Floats:
     """Parameters of shape (chains, draws, items). Each chain has its own stream of numbers."""
     sampler, mode = Sampler(prior), prior.mode.parameters
-    spread = np.maximum(prior.mode.objective.expand(mode).diagonal, 1.0) ** -0.5
+    spread = np.maximum(prior.mode.factor().diagonal, 1.0) ** -0.5
     generators = [np.random.default_rng([seed, chain]) for chain in range(chains)]
     # Apart, so that R-hat can tell whether the chains have forgotten where they began.
     states = [mode + _START_SPREAD * spread * rng.standard_normal(len(mode)) for rng in generators]

@@ -29,14 +29,10 @@ class SlowDirections:
 
     @classmethod
     def of(cls, prior: SamplingPrior) -> "SlowDirections | None":
-        objective, mode, family = (
-            prior.mode.objective,
-            prior.mode.parameters,
-            prior.mode.dataset.family,
-        )
-        if (size := len(mode)) > _MOST_ITEMS:
+        family, partition = prior.mode.dataset.family, prior.mode.objective.partition
+        if (size := len(partition.labels)) > _MOST_ITEMS:
             return None
-        factor, partition = objective.factor(mode, objective.expand(mode)), objective.partition
+        factor = prior.mode.factor()
         # The sweep has a move of its own for each component's level.
         roots = np.sqrt(factor.diagonal)
         level = roots / np.sqrt(partition.spread(partition.sums(factor.diagonal)))

@@ -19,10 +19,8 @@ class Variants:
     values: Floats  # (covariates, variants), standardised
 
     def score_map(self, n_items: int, n_ties: int) -> ScoreMap:
-        members, slopes = (
-            Members(ITEMS, n_items, self.items),
-            Slopes(COVARIATES, len(self.values), self.values),
-        )
+        members = Members(ITEMS, n_items, self.items)
+        slopes = Slopes(COVARIATES, len(self.values), self.values)
         return ScoreMap(len(self.items), (members, Block(TIES, n_ties), slopes))
 
 

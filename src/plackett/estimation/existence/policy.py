@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from plackett.estimation.existence.faults import Faults, faults_of, refined, strays_of
+from plackett.estimation.existence.faults import refined, strays_of
 from plackett.estimation.objective import Objective
 from plackett.estimation.options import METHODS, FitOptions
 from plackett.estimation.preparing.dataset import Dataset
@@ -95,21 +95,15 @@ class Safeguards:
 
     def _hold_strays(self, better_reasons: list[str]) -> None:
         """Where all tie, "never lost" would be true and beside the point."""
-        reach, given = self.dataset.reach(), self.given
-
-        def faults() -> Faults:
-            return faults_of(reach, self.roster.partition, reverse=self.dataset.family.reverse)
-
-        found = faults()
+        dataset, reach, given = self.dataset, self.dataset.reach(), self.given
+        found = dataset.faults(reach)
         self.groups, self.held = found.groups, found.strays
         if not self.held.any():
             return
         if self._may_link:
             # Where every stage is a tie, the weights of ties run away, and a tie then fixes no gap.
             all_tie = (
-                self.dataset.unbounded_ties.any()
-                and self.dataset.unbounded_ties.all()
-                and self.dataset.outcomes()[0].any()
+                dataset.tie_sizes and dataset.unbounded_ties.all() and dataset.outcomes()[0].any()
             )
             groups = np.arange(len(found.groups)) if all_tie else found.groups
             self._link(groups, better_reasons or found.describe(self.roster))
@@ -121,12 +115,12 @@ class Safeguards:
                 return
             items = np.arange(len(self.groups))
             ground = np.full(len(items), len(items))
-            reach.add(
-                [(items, items)]
-                + [(items, ground)] * given.holds_below
-                + [(ground, items)] * given.holds_above
+            below, above = (
+                [(items, ground)] * given.holds_below,
+                [(ground, items)] * given.holds_above,
             )
-            found = faults()
+            reach.add([(items, items), *below, *above])
+            found = dataset.faults(reach)
         if found.strays.any():
             raise self._no_maximum(found.describe(self.roster))
 
@@ -134,10 +128,9 @@ class Safeguards:
         self.groups, self.held = groups, strays_of(groups, self.roster.partition)
         self.links = Links.of(self.dataset.results_across(groups, self.held), groups)
         message = (
-            f"The likelihood has no finite maximum: {'; '.join(reasons)}. So the prior "
-            f"{LINKS} adds "
-            "half a win and half a loss to each such record, and sets how far out the rows marked "
-            f"held lie ({self.held.sum():,} of {counted(len(self.held), 'item')})."
+            f"The likelihood has no finite maximum: {'; '.join(reasons)}. So the prior {LINKS} "
+            "adds half a win and half a loss to each such record, and sets how far out the rows "
+            f"marked held lie ({self.held.sum():,} of {counted(len(self.held), 'item')})."
         )
         self.notes.append(Note("no-maximum", message, warning=True))
 
@@ -145,9 +138,8 @@ class Safeguards:
         sizes = listing(np.array(self.dataset.tie_sizes)[ties].tolist())
         reason = f"the weight of ties of {sizes} is unbounded (they happen always or never)"
         if self.asked == NONE or not (ties & ~self.weak_ties).any():
-            raise self._no_maximum(
-                [reason if sizes else "the solver's steps do not end"], "--prior auto"
-            )
+            reason = reason if sizes else "the solver's steps do not end"
+            raise self._no_maximum([reason], "--prior auto")
         message = (
             f"As {reason}, its log was given a normal prior of standard deviation {WEAK_SD:g}."
         )
@@ -172,21 +164,18 @@ class Safeguards:
         score_map, names = self.bare.score_map, np.array(self.dataset.terms.names, object)
         moving = np.abs(runaway) > _MOVING
         culprits = names[moving[score_map.at(COVARIATES, FEATURES)]].tolist()
-        scores = self.roster.partition.centred(score_map.scores(runaway))
+        partition = self.roster.partition
+        scores = partition.centred(score_map.scores(runaway))
         # Items that run at one pace keep their gaps, and so form a group.
         order, paces = np.argsort(scores), np.empty(len(scores), np.int64)
         paces[order] = np.cumsum(np.diff(scores[order], prepend=scores.min()) > _MOVING)
         groups = refined(self.groups, paces)
         is_loose = self.given is None and self.options.bound is None and score_map.is_identity
         if groups.max() > self.groups.max() and is_loose and (self._may_link or not culprits):
-            strays = self.roster.names(
-                strays_of(refined(self.roster.partition.labels, paces), self.roster.partition)
-            )
-            reason = f"the results let {strays} drift apart without limit"
-            if culprits:
-                reason += (
-                    f", and with them the coefficient of {listing(list(map(quoted, culprits)))}"
-                )
+            strays = strays_of(refined(partition.labels, paces), partition)
+            reason = f"the results let {self.roster.names(strays)} drift apart without limit"
+            named = listing(list(map(quoted, culprits)))
+            reason += f", and with them the coefficient of {named}" * bool(culprits)
             if not self._may_link:
                 raise self._no_maximum([reason])
             self._link(groups, [reason])

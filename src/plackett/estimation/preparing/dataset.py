@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.estimation.existence.faults import Faults, faults_of
 from plackett.estimation.objective import Objective, SolveHints
 from plackett.estimation.preparing.part import Part
 from plackett.estimation.preparing.scatter import Scatter
@@ -96,6 +97,9 @@ class Dataset(ABC):
             if (reach := self.total(_reach, Reach.joined, sample)).is_whole:
                 return copy(reach)
         return copy(self.total(_reach, Reach.joined, None))
+
+    def faults(self, reach: Reach) -> Faults:
+        return faults_of(reach, self.roster.partition, reverse=self.family.reverse)
 
     def outcomes(self) -> Bools:
         """The two rows of `outcomes_of`."""

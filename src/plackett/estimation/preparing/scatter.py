@@ -71,10 +71,8 @@ class UnitGradients:
     @classmethod
     def of(cls, terms: RankingTerms, units: Units) -> "UnitGradients":
         count, size = terms.sparse.shape
-        sparse, loadings = (
-            terms.sparse,
-            np.zeros((count, 0)) if terms.loadings is None else terms.loadings,
-        )
+        sparse = terms.sparse
+        loadings = np.zeros((count, 0)) if terms.loadings is None else terms.loadings
         factors = np.zeros((0, size)) if terms.factors is None else terms.factors
         return cls(units.totals(sparse), units.totals(loadings), factors, np.array(units.weights))
 

@@ -142,8 +142,7 @@ def _influence(group: Shared, own: GroupUnits) -> tuple[csr_array, Floats]:
     """Each unit's gradient as a row, and the map from such a row to the shared values."""
     estimate, objective = group.estimate, group.estimate.objective
     gradients = PartScatter(estimate.dataset.part, estimate.parameters).gradients(own.units)
-    unknowns = estimate.solution.unknowns
-    inverse = objective.factor(unknowns, objective.expand(unknowns)).cholesky.inverse()
+    inverse = estimate.factor().cholesky.inverse()
     moves = objective.score_map.forward(inverse[:, group.places]).T / group.scales[:, None]
     rows = hstack([gradients.sparse, csr_array(gradients.loadings)], format="csr")
     return diags_array(np.sqrt(gradients.weights)) @ rows, np.hstack(

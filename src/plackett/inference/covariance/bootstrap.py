@@ -47,10 +47,8 @@ def bootstrap_root(
         _MAX_REPLICATE_VALUES, count * reported.size, what, where="the bootstrap", advice=advice
     )
     smooth = options.method != "spectral" and options.bound is None
-    inverse, start = (
-        curvature.inverse if smooth and curvature.is_small else None,
-        curvature.unknowns,
-    )
+    inverse = curvature.inverse if smooth and curvature.is_small else None
+    start = curvature.unknowns
 
     def replicate(number: int) -> Floats | None:
         rng = np.random.default_rng([options.seed, number])

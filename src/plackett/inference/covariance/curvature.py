@@ -143,10 +143,9 @@ class Curvature:
         errors = np.max([diagonal.errors for diagonal in diagonals], axis=0)
         worst = _WORST_OF_MANY * float(errors.max())
         message = (
-            f"With this many items the standard errors are estimated by random probes, to within "
-            f"{np.sqrt((errors**2).mean()):.1%} typically and about {worst:.1%} at "
-            f"worst. Those of the top {_EXACT_LEADERS}{', and all contrasts,' * bool(part)} "
-            "are exact."
+            "With this many items the standard errors are estimated by random probes, to within "
+            f"{np.sqrt((errors**2).mean()):.1%} typically and about {worst:.1%} at worst. Those of "
+            f"the top {_EXACT_LEADERS}{', and all contrasts,' * bool(part)} are exact."
         )
         variances = np.max([diagonal.values for diagonal in diagonals], axis=0)
         return (

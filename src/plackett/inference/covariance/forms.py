@@ -54,9 +54,8 @@ class MatrixFree:
     def gap_variance(self, one: int, other: int) -> float:
         if self.products is None and not self.roots:
             raise PlackettError(
-                "a contrast in a fit of this many items needs its rankings, which lay in "
-                "shards and "
-                "were not kept; use the table's errors, or fit the rankings in one process"
+                "a contrast in a fit of this many items needs its rankings, which lay in shards "
+                "and were not kept; use the table's errors, or fit the rankings in one process"
             )
         gap = np.zeros(len(self.variances))
         gap[one] += 1

@@ -52,9 +52,8 @@ class Holdings:
     @cached_property
     def shares(self) -> Floats:
         """Each unit's share of the information, taken as its mean share of the items' rankings."""
-        return (self.listed @ (1 / self._totals) + self.every * (1 / self._totals).sum()) / len(
-            self._totals
-        )
+        each = 1 / (self._totals * len(self._totals))
+        return self.listed @ each + self.every * each.sum()
 
     @property
     def effective_number(self) -> float:
@@ -68,11 +67,8 @@ class Holdings:
     @property
     def thin_items(self) -> Bools:
         """Those that rest on few clusters, and on far fewer than the fit as a whole."""
-        squares = (
-            self.listed.power(2).sum(axis=0)
-            + 2 * self.every @ self.listed
-            + self.every @ self.every
-        )
+        listed, every = self.listed, self.every
+        squares = listed.power(2).sum(axis=0) + 2 * every @ listed + every @ every
         return self._totals**2 / squares < min(FEW_UNITS, self.effective_number / 2)
 
 
@@ -95,17 +91,12 @@ def has_thin_direction(
     contrasts = []
     if n_items:
         widths = gap_variances(least[:n_items, :n_items]) * reported.partition.together()
-        ratios = np.divide(
-            gap_variances(shown[:n_items, :n_items]),
-            widths,
-            out=np.ones_like(widths),
-            where=widths > 0,
-        )
-        for at, matters in (
-            (ratios.argmin(), ratios.min() < _COLLAPSED),
-            (widths.argmax(), widths.max() > MOST_LEVERAGE),
-        ):
-            contrasts += [np.unravel_index(at, widths.shape)] * bool(matters)
+        gaps = gap_variances(shown[:n_items, :n_items])
+        ratios = np.divide(gaps, widths, out=np.ones_like(widths), where=widths > 0)
+        if ratios.min() < _COLLAPSED:
+            contrasts.append(np.unravel_index(ratios.argmin(), widths.shape))
+        if widths.max() > MOST_LEVERAGE:
+            contrasts.append(np.unravel_index(widths.argmax(), widths.shape))
     ratios = (np.diag(shown) / np.diag(least))[n_items:]
     if ratios.min(initial=1) < _COLLAPSED:
         contrasts.append((reported.n_items + ratios.argmin(),))

@@ -52,9 +52,8 @@ def errors_of(estimate: Estimate, plan: ErrorPlan) -> Errors:
         if doubt and plan.ways:
             middles = [*plan.sandwiches(corrected=True)]
             freedom = max(min(way.effective_number for way in plan.ways) - 1, 1)
-        middles += [plan.unclustered] * bool(plan.unclustered) + [floor] * bool(
-            doubt or plan.kind == "larger"
-        )
+        middles += filter(None, [plan.unclustered])
+        middles += [floor] if doubt or plan.kind == "larger" else []
         notes = _floor_notes(estimate, plan, doubt, thin, freedom) if doubt else []
     covariance = no_covariance(curvature.reported.size)
     if middles and curvature.is_small:
@@ -127,9 +126,8 @@ def _floor_notes(
 ) -> list[Note]:
     method = "bootstrap" if plan.kind == "bootstrap" else "sandwich"
     message = (
-        f"The {method} can be far too small here, since {doubt}. So each score and gap got "
-        "at least "
-        "the model's error"
+        f"The {method} can be far too small here, since {doubt}. So each score and gap got at "
+        "least the model's error"
     )
     if freedom < 1000:
         message += f", and the intervals come from Student's t on {freedom:,.1f} degrees of freedom"
@@ -141,9 +139,8 @@ def _floor_notes(
         )
         if plan.ways:
             message = (
-                f"These rest on fewer than {FEW_UNITS} clusters, too few to show how "
-                "clusters differ, "
-                f"so their intervals may still be too narrow: {names}."
+                f"These rest on fewer than {FEW_UNITS} clusters, too few to show how clusters "
+                f"differ, so their intervals may still be too narrow: {names}."
             )
         notes.append(Note("thin-items", message, warning=bool(plan.ways)))
     return notes

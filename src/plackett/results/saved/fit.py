@@ -87,10 +87,8 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
     log_tie = {int(size): float(value) for size, value in document["log_tie"].items()}
     names, partition = tuple(map(str, document["coefficients"])), fields["_roster"].partition
     n_scored, rule = len(partition.labels), document["features"]
-    size, freedom = (
-        n_scored + len(log_tie) + len(names),
-        float(document.get("degrees_of_freedom") or np.inf),
-    )
+    size = n_scored + len(log_tie) + len(names)
+    freedom = float(document.get("degrees_of_freedom") or np.inf)
     check_values(document, {"features": (_FEATURES, None)})
     check_arrays(
         arrays,
@@ -140,11 +138,9 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
 
 
 def _covariance(arrays: Mapping[str, Any], sandwiches: Sandwiches | None) -> Covariance | None:
-    variances, roots, extra = (
-        arrays.get("variances"),
-        tuple(arrays.get("factors", ())),
-        arrays.get("extra"),
-    )
+    variances = arrays.get("variances")
+    roots = tuple(arrays.get("factors", ()))
+    extra = arrays.get("extra")
     if "covariances" in arrays:
         if variances is None:
             variances = np.einsum("kii->ki", arrays["covariances"]).max(axis=0).clip(min=0)

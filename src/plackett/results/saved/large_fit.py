@@ -66,9 +66,8 @@ def sandwiches_to_saved(sandwiches: Sandwiches, prior: str) -> Saved:
             document["residual_sd"] = term.sd
     if part.variants is not None:
         arrays |= {"guise_items": part.variants.items, "guise_values": part.variants.values}
-    if slopes := [
-        b.loadings for b in curvature.objective.score_map.blocks if isinstance(b, Slopes)
-    ]:
+    blocks = curvature.objective.score_map.blocks
+    if slopes := [block.loadings for block in blocks if isinstance(block, Slopes)]:
         arrays["features"] = np.vstack(slopes).T  # with a last column of ones if there is a level
     for index, middle in enumerate(middles):
         if isinstance(middle, Expected) and middle.variances is not None:
@@ -92,22 +91,13 @@ def sandwiches_from_saved(
     check_arrays(
         arrays, "b", shrunk=(len(partition),), weak_levels=(len(partition),), weak_ties=(n_ties,)
     )
-    check_arrays(
-        arrays,
-        "f",
-        tie_centres=(n_ties,),
-        features=(n_items, None),
-        units_of_others=(size - n_items,),
-    )
-    score_map, n_slopes = (
-        plain_map(n_items, n_ties, part.likelihood.n_parameters - n_items - n_ties),
-        0,
-    )
+    check_arrays(arrays, "f", tie_centres=(n_ties,), features=(n_items, None))
+    check_arrays(arrays, "f", units_of_others=(size - n_items,))
+    score_map = plain_map(n_items, n_ties, part.likelihood.n_parameters - n_items - n_ties)
+    n_slopes = 0
     if "features" in arrays:
-        n_slopes, residuals = (
-            arrays["features"].shape[1] - has_level,
-            document["residual_sd"] is not None,
-        )
+        n_slopes = arrays["features"].shape[1] - has_level
+        residuals = document["residual_sd"] is not None
         score_map = feature_map(
             score_map, arrays["features"].T[:n_slopes], residuals=residuals, level=has_level
         )
@@ -116,12 +106,8 @@ def sandwiches_from_saved(
         raise ValueError("the estimate does not match the rankings")
     if not 0 < len(flags := document["has_units"]) <= _MOST_COVARIANCES:
         raise ValueError("it has no covariance, or too many")
-    middles = tuple(
-        _middle(arrays, f"units{index}", len(part.arrays), *kind)
-        for index, kind in enumerate(
-            zip(flags, document.get("scales", [None] * len(flags)), strict=True)
-        )
-    )
+    kinds = enumerate(zip(flags, document.get("scales", [None] * len(flags)), strict=True))
+    middles = tuple(_middle(arrays, f"units{at}", len(part.arrays), *kind) for at, kind in kinds)
     priors = _priors(document, arrays, partition)
     objective = Objective(part.likelihood, score_map, partition, has_level, part.hints(), priors)
     reported = Reported(score_map, partition, part.family.sign, arrays["units_of_others"])
@@ -143,24 +129,15 @@ def _part(document: Mapping[str, Any], arrays: Mapping[str, Any], n_items: int) 
     rankings = RankingArrays(n_items if variants is None else len(variants.items), *fields)
     _check_rankings(rankings)
     family, sizes = FAMILIES[document["model"]], tuple(document["tie_sizes"])
-    return Part(
-        family,
-        rankings,
-        n_items,
-        Units(rankings.weights),
-        variants,
-        document["breaks_fully"],
-        sizes,
-    )
+    units, breaks_fully = Units(rankings.weights), document["breaks_fully"]
+    return Part(family, rankings, n_items, units, variants, breaks_fully, sizes)
 
 
 def _priors(
     document: Mapping[str, Any], arrays: Mapping[str, Any], partition: Partition
 ) -> tuple[Prior, ...]:
-    choice = PriorChoice.parse(
-        PriorChoice(document["prior"]["family"], tuple(document["prior"]["values"]))
-    )
-    priors = [choice.prior(partition)]
+    stated = PriorChoice(document["prior"]["family"], tuple(document["prior"]["values"]))
+    priors = [PriorChoice.parse(stated).prior(partition)]
     if isinstance(priors[0], CentredNormal):  # In version 1, `auto` gave it to some components.
         priors[0] = replace(priors[0], components=arrays.get("shrunk"))
     if "link_ends" in arrays:
