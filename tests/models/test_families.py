@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import combinations, permutations
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 
 import plackett as pk
 from plackett.cli.fit_options import MODEL_NAMES
+from plackett.models.family import Family
 from plackett.models.registry import FAMILIES
 from plackett.models.simulation import simulate
 from plackett.rankings.arrays import OPENS, RankingArrays
@@ -53,6 +55,31 @@ def test_draws_follow_probabilities_that_sum_to_one(name):
     assert len(chances) == 13 and sum(chances.values()) == pytest.approx(1)
     for order, chance in chances.items():
         assert abs(seen[order] / 5000 - chance) <= 4 * (chance / 5000) ** 0.5
+
+
+def test_a_gap_is_the_log_odds_of_a_pair(name):
+    family, values = FAMILIES[name], VALUES[:2]
+    pairs = (RankingArrays.strict(2, [0, 2], entries) for entries in ([0, 1], [1, 0]))
+    win, loss = (family.log_probability(values, log_tie_of(family), pair) for pair in pairs)
+    assert win - loss == pytest.approx(family.sign * (values[0] - values[1]))
+
+
+def test_the_defaults_of_a_family_agree_with_its_own_ways(name):
+    family, log_tie = FAMILIES[name], log_tie_of(FAMILIES[name])
+    own = family.first_bucket(VALUES[None, :2], log_tie)
+    np.testing.assert_allclose(Family.first_bucket(family, VALUES[None, :2], log_tie), own)
+    tops = [
+        RankingArrays(3, [0, 3], np.roll([0, 1, 2], k), [0, 2, 2], [0], [1.0]) for k in range(3)
+    ]
+    found = [np.exp(family.log_probability(VALUES, log_tie, top)) for top in tops]
+    chances = chances_of_weak_orders(family)
+    assert sum(found) == pytest.approx(sum(p for order, p in chances.items() if len(order[0]) == 1))
+    with (
+        pytest.raises(pk.PlackettError, match="rank the tail") if family.reverse else nullcontext()
+    ):
+        assert np.exp(Family.log_probability(family, VALUES, log_tie, tops[0])) == pytest.approx(
+            found[0]
+        )
 
 
 def test_the_likelihood_has_its_derivatives(name):
@@ -116,6 +143,6 @@ def test_the_command_line_knows_it_and_no_code_branches_on_it(name):
     )
     sources = Path(pk.__file__).parent.rglob("*.py")
     owners = [
-        path for path in sources if not {"cells", "nn"} & set(path.parts[-2:])
-    ]  # They name losses.
+        path for path in sources if not {"cells", "nn", "io"} & set(path.parts[-4:])
+    ]  # They name losses and columns.
     assert not [path.name for path in owners if comparison.search(path.read_text(encoding="utf-8"))]

@@ -51,7 +51,7 @@ def compare(
     ----------
     data : Rankings
     models : names, optional
-        By default all four. One that cannot take the data is listed with the reason.
+        By default all. One that cannot take the data is listed with the reason.
     prior : str
         As for `plackett.fit`. Under `none`, a fold without a maximum still gets the automatic one.
     folds : int

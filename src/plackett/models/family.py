@@ -16,6 +16,7 @@ from scipy.special import softmax
 from plackett.models.protocol import Likelihood
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.transforms import reversed_order
+from plackett.support.errors import PlackettError
 from plackett.support.types import Floats, Ints
 
 LogTie: TypeAlias = Mapping[int, float]
@@ -68,6 +69,8 @@ class Family(ABC):
         """Of one ranking, which is best first and lists every item."""
         if ranking.has_ties and not self.takes_ties:
             return -np.inf
+        if self.reverse and ranking.has_tails:
+            raise PlackettError(f"the {self.name} model reads from last place; rank the tail too")
         likelihood = self.likelihood(
             reversed_order(ranking) if self.reverse else ranking, tuple(log_tie)
         )
@@ -77,9 +80,10 @@ class Family(ABC):
 
     def pair_chances(self, first: Floats, second: Floats, log_tie: LogTie) -> Floats:
         """Rows for when two meet alone: the likelihood puts the first ahead, they tie, or not."""
-        return softmax([first, self._pair_tie(first, second, log_tie), second], axis=0)
+        return softmax([first, self.pair_tie(first, second, log_tie), second], axis=0)
 
-    def _pair_tie(self, first: Floats, second: Floats, log_tie: LogTie) -> Floats:
+    def pair_tie(self, first: Floats, second: Floats, log_tie: LogTie) -> Floats:
+        """The log weight of a pair's tie, where each one's win has its parameter as its own."""
         return np.full_like(first, -np.inf)
 
     def pair_margin(self, own: Floats, rival: Floats) -> Floats:
@@ -94,7 +98,11 @@ class Family(ABC):
 
     def first_bucket(self, draws: Floats, log_tie: LogTie) -> tuple[Floats, Floats] | None:
         """Each item's chance of being first alone, and of being first alone or with others."""
-        return None
+        if draws.shape[1] > 2:
+            return None
+        chances = self.pair_chances(draws[:, 0], draws[:, 1], log_tie).mean(axis=1)
+        alone = chances[::-2] if self.reverse else chances[::2]
+        return alone, alone + chances[1]
 
     def subset_weights(self, counts: Floats, log_tie: LogTie) -> tuple[Floats, Floats] | None:
         """Divisors and bonuses, if a stage chooses a set with weight exp(Σ values / d + b)."""

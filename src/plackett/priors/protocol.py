@@ -28,7 +28,7 @@ class Prior(ABC):
         return diags_array(self.expand(values).diagonal)
 
     def curvature_bound(self, size: int) -> Floats:
-        """A diagonal that the information never passes, for MM and EM."""
+        """A diagonal that the information never passes, for MM and EM; by default, that at 0."""
         return abs(self.precision(np.zeros(size))).sum(axis=1)
 
     def require_mode(self) -> None:  # noqa: B027

@@ -183,7 +183,10 @@ def in_form_for(family: Family, method: str, arrays: RankingArrays) -> RankingAr
     if family.reverse:
         raise PlackettError(
             f"some rankings end in an unranked tail, and the {family.name} model reads a ranking "
-            "from its last place, which a tail leaves unknown; use --model geometric or davidson"
+            "from its last place, which a tail leaves unknown; use --model "
+            + names_of(
+                lambda other: not other.reverse and (other.takes_ties or not arrays.has_ties)
+            )
         )
     raise PlackettError(
         f"some rankings end in an unranked tail, which would bias --method {method}: which pairs "

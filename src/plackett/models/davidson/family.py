@@ -71,7 +71,7 @@ class DavidsonFamily(Family):
             return -np.inf
         return super().log_probability(values, possible, ranking)
 
-    def _pair_tie(self, first: Floats, second: Floats, log_tie: LogTie) -> Floats:
+    def pair_tie(self, first: Floats, second: Floats, log_tie: LogTie) -> Floats:
         # Longer rankings may hold no tie of two, and their pairs must still be ordered by the gap.
         return (first + second) / 2 + log_tie.get(2, max(log_tie.values(), default=-np.inf))
 

@@ -46,7 +46,7 @@ class GeometricFamily(Family):
         log_norms = np.exp(log_totals) + log_any_arrival(log_totals)
         return min(float(log_before + values[ranked].sum() - log_norms.sum()), 0.0)
 
-    def _pair_tie(self, first: Floats, second: Floats, log_tie: LogTie) -> Floats:
+    def pair_tie(self, first: Floats, second: Floats, log_tie: LogTie) -> Floats:
         return first + second
 
     def pair_margin(self, own: Floats, rival: Floats) -> Floats:
