@@ -78,6 +78,10 @@ def test_a_column_that_is_no_part_of_the_order_is_not_an_item():
     assert spelled(typed(text, columns="y,x"))[0] == "b > a"
 
 
+def test_items_that_are_always_last_are_still_items():
+    assert typed("a,b,c,d / b,a,d,c / a,b,d,c", layout="orderings").n_items == 4
+
+
 def test_ties_and_lists():
     assert spelled(typed("id,order / 1,a > b = c")) == ["a > b=c"]
     assert spelled(typed('[["a",["b","c"]]]')) == ["a > b=c"]

@@ -113,3 +113,8 @@ def test_columns_of_any_type_are_written(tmp_path, suffix):
     assert (rows["took"], rows["raw"]) == kept
     assert (rows["month"], rows["band"]) == ("2020-03", "(0, 1]")
     assert "range" in rows["any"]
+
+
+def test_an_item_that_is_spelt_as_a_mark_is_read_back(tmp_path):
+    pk.write(pk.Rankings.from_orderings([["a", "Skipped", "b"]]), tmp_path / "out.csv")
+    assert spelled(pk.read(tmp_path / "out.csv")) == ["a > Skipped > b"]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from plackett.io.layouts.orderings.marks import has_marks
 from plackett.io.table.labels import labels_of
 from plackett.io.writers import preflib as preflib_writer
 from plackett.io.writers.frames import frame_bytes, write_bytes
@@ -49,7 +50,11 @@ def write(data: Rankings, path: FilePath) -> None:
     if kind in preflib_writer.SUFFIXES:
         content, remarks = preflib_writer.preflib_bytes(data, target, kind)
     else:
-        content = frame_bytes(data.to_frame(), kind)
+        frame = data.to_frame()
+        if "standing" not in frame.columns and has_marks(pl.Series(data.items)):
+            # This column tells the reader that `overvote` and its kin are items.
+            frame = frame.with_columns(standing=pl.lit("ranked"))
+        content = frame_bytes(frame, kind)
     write_bytes(
         gzip.compress(content, 6, mtime=0) if target.suffix.lower() == ".gz" else content, path
     )

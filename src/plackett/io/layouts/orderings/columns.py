@@ -24,6 +24,7 @@ _NUMBERED = re.compile(
 )
 _SAYS_ORDER = re.compile("rank|order|prefer|ballot")
 _SAYS_SCORES = re.compile("^(score|point|reward|rating)s?$")
+_SAYS_RESULT = re.compile("(?i)result|outcome|status|score|goals|points")
 _SAMPLE_ROWS = 1000
 
 
@@ -154,13 +155,13 @@ def _check_shared_items(table: Table, columns: list[str]) -> None:
     codes = words.rank("dense").fill_null(0).to_numpy()[cells.codes].reshape(table.height, -1)
     distinct = [np.setdiff1d(column, [0]) for column in codes.T]
     spread = np.bincount(np.concatenate(distinct).astype(np.int64), minlength=1)
-    # Nor may the first columns hold one set of values and the last another, as of their results.
+    # Columns of results share values too, but only with each other.
     lasts = np.zeros(len(spread), np.int64)
     for position, values in enumerate(distinct):
         lasts[values] = position
     reach = np.maximum.accumulate([lasts[values].max(initial=0) for values in distinct])
     for position, (name, values) in enumerate(zip(columns, distinct, strict=True)):
-        is_cut = position > 0 and reach[position - 1] < position
+        is_cut = position > 0 and reach[position - 1] < position and _SAYS_RESULT.search(name)
         is_apart = len(values) and (is_cut or (spread[values] == 1).all())
         if table.height > 2 and (is_apart or blocks.counts_rows(table, name)):
             raise PlackettError(
