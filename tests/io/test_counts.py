@@ -72,6 +72,15 @@ def test_matrices(text):
     assert tally(typed(text, layout="matrix")) == WINS
 
 
+def test_a_bare_square_of_numbers():
+    assert "--layout matrix" in refusal("0 3 0 / 1 0 2 / 0 0 0")
+    assert tally(typed("0 3 0 / 1 0 2 / 0 0 0", layout="matrix")) == {
+        "1 > 2": 3,
+        "2 > 1": 1,
+        "2 > 3": 2,
+    }
+
+
 def test_matrices_in_frames(tmp_path):
     frame = pd.DataFrame([[0, 3, 0], [1, 0, 2], [0, 0, 0]], list("abc"), list("abc"))
     frame.to_parquet(tmp_path / "wins.parquet")

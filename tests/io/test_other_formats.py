@@ -67,6 +67,13 @@ def test_spaces(text, options):
     assert "text with spaces" in note(data, "read")
 
 
+def test_a_file_with_no_header_is_offered_positions():
+    games = "x 3 y 1 / y 0 z 2 / z 1 x 1 / x 2 z 0"
+    assert "--left 1 --right 3 " in refusal(games)
+    assert len(typed(games, left=1, right=3, left_score=2, right_score=4)) == 4
+    assert spelled(typed("x y / x z", winner=1, loser=2)) == ["x > y", "x > z"]
+
+
 def test_spaces_in_labels_separate_nothing():
     assert spelled(typed("a b c / c a b / b c a", layout="orderings"))[0] == "a > b > c"
     assert typed("Red Oak > Elm 2 / Elm 2 > Red Oak", layout="orderings").n_items == 2

@@ -34,6 +34,11 @@ def test_no_option_is_needed_in_a_file_or_a_frame(name, reader):
     assert not warned(data)
 
 
+@pytest.mark.parametrize("name", EXPORTS)
+def test_a_title_and_blank_lines(name):
+    assert spelled(typed("Results / " + EXPORTS[name].replace(" / ", "\r\r\n"))) == RANKED
+
+
 def test_an_export_with_only_its_short_names():
     assert typed(f"StartDate,{SHORT} / 1,{ROWS.replace('R_2', '2,R_2')}").items == (
         "Q1_1",

@@ -113,6 +113,13 @@ def test_a_column_that_sums_up_the_others():
     assert (middling.n_items, warned(middling)) == (3, "")
 
 
+def test_a_leaderboard_with_sizes_or_a_name_twice():
+    text = "name,params (M),x,y,z / m,900,0.5,0.6,0.1 / n,80,0.7,0.2,0.8"
+    assert "--transpose --item name" in refusal(text)
+    assert "--columns x,y,z" in warned(typed(text, transpose=True))
+    assert 'once no "name" comes twice' in refusal(text + " / n,90,0.1,0.3,0.5")
+
+
 def test_a_column_that_runs_against_the_others():
     rows = "".join(f" / m{n},{n}.5,{n * n}.1,{20 - n}.3,{n + n % 2 * 3}.7" for n in range(10))
     assert "--lower-is-better-in z" in warned(typed("model,x,y,z,w" + rows, transpose=True))

@@ -5,6 +5,7 @@ from typing import Any
 
 from plackett.io.assembly.reading import Reading, finish
 from plackett.io.assembly.skipping import read_rows
+from plackett.io.formats.delimited import Spaces
 from plackett.io.formats.frames import is_frame
 from plackett.io.formats.opening import open_table, with_rows
 from plackett.io.formats.sources import load
@@ -38,7 +39,10 @@ def read_rankings(source: Any, options: Options) -> Rankings:
 
 
 def table_of(source: Any, options: Options) -> Table:
-    table = open_table(source, sheet=options.sheet, encoding=options.encoding, spaces=True)
+    # Only orderings can be one column of labels, such as `Red Oak`.
+    may_be_labels = options.layout == "orderings" or (options.columns and not options.layout)
+    spaces: Spaces = "if plain" if may_be_labels else "if even"
+    table = open_table(source, sheet=options.sheet, encoding=options.encoding, spaces=spaces)
     return replace(table, codebook=Codebook(options.codes or {}, options.non_finishers))
 
 

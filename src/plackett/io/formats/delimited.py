@@ -11,6 +11,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import islice, zip_longest
+from typing import Literal
 
 import polars as pl
 
@@ -32,13 +33,16 @@ _NARROW = 8  # So few columns cannot be mostly padding.
 _NUMBER = re.compile(r"[-+]?[\d.]+|NA")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
+# When to cut a file of one column at its spaces: never, where it plainly is a table, or where it
+# only has as many words in each line.
+Spaces = Literal["never", "if plain", "if even"]
 
-def read(text: bytes, name: str, *, spaces: bool) -> Table:
-    """With `spaces`, a file of one column is cut at its spaces if it then reads as a table."""
+
+def read(text: bytes, name: str, spaces: Spaces) -> Table:
     if text[-8:].rstrip().endswith(b"\n```"):  # Copied with its Markdown fence.
         text = text.rstrip().removesuffix(b"```")
     separator, sample = _separator(text)
-    if spaces and (spaced := _spaced(text, sample)):
+    if spaces != "never" and (spaced := _spaced(text, sample, spaces)):
         (text, sample), separator = spaced, " "
     width = max(map(len, sample), default=1)
     refuse_above(_MAX_COLUMNS, width, "columns", where=name)
@@ -94,7 +98,9 @@ def _separator(text: bytes) -> tuple[str, list[list[str]]]:
     return best[1], best[2]
 
 
-def _spaced(text: bytes, lines: list[list[str]]) -> tuple[bytes, list[list[str]]] | None:
+def _spaced(
+    text: bytes, lines: list[list[str]], when: Spaces
+) -> tuple[bytes, list[list[str]]] | None:
     """The text with one space between cells, and its first rows. Labels hold spaces too."""
     if any(len(line) > 1 for line in lines):
         return None
@@ -111,7 +117,8 @@ def _spaced(text: bytes, lines: list[list[str]]) -> tuple[bytes, list[list[str]]
     places = Counter(cell for cells in columns for cell in cells)
     is_mobile = 2 * sum(count > 1 for count in places.values()) > len(places)
     is_named = len(columns) > 1 and sum(map(is_known, header)) > 1
-    if not (is_named or is_mobile or (is_even and has_numbers and len(columns) > 2)):
+    is_table = len(columns) > 1 if when == "if even" else has_numbers and len(columns) > 2
+    if not (is_named or is_mobile or (is_even and is_table)):
         return None
     if is_even and len(header) < len(body[0]) and not is_mobile:  # R's names of rows have none.
         text = b'"" ' + text.lstrip()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -19,6 +18,7 @@ from plackett.support.types import Ints
 
 SAMPLE_ROWS = 100
 _MOST_TITLE_ROWS = 30
+_MOST_SURVEY_TITLES = 5
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|avg)\W*", re.IGNORECASE)
 
@@ -59,8 +59,9 @@ def header_of(grid: Grid) -> int:
         return 0
     filled = {at: 0 if row[0][:2] == "# " else sum(map(bool, row)) for at, row in rows.items()}
     early = list(rows)[:_MOST_TITLE_ROWS]
-    if _survey_header(grid, early[0]).n_rows > 1:
-        return early[0]
+    for at in early[:_MOST_SURVEY_TITLES]:
+        if filled[at] > 1 and _survey_header(grid, at).n_rows > 1:
+            return at
 
     def reads_as_names(at: int) -> bool:
         """No numbers, and few cells that come again further down their own column."""
@@ -88,8 +89,7 @@ def header_of(grid: Grid) -> int:
 
 
 def _survey_header(grid: Grid, at: int) -> surveys.Header:
-    rows = grid.sample
-    first = [rows[row] for row in takewhile(rows.__contains__, range(at, at + surveys.HEADER_ROWS))]
+    first = [cells for row, cells in grid.sample.items() if row >= at][: surveys.HEADER_ROWS]
     return surveys.header_of(first) if first else surveys.Header(1, [])
 
 
@@ -102,7 +102,8 @@ def table_of(grid: Grid) -> Table:
     if skipped := sum(row < at for row in rows):
         message = f"Took {grid.place(at)} as the header; {counted(skipped, 'other line')} "
         notes.append(Note("title-rows", message + "at the top held no data."))
-    return surveys.described(_table(grid, headers, at + header.n_rows, notes), header)
+    last = [at, *(row for row in rows if row > at)][header.n_rows - 1]
+    return surveys.described(_table(grid, headers, last + 1, notes), header)
 
 
 def _headless(grid: Grid, titles: int) -> Table:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from plackett.io.formats import delimited, frames
+from plackett.io.formats.delimited import Spaces
 from plackett.io.formats.sources import Source, as_utf8, load
 from plackett.io.formats.unread import refuse_unread
 from plackett.io.table.coding import as_text, mask
@@ -26,12 +27,9 @@ def read_table(
 
 
 def open_table(
-    source: Any, *, sheet: str | int | None, encoding: str | None, spaces: bool = False
+    source: Any, *, sheet: str | int | None, encoding: str | None, spaces: Spaces = "never"
 ) -> Table:
-    """As `read_table`, for a caller that may yet find that the first row is not a header.
-
-    `spaces` lets them separate cells, for a caller to which one column of labels is of no use.
-    """
+    """As `read_table`, for a caller that may yet find that the first row is not a header."""
     require_polars()
     if frames.is_frame(source):
         _refuse_sheet(sheet, "the frame")
@@ -64,7 +62,9 @@ def well_formed(table: Table) -> Table:
     return table
 
 
-def _of_file(source: Source, sheet: str | int | None, encoding: str | None, spaces: bool) -> Table:
+def _of_file(
+    source: Source, sheet: str | int | None, encoding: str | None, spaces: Spaces
+) -> Table:
     refuse_unread(source)
     if source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from plackett.io.formats import sheets
@@ -88,7 +88,7 @@ def _of_file(source: Source, sheet: str | int | None, encoding: str | None, spac
 
                 table = pgn.read(text, source.name)
             else:
-                table = delimited.read(text, source.name, spaces=spaces)
+                table = delimited.read(text, source.name, spaces)
             table = replace(table, form=f"{table.form} in {used}") if used else table
     return replace(table, form=f"gzipped {table.form}") if source.gzipped else table
 

@@ -23,7 +23,9 @@ _METADATA = _SIGNS | frozenset(
 _IMPORT_ID = re.compile(r"""\{['"]ImportId['"]""")
 _UNNAMED = re.compile(r"(Unnamed: \d+|_duplicated_\d+)?")
 _PART = re.compile(r"(?i)(.+)_\d+(?:_rank)?")
-_DISPLAY_ORDER = re.compile(r"(?i:\b(?:display|presentation|viewing)[ _]order\b)|_DO(_\d+)?$|^DO-")
+_DISPLAY_ORDER = re.compile(
+    r"(?i)\b(?:display|presentation|viewing)[ _]order\b|\d_do(_\d+)?$|^do-q-|(?-i:_DO(_\d+)?$)"
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def header_of(rows: list[list[str]]) -> Header:
         return Header(2, below[0], first)
     uppers = ["" if _UNNAMED.fullmatch(name) else name for name in first]
     pairs = list(zip(uppers, below[0], strict=True))
-    continues = any(lower in FILLERS or (lower and not upper) for upper, lower in pairs[signs[0] :])
+    continues = any(lower in FILLERS or (lower and not upper) for upper, lower in pairs[1:])
     if not continues or any(below[0][at] for at in signs):
         return Header(1, first)
     question, questions = "", []
@@ -93,6 +95,6 @@ def described(table: Table, header: Header) -> Table:
 
 def _question_length(names: list[str]) -> int:
     """Qualtrics writes `Question - X`, and once wrote `Question-X`."""
-    shared = os.path.commonprefix(names)  # noqa: RUF071
+    shared = os.path.commonprefix([name.replace("–", "-") for name in names])  # noqa: RUF071
     dash = " - " if " - " in shared else "-"
     return shared.rfind(dash) + len(dash) if dash in shared else 0

@@ -54,8 +54,17 @@ def transposed(table: Table, options: Options) -> str | None:
     """The options for a table with an item in each row, and what they take for rankings."""
     item = items_in_rows(table) or blocks.label_column(table)
     columns = [name for name in numeric_columns(table, options) if name != item]
-    if len(columns) < 2 or not items_in_rows(table, item):
+    is_other = names.is_beside_items(table, item) and not names.is_in(item, names.ITEM)
+    if len(columns) < 2 or (is_other and table.header(item)) or not table.plain_names([item]):
         return None
+    if not blocks.numeric_share(table, item) < 0.5:
+        return None
+    if not as_text(table.column(item)).is_unique().all():
+        if not names.is_in(item, names.ITEM):
+            return None
+        return (
+            f"--layout scores --transpose if a row is an item, once no {quoted(item)} comes twice"
+        )
     numbers = places.place_numbers(blocks.block_of(table, columns).cells.values)
     are_places = np.nanmin(numbers, initial=2) == 1 and not (numbers > table.height).any()
     layout = "ranks" if are_places and not (2 * numbers > np.floor(2 * numbers)).any() else "scores"
@@ -114,6 +123,9 @@ def _shared_labels(table: Table) -> str | None:
             items += [name] * all(agreement(name, known) < 0.05 for known in items)
         if len(items) < 2 or cells[first].n_unique() < 3:
             continue
+        if table.headless and any(table.header(one) in cells[n] for one in items for n in items):
+            offer = _shared_labels(table.headless(0))
+            return offer and f"the file has no header, and {offer}"
         picks = [n for n in kin if n not in items and sum(agreement(n, i) for i in items) > 0.5]
         winner = names.offer(table, winner=picks[:1]) if picks else "--winner COL"
         found = f"{names.columns_listing(items, most=4)} hold the same items, so add "
@@ -122,7 +134,7 @@ def _shared_labels(table: Table) -> str | None:
         if len(items) > 2:
             return found + f"--layout orderings {names.offer(table, columns=items)} if best first"
         if len(table.names) == 2:
-            return found + "--winner COL --loser COL"
+            return f"{found}{names.offer(table, winner=[first], loser=items[1:])} if the first won"
         sides = names.offer(table, left=items[:1], right=items[1:])
         return f"{found}{sides} {winner}" + " (or --left-score COL --right-score COL)" * (not picks)
     return None

@@ -140,12 +140,10 @@ def _other_shape(table: Table, reading: Reading, options: Options) -> Doubt | No
     return None
 
 
-def items_in_rows(table: Table, name: str | None = None) -> str | None:
-    """The column, by default one such as `model`, if it has a label of its own for each row."""
+def items_in_rows(table: Table) -> str | None:
+    """A column such as `model`, if it has a label of its own for each row."""
     people = [found for found in table.names if names.key(found) in ("name", "label", "entry")]
-    for found in table.plain_names([name] if name else names.matching(table, names.ITEM, people)):
-        if name and table.header(name) and names.is_beside_items(table, name):
-            return None
+    for found in table.plain_names(names.matching(table, names.ITEM, people)):
         labels = as_text(table.column(found).head(_SAMPLE_ROWS))
         if (
             len(labels) > 1

@@ -26,7 +26,11 @@ def _with_true_header(table: Table, layout: str, options: Options) -> Table:
         return table
     if layout == "orderings":
         return layout_module(layout).without_false_header(table)
-    if layout not in ("long", "pairs") or not _header_is_data(table, options):
+    if layout == "matrix":
+        is_data = layout_module(layout).has_no_header(table)
+    else:
+        is_data = layout in ("long", "pairs") and _header_is_data(table, options)
+    if not is_data:
         return table
     titles = table.headless(0).height - table.height - 1
     whole = table.headless(max(titles, 0))

@@ -5,6 +5,7 @@ from types import ModuleType
 
 from plackett.io.formats.opening import well_formed, with_rows
 from plackett.io.options import Options, flag
+from plackett.io.recognition.contradictions import items_in_rows
 from plackett.io.table import names
 from plackett.io.table.container import Table
 from plackett.support.errors import PlackettError
@@ -67,7 +68,7 @@ def _unless_keyless(table: Table, options: Options) -> str:
     if not (is_named or names.matching(table, names.RANKING)):
         from plackett.io.recognition import ambiguity
 
-        if offer := ambiguity.transposed(table, options):
+        if items_in_rows(table) and (offer := ambiguity.transposed(table, options)):
             raise PlackettError(
                 f"{table.source}: found no column that names a ranking, and no item comes twice; "
                 f"add {offer}. A table of one ranking needs a column for --ranking"

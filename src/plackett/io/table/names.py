@@ -219,6 +219,8 @@ def offer(table: "Table", **options: Sequence[str]) -> str:
 def _value(table: "Table", columns: Sequence[str]) -> str:
     """By position, where names would be unwieldy."""
     value = ",".join(table.short_names.get(table.position(name), name) for name in columns)
+    if not table.header(columns[0]):
+        return ",".join(str(table.position(name) + 1) for name in columns)
     if len(value) > _LONGEST_VALUE or value.count(",") >= len(columns) or not value.isprintable():
         return span(table, columns)
     return pasted(value)

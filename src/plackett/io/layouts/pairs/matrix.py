@@ -14,6 +14,7 @@ from plackett.io.table import names
 from plackett.io.table.coding import as_text, coded, how_many, without
 from plackett.io.table.container import Table
 from plackett.io.table.labels import labels_of
+from plackett.io.table.values import looks_numeric
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.notes import Note
@@ -36,7 +37,9 @@ def square_in(table: Table) -> Square | None:
         return None
     by_text, by_key = ({form(table.header(n)): n for n in table.names} for form in (str, names.key))
     numbered = [by_text.get(str(row + 1)) for row in range(table.height)]
-    for labels in table.plain_names([blocks.label_column(table), *table.names[1:2]]):
+    for labels in table.plain_names(
+        [blocks.label_column(table), *table.names[1:2], table.names[-1]]
+    ):
         cells = as_text(table.column(labels)).fill_null("").to_list()
         named = [by_text.get(cell) or by_key.get(names.key(cell)) for cell in cells]
         is_text = not blocks.numeric_share(table, labels) > 0
@@ -49,11 +52,22 @@ def square_in(table: Table) -> Square | None:
 
 def offer(table: Table) -> str | None:
     square = square_in(table)
-    if square is None or not square.is_named:
+    if square and square.is_named:
+        cause = "the rows and the columns name the same items"
+    elif has_no_header(table) and table.headers[0] == "0":
+        cause = "the file is a square of numbers with no header"
+    else:
         return None
     return (
-        "the rows and the columns name the same items; add --layout matrix if a cell is how often, "
-        "or with what chance, its row beat its column"
+        f"{cause}; add --layout matrix if a cell is how often, or with what chance, its row beat "
+        "its column"
+    )
+
+
+def has_no_header(table: Table) -> bool:
+    is_square = table.headless is not None and table.height + 1 == len(table.headers)
+    return (
+        is_square and bool(looks_numeric(pl.Series(table.headers)).all()) and not square_in(table)
     )
 
 
@@ -72,7 +86,8 @@ def read(table: Table, options: Options) -> Reading:
         labels, codes = item_codes(table, square.labels)
     elif table.height == len(table.names) and not blocks.numeric_share(table, table.names[0]) < 0.5:
         square = Square("", list(table.names))  # The rows follow the order of the header.
-        labels = labels_of([pl.Series(table.names)], table.source, as_integers=False)
+        items = [header or str(at) for at, header in enumerate(table.headers, 1)]
+        labels = labels_of([pl.Series(items)], table.source, as_integers=False)
         codes = labels.codes[0]
     else:
         raise PlackettError(

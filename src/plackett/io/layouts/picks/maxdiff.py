@@ -57,7 +57,7 @@ def questions_in(table: Table, options: Options) -> dict[str, list[str]]:
 
 def _display_columns(table: Table, question: str) -> list[str]:
     """One of lists such as `3|1|4`, or one for each item."""
-    pattern = re.compile(rf"DO-Q-{re.escape(question)}|{re.escape(question)}_DO(_\d+)?")
+    pattern = re.compile(rf"(?i)DO-Q-{re.escape(question)}|{re.escape(question)}_DO(_\d+)?")
     aside = (table.names[position] for position in sorted(table.aside))
     return [name for name in aside if pattern.fullmatch(_short_name(table, name))]
 

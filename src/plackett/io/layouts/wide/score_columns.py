@@ -15,6 +15,7 @@ from plackett.support.text import quoted
 from plackett.support.types import Floats
 
 _SUMMARY = re.compile(r"(?i)(?<![a-z])(overall|average|avg|mean|total|sum)(?![a-z])")
+_NO_TEST = re.compile(rf"{_SUMMARY.pattern}|\b(params|parameters|flops|downloads)\b")
 _MAY_SUM_UP = ("score", "index", "all", "final", "result", "points", "rating")
 _SAMPLE_ROWS = 200
 _SURE, _SUSPECT = 1e-4, 1e-2  # the chance that some column agrees with the others' mean by luck
@@ -38,13 +39,13 @@ def summary(block: Block, parsed: Places, *, may_drop: bool) -> tuple[str | None
         message = f"Left out {quoted(name)}: it is the mean or the sum of the other columns."
         return name, [Note("summary-column", message)]
     suspects = [name] * bool(chance < _SUSPECT)
-    named = [column for column in columns if may_drop and _SUMMARY.search(header(column))]
+    named = [column for column in columns if may_drop and _NO_TEST.search(header(column))]
     if not (suspects := suspects or named * (2 * len(named) < len(columns))):
         return None, []
     others = names.offer(block.table, columns=[n for n in columns if n not in suspects])
     message = (
-        f"Read {names.columns_listing(suspects)} like the other columns. If it only sums them up, "
-        f"it counts them twice; add {others}."
+        f"Read {names.columns_listing(suspects)} like the other columns. If it only sums them up "
+        f"or describes the items, add {others}."
     )
     return None, [Note("summary-column", message, warning=True)]
 
