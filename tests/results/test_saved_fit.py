@@ -2,6 +2,7 @@ import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import plackett as pk
@@ -44,6 +45,7 @@ def test_every_released_file_gives_its_stored_values_and_saves_again(path, tmp_p
         ("fit-1", lambda document, arrays: document.update(model="thurstone")),
         ("fit-1-large", lambda document, arrays: arrays.update(entries=arrays["entries"] + 99)),
         ("fit-1-large", lambda document, arrays: arrays.pop("unknowns")),
+        ("fit-1-large", lambda _, arrays: np.put(arrays["units0_indptr"], -1, 0)),
     ],
 )
 def test_damage_is_named(name, damage, tmp_path):

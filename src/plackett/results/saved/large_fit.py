@@ -167,6 +167,8 @@ def _middle(
     parts = tuple(arrays[f"{name}_{key}"] for key in ("data", "indices", "indptr"))
     contents = csr_array(parts, (len(weights), n_rankings))
     contents.check_format()
+    if (contents.indptr[1:] < contents.indptr[:-1]).any():  # SciPy skips this if the last is ≤ 0.
+        raise ValueError("the clusters' arrays do not match")
     return Observed(Units(weights, contents))
 
 
