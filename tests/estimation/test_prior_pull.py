@@ -6,8 +6,8 @@ import pytest
 
 import plackett as pk
 from benchmarks import pools
-from plackett.estimation import prior_pull
-from tests.examples import codes, message, simulated
+from plackett.estimation import pulled_gaps
+from tests.examples import codes, drawn_orderings, message, simulated
 
 SIZE = 60
 
@@ -31,7 +31,7 @@ def test_a_newcomer_leaves_the_leaders_alone(games, divisions):
 @pytest.mark.parametrize("all_gaps", [1000, 10])
 @pytest.mark.parametrize("options", [{"prior": "normal:1"}, {"prior": "gamma:2,1", "method": "mm"}])
 def test_an_explicit_prior_warns_with_a_true_example(divisions, options, all_gaps, monkeypatch):
-    monkeypatch.setattr(prior_pull, "_ALL_GAPS", all_gaps)
+    monkeypatch.setattr(pulled_gaps, "_ALL_GAPS", all_gaps)
     with pytest.warns(pk.PlackettWarning, match="moves the gap between"):
         result = pk.fit(divisions, **options)
     words = message(result, "prior-pull").split("between ")[1].split()
@@ -60,10 +60,29 @@ def test_tight_residuals_pull_too():
     assert "prior-pull" not in codes(pk.fit(data, features=features, residual=2))
 
 
-def test_links_warn_where_very_many_of_them_add_up():
+def test_links_are_lightened_where_very_many_of_them_add_up():
     rows = [["strong", "weak"]] * 30 + [["weak", "strong"]] * 2
     rows += [[host, f"new{number}"] for number in range(200) for host in ("strong", "weak")]
-    assert "strong and weak" in message(pk.fit(pk.Rankings.from_orderings(rows)), "prior-pull")
+    result = pk.fit(pk.Rankings.from_orderings(rows))
+    gap = result.contrast("strong", "weak")
+    assert abs(gap.estimate - np.log(15)) < gap.se / 4 and "lighter" in message(result, "prior")
+
+
+@pytest.mark.parametrize("newcomers", [3, 10])
+def test_non_finishers_seen_once_do_not_flatten_the_regulars(newcomers):
+    orders = drawn_orderings(np.array([1.0, 0, 0, 0, 0]), 5, 60, np.random.default_rng(0))
+    items = np.c_[orders, 5 + np.arange(60 * newcomers).reshape(60, -1)]
+    places = [*"12345", *["DNF"] * newcomers] * 60
+    races = np.repeat(np.arange(60), 5 + newcomers)
+    data = pk.read(pl.DataFrame({"race": races, "item": items.ravel(), "rank": places}))
+    alone = pk.fit(pk.Rankings.from_orderings(orders)).contrast(0, 1)
+    assert abs(pk.fit(data).contrast(0, 1).estimate - alone.estimate) < alone.se / 4
+    assert abs(pk.sample(data, draws=200).contrast(0, 1).estimate - alone.estimate) < alone.se
+
+
+def test_a_knock_out_is_sent_to_a_prior_that_suits_it():
+    games = [["a", "d"], ["b", "c"], ["a", "b"]]
+    assert "--prior normal:2" in message(pk.fit(pk.Rankings.from_orderings(games)), "no-maximum")
 
 
 def test_the_samplers_default_agrees_with_the_fit_in_place_and_in_width(divisions):

@@ -120,6 +120,38 @@ def test_an_item_that_two_raters_saw_is_named():
         result.table()
 
 
+@pytest.mark.parametrize(("bridging", "is_thin"), [(1, True), (3, True), (40, False)])
+def test_a_link_that_few_raters_made_is_named(bridging, is_thin):
+    rng = np.random.default_rng(0)
+    rows = [
+        (*(3 * (rater % 2) + rng.permutation(3)[:2]), rater)
+        for rater in range(200)
+        for _ in range(30)
+    ]
+    rows += [
+        (*rng.permutation(rng.integers([0, 3], [3, 6])), rater)
+        for rater in range(bridging)
+        for _ in range(100)
+    ]
+    frame = pl.DataFrame(np.array(rows), ["winner", "loser", "rater"], orient="row")
+    result = pk.fit(pk.read(frame), cluster="rater")
+    result.table()
+    assert (
+        any(note.warning and "very few clusters" in note.message for note in result.notes)
+        == is_thin
+    )
+
+
+def test_a_newcomer_leaves_the_errors_of_halved_ties_alone(shared):
+    votes = pl.read_csv(shared / "data/llmfao.csv").select("left", "right", "winner")
+    more = pl.concat(
+        [votes, votes.head(1).with_columns(right=pl.lit("new"), winner=pl.lit("left"))]
+    )
+    before, after = (pk.fit(pk.read(frame), ties="half") for frame in (votes, more))
+    for pair in zip(before.items, before.items[1:], strict=False):
+        assert after.contrast(*pair).se == pytest.approx(before.contrast(*pair).se, rel=0.03)
+
+
 def test_the_scale_of_sampling_weights_means_nothing():
     tables = [
         pk.fit(pk.read(pools.weighted_survey(0, mean)[1], survey_weight="weight")).table()
@@ -139,7 +171,8 @@ def test_alike_groups_of_a_survey_seldom_differ():
     [
         ("weight", [0.8, 1.2], True),
         ("weight", [600_000, 400_000], True),
-        ("weight", [3, 40], False),
+        ("weight", [2, 1300], True),
+        ("weight", [3, 12], False),
         ("count", [600_000, 400_000], False),
     ],
 )

@@ -79,29 +79,22 @@ def estimate(dataset: Dataset, options: FitOptions) -> Estimate:
 
         check_identified(dataset.objective(), names)
     safeguards = Safeguards(dataset, options)
-    objective = safeguards.objective()
     # Ties fix the level of each group in a geometric model, and features fix it in any.
     if dataset.local is not None and safeguards.bare.gauge is not None:
-        refuse_light_links(dataset.local.item_arrays, objective, dataset.roster)
+        refuse_light_links(dataset.local.item_arrays, safeguards.objective(), dataset.roster)
     # The graph proves a maximum only for the items; other parameters must be watched.
     negligible = None
     if dataset.tie_sizes or names:
         negligible = max(1e-8 * dataset.hints.least_weight, 1e-14 * dataset.n_rankings)
-    while (
-        solution := maximise(dataset, options, objective, objective.start(), negligible)
-    ).runaway is not None:
-        safeguards.stop(solution.runaway)
+    while True:
         objective = safeguards.objective()
-    result = Estimate(
-        dataset,
-        options,
-        objective,
-        solution,
-        safeguards.choice,
-        safeguards.groups,
-        safeguards.held,
-        (),
-    )
+        solution = maximise(dataset, options, objective, objective.start(), negligible)
+        found = safeguards.choice, safeguards.groups, safeguards.held
+        result = Estimate(dataset, options, objective, solution, *found, ())
+        if solution.runaway is not None:
+            safeguards.stop(solution.runaway)
+        elif not (solution.converged and safeguards.lighten_links(result)):
+            break
     notes += safeguards.notes
     if solution.converged and _falls_short_of_bound(result, safeguards.weak_levels):
         result = replace(result, solution=replace(solution, converged=False))

@@ -1,6 +1,7 @@
 """The priors that a fit ends up with: the user's, and what is added where no maximum exists."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from plackett.estimation.existence.faults import refined, strays_of
 from plackett.estimation.objective import Objective
 from plackett.estimation.options import METHODS, FitOptions
 from plackett.estimation.preparing.dataset import Dataset
+from plackett.estimation.pulled_gaps import pull_of_links
 from plackett.priors.links import Links
 from plackett.priors.normal import WEAK_SD, Ridge, WeakLevels
 from plackett.priors.registry import AUTO, LINKS, NONE, PriorChoice
@@ -18,7 +20,14 @@ from plackett.support.types import Bools, Floats, Ints
 from plackett.terms.requested import ORDER_EFFECT
 from plackett.terms.score_map import COVARIATES, FEATURES, ITEMS, TIES
 
+if TYPE_CHECKING:
+    from plackett.estimation.estimate import Estimate
+
 _MOVING = 0.02  # of the largest entry of a runaway direction
+# In errors. Past the first, a 95% interval covers under 92%; links are then lightened to the
+# second.
+_MOST_PULL, _FAINT_PULL = 0.5, 0.2
+_MOST_LIGHTENING = 1e4
 
 
 class Safeguards:
@@ -29,6 +38,7 @@ class Safeguards:
         self.bare, self.asked = dataset.objective(), options.prior_choice
         self.given = self.asked.prior(self.roster.partition)
         self.links: Links | None = None
+        self.lightening = 1.0  # what the links' wins have been divided by
         self.weak_levels = np.zeros(len(self.roster.partition), bool)
         self.weak_ties = np.zeros(len(dataset.tie_sizes), bool)
         self.groups: Ints = self.roster.partition.labels  # the data fixes the gaps within each
@@ -132,7 +142,32 @@ class Safeguards:
             "adds half a win and half a loss to each such record, and sets how far out the rows "
             f"marked held lie ({self.held.sum():,} of {counted(len(self.held), 'item')})."
         )
+        if len(groups) > 3 and groups.max() + 1 == len(groups) and self.dataset.outcomes()[1].any():
+            message += (
+                " No result is ever reversed, as in a knock-out, so the order is the prior's "
+                "too; --prior normal:2 ranks such data better."
+            )
         self.notes.append(Note("no-maximum", message, warning=True))
+
+    def lighten_links(self, result: "Estimate") -> bool:
+        """Hundreds of newcomers add up to a prior that moves their hosts. Says whether it did."""
+        if self.links is None or self.lightening > _MOST_LIGHTENING:
+            return False
+        pull = pull_of_links(result, self.links, _FAINT_PULL if self.lightening > 1 else _MOST_PULL)
+        if pull is None:
+            return False
+        if self.lightening == 1:
+            message = (
+                "The links were made lighter than that, since at full weight they would move "
+                f"the gap between {pull.items}, which the data measures."
+            )
+            self.notes.append(Note("prior", message))
+        factor = max(2 * pull.size / _FAINT_PULL, 2.0)
+        self.links, self.lightening = (
+            replace(self.links, wins=self.links.wins / factor),
+            self.lightening * factor,
+        )
+        return True
 
     def _hold_ties(self, ties: Bools) -> None:
         sizes = listing(np.array(self.dataset.tie_sizes)[ties].tolist())

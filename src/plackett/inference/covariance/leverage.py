@@ -4,7 +4,6 @@ A unit (a ranking or a cluster) that holds much of the information in some direc
 near 0 there, whatever happened. That share is its leverage.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,12 +17,13 @@ from plackett.inference.covariance.curvature import Curvature
 from plackett.linalg.conjugate_gradients import without_totals
 from plackett.linalg.dense import gap_variances
 from plackett.rankings.arrays import ABSENT, RankingArrays
-from plackett.support.types import Bools, Floats
+from plackett.support.types import Bools, Floats, Ints
 from plackett.terms.score_map import ITEMS
 
 FEW_CLUSTERS = 30
 FEW_UNITS = 10
 MOST_LEVERAGE = 1 / FEW_UNITS
+_MOST_OF_A_GAP = 0.2  # for one cluster, past which the others cannot show how it differs
 _COLLAPSED = 0.9  # of the model's variance; above it, a floor adds under 5% to an error
 _MOST_INFLATION, _POWERS, _ROUGHLY = 4.0, 6, 1e-4
 _MOST_MEASURED = 20  # coefficients of a large fit, each of which costs a solve and a pass
@@ -95,23 +95,34 @@ def has_thin_direction(
         ratios = np.divide(gaps, widths, out=np.ones_like(widths), where=widths > 0)
         if ratios.min() < _COLLAPSED:
             contrasts.append(np.unravel_index(ratios.argmin(), widths.shape))
-        if widths.max() > MOST_LEVERAGE:
+        if widths.max() > MOST_LEVERAGE or units is not None:  # Else no ranking tells that much.
             contrasts.append(np.unravel_index(widths.argmax(), widths.shape))
     ratios = (np.diag(shown) / np.diag(least))[n_items:]
     if ratios.min(initial=1) < _COLLAPSED:
         contrasts.append((reported.n_items + ratios.argmin(),))
-    return any(_rests_on_one_unit(curvature, scatter, units, places) for places in contrasts)
+    return any(_leverage(curvature, scatter, units, places) > MOST_LEVERAGE for places in contrasts)
 
 
-def _rests_on_one_unit(
-    curvature: Curvature, scatter: Scatter, units: Units | None, places: Sequence[Any]
-) -> bool:
-    """Of the gap between two reported values, or of one by itself."""
+def gap_of_few_clusters(curvature: Curvature, scatter: Scatter, way: Holdings) -> Ints | None:
+    """The least certain gap between items that many clusters saw, if it rests on very few."""
+    reported, items = curvature.reported, np.flatnonzero(~way.thin_items)
+    if not (curvature.is_small and reported.score_map.has(ITEMS) and len(items) > 1):
+        return None
+    scores, components = reported.score_map.scores, reported.partition.labels[items]
+    widths = gap_variances(scores(scores(curvature.inverse).T)[np.ix_(items, items)])
+    widths *= components[:, None] == components
+    pair = items[list(np.unravel_index(widths.argmax(), widths.shape))]
+    most = max(_MOST_OF_A_GAP, 2 * way.shares.max())
+    return pair if widths.any() and _leverage(curvature, scatter, way.units, pair) > most else None
+
+
+def _leverage(curvature: Curvature, scatter: Scatter, units: Units | None, places: Any) -> float:
+    """The largest share of one unit in the gap between two reported values, or in one by itself."""
     contrast = np.zeros(curvature.reported.size)
     contrast[list(places)] = (1, -1)[: len(places)]
     direction = curvature.solve(slopes := curvature.reported.backward(contrast), _ROUGHLY)
     image = curvature.objective.score_map.forward(direction)
-    return bool(scatter.largest_information(image, units) > MOST_LEVERAGE * (direction @ slopes))
+    return scatter.largest_information(image, units) / float(direction @ slopes)
 
 
 def may_have_thin_direction(curvature: Curvature, scatter: Scatter, units: Units | None) -> bool:
@@ -124,7 +135,7 @@ def may_have_thin_direction(curvature: Curvature, scatter: Scatter, units: Units
     reported, score_map = curvature.reported, curvature.reported.score_map
     others = range(reported.n_items, reported.size)
     if len(others) > _MOST_MEASURED or any(
-        _rests_on_one_unit(curvature, scatter, units, [at]) for at in others
+        _leverage(curvature, scatter, units, [at]) > MOST_LEVERAGE for at in others
     ):
         return True
     if not score_map.has(ITEMS):

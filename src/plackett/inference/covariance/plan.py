@@ -34,6 +34,7 @@ class ErrorPlan:
     unclustered: Observed | None = None  # for `larger`, where that would be a sandwich
     weight_variances: Floats | None = None  # for a survey
     notes: tuple[Note, ...] = ()
+    always_floored: bool = False  # and not only where the evidence is thin
 
     @property
     def units(self) -> Units | None:
@@ -65,7 +66,7 @@ def error_plan(dataset: Dataset, options: FitOptions) -> ErrorPlan:
     if kind == "auto":
         is_sandwich = options.method == "full-breaking" or dataset.halves_ties
         kind = "bootstrap" if options.method == "spectral" else "robust" if is_sandwich else "model"
-    return ErrorPlan(kind)
+    return ErrorPlan(kind, always_floored=dataset.halves_ties and options.errors == "auto")
 
 
 def clustered_plan(dataset: InMemory, options: FitOptions) -> ErrorPlan:
@@ -114,6 +115,7 @@ def clustered_plan(dataset: InMemory, options: FitOptions) -> ErrorPlan:
         Observed(respondents.units if respondents else None) if is_sandwich else None,
         lineage.squared_weights() if data._is_survey else None,
         tuple(notes),
+        plain.always_floored or kind == "larger",
     )
 
 

@@ -14,6 +14,7 @@ from plackett.inference.covariance.forms import Covariance, no_covariance
 from plackett.inference.covariance.leverage import (
     FEW_CLUSTERS,
     FEW_UNITS,
+    gap_of_few_clusters,
     has_thin_direction,
     may_have_thin_direction,
 )
@@ -53,8 +54,15 @@ def errors_of(estimate: Estimate, plan: ErrorPlan) -> Errors:
             middles = [*plan.sandwiches(corrected=True)]
             freedom = max(min(way.effective_number for way in plan.ways) - 1, 1)
         middles += filter(None, [plan.unclustered])
-        middles += [floor] if doubt or plan.kind == "larger" else []
+        middles += [floor] if doubt or plan.always_floored else []
         notes = _floor_notes(estimate, plan, doubt, thin, freedom) if doubt else []
+        for way in plan.ways:
+            if (pair := gap_of_few_clusters(curvature, scatter, way)) is not None:
+                message = (
+                    f"The gap between {estimate.dataset.roster.names(pair)} rests on very few "
+                    "clusters, so its interval, and those of the scores, may still be too narrow."
+                )
+                notes.append(Note("thin-items", message, warning=True))
     covariance = no_covariance(curvature.reported.size)
     if middles and curvature.is_small:
         covariance = curvature.from_matrices(list(map(matrix, middles)))

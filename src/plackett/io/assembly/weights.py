@@ -15,7 +15,7 @@ from plackett.support.notes import Note
 from plackett.support.text import quoted
 from plackett.support.types import Bools, Floats
 
-_RAREST_COUNT = 10  # Among counted rankings, some are rare.
+_USUAL_COUNT = 10  # Among counted rankings, most are rare.
 
 
 def weight_column(table: Table, options: Options, taken: Collection[str] = ()) -> str | None:
@@ -62,8 +62,11 @@ def doubts_about_counts(table: Table, name: str) -> list[Note]:
     weights = _distinct_weights(table, name)
     if (weights != weights.round()).any():
         sign = "holds fractions"
-    elif "weight" in names.key(name) and (least := weights[weights > 0].min()) > _RAREST_COUNT:
-        sign = f"is never below {least:,.0f}"
+    elif (
+        "weight" in names.key(name)
+        and (usual := np.median(row_weights(table, name))) > _USUAL_COUNT
+    ):
+        sign = f"is typically as large as {usual:,.0f}"
     else:
         return []
     message = (
