@@ -5,6 +5,7 @@ import pytest
 
 import plackett as pk
 from tests.distributed.pieces import write_texts
+from tests.examples import message
 
 # A header, the rows of two shards, and options.
 CASES = {
@@ -45,6 +46,12 @@ def test_same_fit(tmp_path, name):
     assert sharded.scores == pytest.approx(whole.scores, abs=1e-7)
     warnings = [{note.code for note in fit.notes if note.warning} for fit in (sharded, whole)]
     assert warnings[0] == warnings[1]
+
+
+def test_skipped_rankings_are_counted_over_all_the_shards(tmp_path):
+    header, *bodies, options = CASES["bad rows"]
+    fit = pk.fit(pk.read(write_texts(tmp_path, header, *bodies)[0], **options))
+    assert "Left out 2 rankings" in message(fit, "bad-rows")
 
 
 def test_blt_files(tmp_path):

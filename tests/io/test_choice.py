@@ -52,6 +52,7 @@ def test_refusals(text, words):
     ("text", "words"),
     [
         ("choice1,choice2,choice3,selected / a,b,c,c / b,a,c,a", "--layout choice"),
+        ("id,candidates,judge said / 1,x;y;z,y / 2,z;y;x,x", "--layout choice"),
         ("id,models,winner / 1,x;y;z,2 / 2,z;y;x,3", "--layout choice"),
         ("id,models,scores / 1,x;y;z,1;3;2 / 2,z;y;x,3;1;2", '"scores" may place'),
         ("id,models,ranks / 1,x;y;z,1;3;2 / 2,z;y;w,3;1;2", '"ranks" may place'),
@@ -69,6 +70,7 @@ def test_a_ranking_beside_another_answer_is_still_read():
     data = typed("ranking,winner / a>b>c,b / c>a>b,b")
     assert spelled(data) == ["a > b > c", "c > a > b"]
     assert "--layout choice" in warned(data)
+    assert "--layout choice" in warned(typed("Question,Which do you use? / a;b;c,b / c;a;b,b"))
     assert not warned(typed("Question,winner / a;b;c,a / c;a;b,c"))
     data = typed("query,doc,position,clicked / 1,a,1,0 / 1,b,2,1 / 2,b,1,0 / 2,a,2,1")
     assert "--layout choice --ranking query --item doc --winner clicked" in warned(data)

@@ -31,6 +31,11 @@ LONG = "ranking,item,rank / "
             "--layout ranks --code no=absent",
             ["A > B", "B > A", "C > A > B"],
         ),
+        (
+            "A,B,why / 1,, / 2,1, / 1,2,dry",
+            "--layout scores --code =below",
+            ["A > (B)", "A > B", "B > A"],
+        ),
         ("left,right,winner / 1,2,1 / 2,1,1", "--code 1=right", ["2 > 1", "1 > 2"]),
         (
             "left,right,winner / a,b, / a,b,b / a,b,x",

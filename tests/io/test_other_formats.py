@@ -29,6 +29,8 @@ def test_blt(text):
 def test_blt_names_and_faults():
     data = typed('2 1 / 1.5 1 2 0 / 0 / "Ann ""Reds""" / "Bo #2" "Blues" / Ward 1')
     assert tally(data) == {'Ann "Reds" > Bo #2 Blues': 1.5}
+    named = "2 1 / 1 1 0 / 0 / # ALTERNATIVE NAME 1: a / # ALTERNATIVE NAME 2: b / Ward 1"
+    assert typed(named).items == ("a", "b")
     assert "line 3" in refusal('2 1 / 1 1 0 / 1 3 0 / 0 / "a" / "b" / "t"')
     assert "line 2" in refusal('2 1 / 1 1 2 / 1 2 0 / 0 / "a" / "b" / "t"')
     assert "claims 3 candidates but names 1" in refusal('3 1 / 1 1 0 / 0 / "a"')

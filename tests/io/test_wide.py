@@ -120,6 +120,11 @@ def test_a_leaderboard_with_sizes_or_a_name_twice():
     assert 'once no "name" comes twice' in refusal(text + " / n,90,0.1,0.3,0.5")
 
 
+def test_comments_beside_scores_are_no_seats():
+    text = "rating1,rating2,rating3,note1,note2,note3 / 3,5,4,ok,fine,ok / 2,1,4,dry,ok,"
+    assert typed(text, layout="scores").n_items == 3
+
+
 def test_a_column_that_runs_against_the_others():
     rows = "".join(f" / m{n},{n}.5,{n * n}.1,{20 - n}.3,{n + n % 2 * 3}.7" for n in range(10))
     assert "--lower-is-better-in z" in warned(typed("model,x,y,z,w" + rows, transpose=True))

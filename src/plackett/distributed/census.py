@@ -33,6 +33,7 @@ class Census:
     marks: frozenset[str] = frozenset()  # the words that some shard took to mean no item
     header_words: dict[str, str] = field(default_factory=dict)  # and a shard that has each
     ballots: Ballots = Ballots.NO
+    n_skipped: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,11 @@ def contents_of(store: Store, shards: Shards, options: Options) -> Contents:
     size = f"{counted(total, 'ranking')} of {counted(n_items, 'item')}"
     source = f"{brief(pattern)} ({counted(len(shards._files), 'shard')})"
     notes = [Note("read", f"Read {source} as {how}: {size}.")]
+    if census.n_skipped:
+        message = (
+            f"Left out {counted(census.n_skipped, 'ranking')} of all the shards as unreadable."
+        )
+        notes.append(Note("bad-rows", message, warning=True))
     if census.empty:
         count = counted(len(census.empty), "shard")
         which = listing(list(map(brief, census.empty)), most=4)
@@ -112,6 +118,7 @@ def _census_of(shard: Parsed, options: Options) -> Census:
         marks=manner.marks,
         header_words=header_words,
         ballots=manner.ballots,
+        n_skipped=manner.n_skipped,
     )
 
 
@@ -134,6 +141,7 @@ class _Joiner:
             one.marks | other.marks,
             other.header_words | one.header_words,
             max(one.ballots, other.ballots),
+            one.n_skipped + other.n_skipped,
         )
 
     def _check_alike(self, one: Manner, other: Manner) -> None:

@@ -47,6 +47,7 @@ class Manner:
     marks: frozenset[str]
     groupings: frozenset[str]  # the columns in which several rankings may share a value
     ballots: Ballots
+    n_skipped: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,6 +179,7 @@ def _parsed(name: str, reading: Reading, table: Table | None, options: Options) 
         reading.marks,
         groupings,
         reading.ballots,
+        reading.n_skipped,
     )
     header_words = _header_words(table, options)
     notes = (*(table.notes if table else ()), *reading.notes)

@@ -39,6 +39,7 @@ class Reading:
     sides: tuple[str, str] | None = None  # in pairs, the columns that name the two items
     shares_rows: bool = False  # whether one row gives several rankings
     ballots: Ballots = Ballots.NO  # for shards, which are judged together
+    n_skipped: int = 0  # the rankings that --skip-bad-rows left out
     table: Table | None = None  # that `rows` count in: the source's, or one made from it
 
 

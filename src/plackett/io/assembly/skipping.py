@@ -52,4 +52,6 @@ def read_rows(read: Callable[[Table, Options], Reading], table: Table, options: 
             f"Left out {counted(count, 'ranking')} that could not be read. The first: {first}."
         )
         notes = [Note("bad-rows", message, warning=True), *notes]
-    return replace(reading, table=reading.table or rest, notes=notes)
+    return replace(
+        reading, table=reading.table or rest, notes=notes, n_skipped=reading.n_skipped + count
+    )

@@ -13,7 +13,7 @@ from plackett.io.assembly.reading import Reading
 from plackett.io.layouts.wide import blocks
 from plackett.io.options import Options
 from plackett.io.table import names, places
-from plackett.io.table.coding import as_text, folded, mask
+from plackett.io.table.coding import as_text, folded, how_many, mask
 from plackett.io.table.container import Table
 from plackett.io.table.labels import items_named
 from plackett.support.errors import PlackettError
@@ -22,7 +22,9 @@ from plackett.support.text import quoted
 from plackett.support.types import Ints
 
 _SAYS_ORDER = re.compile(r"(?i)rank|order|prefer|ballot|place|\dst|first")
-_SAYS_OUTCOME = re.compile(r"(?i)win|chosen|choice|select|pick|prefer|best|answer|vote|outcome")
+_SAYS_OUTCOME = re.compile(
+    r"(?i)win|chosen|choice|select|pick|prefer|best|answer|vote|outcome|label"
+)
 _SAYS_PLACES = re.compile(r"(?i)rank|score|place|position|rating|reward|point|label")
 _NUMBERS = r"^[\[(]?\s*[-+\d.e]+(\s*[;,| ]\s*[-+\d.e]+)+;?\s*[\])]?$"
 _AS_ROWS = "write a row for each item, with the columns ranking, item, and rank or score"
@@ -69,26 +71,24 @@ def _outcome_left_over(table: Table, reading: Reading) -> Doubt | None:
                 f"the numbers in {quoted(columns[0])} may place the items of {quoted(name)}; "
                 f"{_AS_ROWS}"
             ), table.column(name).gather(rows).n_unique() > 1
-        is_suspect = _SAYS_OUTCOME.search(header) or names.is_in(columns[0], OPTIONS)
-        if not (is_suspect and table.plain_names([name])):
+        is_named = bool(_SAYS_OUTCOME.search(header))
+        if (is_ordered and not is_named) or not table.plain_names([name]):
             continue
         cells = table.column(name).gather(rows)
-        is_outcome = names.is_in(header, names.PICK) and not is_ordered
-        named, filled = items_named(cells, reading.items), ~places.is_missing(cells)
+        named, filled = items_named(cells, reading.items), how_many(~places.is_missing(cells))
         is_listed = np.bincount(arrays.owners(), arrays.entries == named[arrays.owners()]) > 0
         is_first = named == arrays.entries[arrays.offsets[:-1]]
-        if is_outcome and not is_listed.any():  # It may name a slot.
+        if is_named and not is_ordered and not is_listed.any():  # It may name a slot.
             is_listed = mask(folded(cells).str.contains(r"^(\d{1,2}|[a-z])$"))
             is_first = mask(folded(cells).is_in(["1", "a"]))
-        if (
-            is_listed.sum() > 0.5 * filled.sum()
-            and (is_listed & ~is_first).sum() > 0.25 * filled.sum()
-        ):
+        elif not is_named and blocks.numeric_share(table, name) > 0:  # as any small number would
+            continue
+        if 2 * how_many(is_listed) > filled and 4 * how_many(is_listed & ~is_first) > filled:
+            is_sure = names.is_in(header, names.PICK) or names.is_in(columns[0], OPTIONS)
             return (
                 f"{quoted(name)} names one of a row's items, and often not the first; if it is the "
-                f"outcome, use --layout choice {names.offer(table, options=columns)} "
-                f"{names.offer(table, winner=[name])}"
-            ), is_outcome
+                f"outcome, use --layout choice {names.offer(table, options=columns, winner=[name])}"
+            ), is_sure and not is_ordered
     return None
 
 
@@ -130,11 +130,8 @@ def _other_shape(table: Table, reading: Reading, options: Options) -> Doubt | No
         return str(seats.offer(table)), True
     if maxdiff.shows_subsets(table, columns):
         return str(maxdiff.offer(table)), True
-    if (
-        (item := items_in_rows(table))
-        and item not in columns
-        and not rows_are_places(table, columns)
-    ):
+    item = items_in_rows(table)
+    if item and item not in columns and not rows_are_places(table, columns):
         option = names.offer(table, item=[item])
         return f"if the items are those in {quoted(item)}, add --transpose {option}", False
     return None
@@ -145,11 +142,7 @@ def items_in_rows(table: Table) -> str | None:
     people = [found for found in table.names if names.key(found) in ("name", "label", "entry")]
     for found in table.plain_names(names.matching(table, names.ITEM, people)):
         labels = as_text(table.column(found).head(_SAMPLE_ROWS))
-        if (
-            len(labels) > 1
-            and labels.is_unique().all()
-            and blocks.numeric_share(table, found) < 0.5
-        ):
+        if len(labels) == labels.n_unique() > 1 and blocks.numeric_share(table, found) < 0.5:
             return found
     return None
 

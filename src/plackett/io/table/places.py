@@ -90,7 +90,9 @@ def _statuses(values: pl.Series) -> tuple[Bools, Bools]:
 
 
 def has_status(values: pl.Series, codebook: Codebook) -> Bools:
-    return np.logical_or(*_statuses(values)) | codebook.says(values, *NO_PLACE)
+    """A blank that was given a meaning is still no sign of a column of places."""
+    said = codebook.says(values, *NO_PLACE)
+    return np.logical_or(*_statuses(values)) | (said & ~is_missing(values) if said.any() else said)
 
 
 def _are_words(values: pl.Series) -> Bools:

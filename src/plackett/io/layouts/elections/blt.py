@@ -21,6 +21,7 @@ from plackett.support.notes import Note
 from plackett.support.text import counted
 
 _COMMENT = r'^((?:[^"#]|"[^"]*")*)#.*'
+_NAMING_COMMENT = r"^# ALTERNATIVE NAME \d+: (.*)"  # in files that came by way of PrefLib
 _BALLOT = r"^(?:\([^)]*\)\s*)?([0-9]{1,30}(?:\.[0-9]+)?)\s+((?:\S+\s+)*)0$"
 _SETTING = r"^(?:\[.*\]|(?:-[0-9]{1,9}\s*)+)$"
 _NAME = re.compile(r'"((?:[^"]|"")*)"')
@@ -28,7 +29,10 @@ _NAME = re.compile(r'"((?:[^"]|"")*)"')
 
 def read(text: bytes, source: str, options: Options) -> Reading:
     lines = lines_of(text).with_columns(
-        pl.col("text").str.replace(_COMMENT, "${1}").str.strip_chars()
+        pl.col("text")
+        .str.replace(_NAMING_COMMENT, '"${1}"')
+        .str.replace(_COMMENT, "${1}")
+        .str.strip_chars()
     )
     lines = lines.filter(pl.col("text") != "")
     sizes = re.fullmatch(r"([0-9]{1,9})\s+[0-9]{1,9}", "".join(lines["text"][:1]))

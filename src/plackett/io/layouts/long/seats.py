@@ -10,6 +10,7 @@ from plackett.io.layouts.stacking import read_stacked, stacked
 from plackett.io.layouts.wide import blocks
 from plackett.io.options import Options
 from plackett.io.table import names, places
+from plackett.io.table.coding import as_text
 from plackett.io.table.container import Table
 from plackett.support.errors import PlackettError
 
@@ -60,9 +61,19 @@ def found_in(table: Table) -> tuple[list[str], list[str], str] | None:
             for other, items in runs.items():
                 if other == stem or len(items) != len(outcomes):
                     continue
-                if names.is_in(other, names.ITEM) or blocks.numeric_share(table, items[0]) < 0.5:
+                if (
+                    names.is_in(other, names.ITEM)
+                    or other.endswith("name")
+                    or _change_seats(table, items)
+                ):
                     return items, outcomes, role
     return None
+
+
+def _change_seats(table: Table, columns: list[str]) -> bool:
+    """Whether the columns share labels, as players' names do and comments do not."""
+    one, other = (as_text(table.coded(name).values).drop_nulls() for name in columns[:2])
+    return blocks.numeric_share(table, columns[0]) < 0.5 and one.is_in(other.implode()).sum() > 1
 
 
 def offer(table: Table) -> str | None:

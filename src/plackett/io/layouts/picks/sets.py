@@ -9,6 +9,7 @@ from plackett.io.assembly.entries import Entries, assemble
 from plackett.io.assembly.reading import Reading
 from plackett.io.assembly.weights import row_weights, weight_column
 from plackett.io.layouts.orderings.lists import listed_in
+from plackett.io.layouts.picks import versus
 from plackett.io.layouts.picks.ends import BEST, BETWEEN, WORST, levels_of
 from plackett.io.layouts.wide import blocks
 from plackett.io.options import Options
@@ -20,7 +21,7 @@ from plackett.io.table.labels import NO_ITEM, items_named, labels_of
 from plackett.io.table.places import is_missing
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import counted, quoted
+from plackett.support.text import quoted
 from plackett.support.types import Bools, Ints
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -59,8 +60,8 @@ def read(
         raise PlackettError("the items and each of the picks must be in different columns")
     listed = listed_in(table, columns)
     values = without(listed.cells.values, table.codebook.says(listed.cells.values, "skip"))
-    versus = [] if options.versus is None else [pl.Series([options.versus])]
-    labels = labels_of([values, *versus], table.source, as_integers=not table.is_file)
+    reference = [] if options.versus is None else [pl.Series([options.versus])]
+    labels = labels_of([values, *reference], table.source, as_integers=not table.is_file)
     codes = listed.cells.spread(labels.codes[0])
     shown = _Shown(*(part[codes != NO_ITEM] for part in (listed.owners, listed.levels, codes)))
     notes = [*labels.notes, *table.codebook.notes(listed.cells, "skip")]
@@ -75,7 +76,19 @@ def read(
         shown.rows, answers, table.height, both=len(ends) > 1
     )
     notes += more
-    owners, slots, codes, sources = shown.rows, shown.slots, shown.codes, np.arange(table.height)
+    found = Entries(
+        table.source,
+        labels.items,
+        table.height,
+        shown.rows,
+        shown.codes,
+        levels,
+        table.locate,
+        shown.rows,
+        middle=middle,
+        expected_empty=unanswered,
+    )
+    slots, sources = shown.slots, np.arange(table.height)
     how = f"{options.layout}, with the items in {names.columns_listing(columns)}, the "
     how += f"best in {quoted(ends[0])}, the worst" if len(ends) > 1 else "pick"
     how += f" in {quoted(ends[-1])}"
@@ -83,22 +96,9 @@ def read(
     if options.versus is not None:
         if labels.codes[1][0] == NO_ITEM:
             raise PlackettError("--versus is blank; expected the name of the item compared with")
-        grid = listed.cells.spread(labels.codes[0]).reshape(table.height, -1)
-        pair_rows, pair_slots, better = _verdicts(table, verdicts, grid, notes)
-        reference = np.full(len(better), labels.codes[1][0])
-
-        def both(known: Ints, slot_side: Ints, reference_side: Ints) -> Ints:
-            return np.concatenate([known, np.column_stack([slot_side, reference_side]).ravel()])
-
-        numbers = table.height + np.arange(len(better))
-        owners, codes = (
-            both(owners, numbers, numbers),
-            both(codes, grid[pair_rows, pair_slots], reference),
-        )
-        levels = both(levels, 1 - better, better)
-        slots = both(slots, pair_slots, np.full(len(better), len(columns)))
-        middle = np.concatenate([middle, np.zeros(2 * len(better), bool)])
-        sources = np.concatenate([sources, pair_rows])
+        grid = codes.reshape(table.height, -1)
+        rows, paired = versus.add_pairs(found, table, verdicts, grid, labels.codes[1][0], notes)
+        slots, sources = np.concatenate([slots, paired]), np.concatenate([sources, rows])
         how += f", pairs with {quoted(options.versus)} from {names.columns_listing(verdicts)}"
         used += verdicts
     elif verdicts:
@@ -108,19 +108,7 @@ def read(
         )
         notes.append(Note("versus-unused", message))
     weight = weight_column(table, options, used)
-    found = Entries(
-        table.source,
-        labels.items,
-        len(sources),
-        owners,
-        codes,
-        levels,
-        table.locate,
-        sources[owners],
-        weights=None if weight is None else row_weights(table, weight)[sources],
-        middle=middle,
-        expected_empty=unanswered,
-    )
+    found.weights = None if weight is None else row_weights(table, weight)[sources]
     done = assemble(found, options)
     return Reading(
         how,
@@ -149,17 +137,12 @@ def _doubtful_items(items: pl.Series) -> list[Note]:
 def columns_of(table: Table, options: Options, taken: list[str]) -> tuple[list[str], list[str]]:
     """The columns of items, and those of `Better` and `Worse`."""
 
-    def holds_verdicts(group: list[str]) -> bool:
-        cells = blocks.block_of(table, group).cells
-        verdicts = cells.count(mask(folded(cells.values).is_in(["better", "worse"])))
-        return 2 * verdicts > cells.count(~is_missing(cells.values))
-
     groups = slot_groups(table, taken)
-    verdicts = [group for group in groups if holds_verdicts(group)]
+    verdicts = [group for group in groups if versus.holds_verdicts(table, group)]
     items = [group for group in groups if group not in verdicts]
     if options.columns is not None:
         given = [n for n in names.several(table, options.columns, "--columns") if n not in taken]
-        judged = [name for name in given if holds_verdicts([name])]
+        judged = [name for name in given if versus.holds_verdicts(table, [name])]
         items, verdicts = [[n for n in given if n not in judged]], [judged] if judged else verdicts
     if len(items) != 1 or len(items[0]) < 2:
         raise PlackettError(
@@ -237,23 +220,3 @@ def _chosen_slots(
             advice += code_options(found, "absent")
         raise block.fault(unknown, advice)
     return chosen
-
-
-def _verdicts(
-    table: Table, columns: list[str], shown: Ints, notes: list[Note]
-) -> tuple[Ints, Ints, Ints]:
-    """The row and the slot of each comparison, slot by slot, and 1 where the slot was better."""
-    block = blocks.block_of(table, columns)
-    words = folded(block.cells.values)
-    better, worse = mask(words == "better"), mask(words == "worse")
-    unknown = ~(better | worse | is_missing(words) | mask(words == "not observed"))
-    if unknown.any():
-        raise block.fault(block.cells.spread(unknown), "expected Better, Worse or a blank")
-    cells = block.cells.codes.reshape(shown.shape)
-    judged = (better | worse)[cells]
-    if (judged & (shown == NO_ITEM)).any():
-        raise block.fault((judged & (shown == NO_ITEM)).ravel(), "its slot holds no item")
-    if blanks := how_many(~judged & (shown != NO_ITEM)):
-        notes.append(Note("no-result", f"Left out {counted(blanks, 'comparison')} with no answer."))
-    slots, rows = np.nonzero(judged.T)
-    return rows, slots, better[cells[rows, slots]].astype(np.int32)

@@ -95,7 +95,7 @@ def numeric_share(table: Table, name: str) -> float:
     numeric = looks_like_scores(column.values) | np.isfinite(places.place_numbers(column.values))
     filled = column.count(~places.is_missing(column.values))
     numeric |= places.has_status(column.values, table.codebook)
-    return min(column.count(numeric) / filled, 1.0) if filled else np.nan
+    return column.count(numeric) / filled if filled else np.nan
 
 
 def counts_rows(table: Table, name: str) -> bool:
