@@ -107,6 +107,12 @@ def test_an_item_that_few_rank_is_not_passed_over(code):
     assert spelled(typed(text, layout="ranks", codes={code: "below"}))[3] == "C > A > (B)"
 
 
+def test_among_ties_a_column_of_words_is_an_item_only_if_the_others_have_them():
+    text = "A,B,C,kids / 1,1,3,no / 2,2,2,2 / 3,1,1,no / 1,3,@,no"
+    assert typed(text.replace("@", "3"), layout="ranks").n_items == 3
+    assert '"no" (4)' in refusal(text.replace("@", "no"), layout="ranks")
+
+
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [

@@ -22,6 +22,14 @@ def test_counts_are_the_games_that_they_count():
     assert "--tied draws" in warned(typed(rows, **COUNTS))
 
 
+def test_counts_under_unusual_names_are_offered_in_two_steps():
+    text = "a,b,a_wins,b_wins,draws / x,y,3,1,0 / x,z,2,2,1 / y,z,0,4,1"
+    assert refusal(text).endswith("--left a --right b")
+    assert refusal(text, left="a", right="b").endswith(
+        "--left-wins a_wins --right-wins b_wins --tied draws"
+    )
+
+
 def test_shares():
     data = typed("left,right,p,t,count / a,b,0.5,0.25,8 / b,c,1,0,2", left_wins="p", tied="t")
     assert tally(data) == {"a > b": 4, "b > a": 2, "a=b": 2, "b > c": 2}

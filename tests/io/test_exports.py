@@ -42,7 +42,7 @@ CASES = {
     "chess-result-each-side.csv": (
         "--left w_user --right b_user --winner w_result --code win=left --code agreed=tie "
         "--code timeout=right",
-        "--left w_user --right b_user --winner COL",
+        "--left w_user --right b_user",
     ),
     "judge-a-b-c.csv": ("--code c=tie", "--code c=tie"),
     "tricot-best-is-worst.csv": ("--skip-bad-rows", "--skip-bad-rows"),
@@ -139,7 +139,7 @@ def test_every_offer_leads_to_the_right_result(folder, name):
                 right.append(offer)
 
     follow("", outcome(path, "")[1], 0)
-    assert right or name == "chess-result-each-side.csv"  # Its offer has columns to fill in.
+    assert right or name == "chess-result-each-side.csv"  # It must be told what its words mean.
 
 
 @pytest.mark.parametrize(

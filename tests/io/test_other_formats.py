@@ -71,7 +71,7 @@ def test_spaces(text, options):
 
 def test_a_file_with_no_header_is_offered_positions():
     games = "x 3 y 1 / y 0 z 2 / z 1 x 1 / x 2 z 0"
-    assert "--left 1 --right 3 " in refusal(games)
+    assert refusal(games).endswith("--left 1 --right 3")
     assert len(typed(games, left=1, right=3, left_score=2, right_score=4)) == 4
     assert spelled(typed("x y / x z", winner=1, loser=2)) == ["x > y", "x > z"]
 

@@ -17,11 +17,13 @@ _MOST_TAGS = 50
 
 def read(text: bytes, name: str) -> Table:
     tag, value = pl.col("tag"), pl.col("value")
+    has_tag = pl.col("text").str.contains(r'\[\w+\s+"')
     # Where games have no moves between them, a game ends as one of its tags comes again.
     repeats = pl.int_range(pl.len()).over("run", "tag") * tag.is_in(["Event", *_NEEDED])
     tags = (
         lines_of(text)
         .filter(~pl.col("text").str.contains("^[;%]"))
+        .with_columns(text=pl.when(has_tag).then("text").otherwise(pl.lit("moves")))
         .with_columns(pl.col("text").str.extract_all(_PART))
         .explode("text")
         .select("line", pl.col("text").str.extract_groups(_TAG).struct.unnest())

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 
 from plackett.io.layouts import directions
 from plackett.io.layouts.long import seats
@@ -117,26 +118,25 @@ def _shared_labels(table: Table) -> str | None:
 
     for first in texts:
         labels = cells[first].drop_nulls().implode()
-        kin = [n for n in texts if 2 * cells[n].is_in(labels).sum() > cells[n].count() > 0]
+        kin = [n for n in texts if 4 * cells[n].is_in(labels).sum() > cells[n].count() > 0]
         items = [first]
         for name in kin:
             items += [name] * all(agreement(name, known) < 0.05 for known in items)
-        if len(items) < 2 or cells[first].n_unique() < 3:
+        if len(items) < 2 or pl.concat(cells[n].alias("") for n in items).n_unique() < 3:
             continue
         if table.headless and any(table.header(one) in cells[n] for one in items for n in items):
             offer = _shared_labels(table.headless(0))
             return offer and f"the file has no header, and {offer}"
         picks = [n for n in kin if n not in items and sum(agreement(n, i) for i in items) > 0.5]
-        winner = names.offer(table, winner=picks[:1]) if picks else "--winner COL"
+        winner = " " + names.offer(table, winner=picks[:1]) if picks else ""
         found = f"{names.columns_listing(items, most=4)} hold the same items, so add "
         if len(items) > 2 and picks:
-            return found + f"--layout choice {names.offer(table, options=items)} {winner}"
+            return found + f"--layout choice {names.offer(table, options=items)}{winner}"
         if len(items) > 2:
             return found + f"--layout orderings {names.offer(table, columns=items)} if best first"
         if len(table.names) == 2:
             return f"{found}{names.offer(table, winner=[first], loser=items[1:])} if the first won"
-        sides = names.offer(table, left=items[:1], right=items[1:])
-        return f"{found}{sides} {winner}" + " (or --left-score COL --right-score COL)" * (not picks)
+        return found + names.offer(table, left=items[:1], right=items[1:]) + winner
     return None
 
 

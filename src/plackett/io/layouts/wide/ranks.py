@@ -10,7 +10,7 @@ from plackett.io.layouts.picks import maxdiff
 from plackett.io.layouts.wide import blocks
 from plackett.io.options import Options
 from plackett.io.table import names, places
-from plackett.io.table.coding import Coded, how_many
+from plackett.io.table.coding import Coded, as_text, how_many
 from plackett.io.table.container import Table
 from plackett.io.table.values import looks_numeric
 from plackett.support.errors import PlackettError
@@ -20,6 +20,7 @@ from plackett.support.types import Floats
 _SAMPLE_ROWS = 2000
 _MOSTLY = 0.9
 _MOST_EXTRAS = 20
+_MOST_CODES = 3
 _LEAST_CODE = 76  # Surveys mark a missing answer with 77, 88, 98, 99 and the like.
 
 
@@ -97,15 +98,28 @@ def _rank_columns(table: Table, candidates: list[str], most: int | None = None) 
 
 
 def _mostly_coded(table: Table, candidates: list[str]) -> list[str]:
-    """The columns of small places and one other value, which may stand for no place."""
+    """The columns of small places and a few other values, which may stand for no place."""
     chosen = []
     for name in table.plain_names(candidates):
-        if len(values := table.coded(name).values) <= len(table.names) + 2:
+        if len(values := table.coded(name).values) <= len(table.names) + _MOST_CODES + 1:
             small = places.place_numbers(values) <= len(table.names)
-            chosen += [name] * bool(
-                small.any() and how_many(~small & ~places.is_missing(values)) == 1
-            )
+            codes = how_many(~small & ~places.is_missing(values))
+            chosen += [name] if small.any() and 0 < codes <= _MOST_CODES else []
     return chosen
+
+
+def _with_coded(table: Table, columns: list[str], coded: list[str]) -> list[str]:
+    """They are items if their places fit in, or if the other columns have their codes too."""
+    wider = sorted([*columns, *coded], key=table.position)
+    if not columns:
+        return wider
+    if _strict_share(_sample(table, wider)) >= max(_strict_share(_sample(table, columns)), 0.5):
+        return wider
+    known = as_text(blocks.block_of(table, columns).cells.values).implode()
+    values = (table.coded(name).values for name in coded)
+    words = (as_text(v).filter(~(places.place_numbers(v) <= len(table.names))) for v in values)
+    alike = [name for name, odd in zip(coded, words, strict=True) if odd.is_in(known).all()]
+    return sorted([*columns, *alike], key=table.position)
 
 
 def _grids(table: Table, columns: list[str]) -> dict[str, list[str]]:
@@ -141,9 +155,7 @@ def _default_columns(table: Table, options: Options) -> list[str]:
     if grids:
         return next(iter(grids.values()))
     if coded:
-        wider = sorted([*columns, *coded], key=table.position)
-        share = _strict_share(_sample(table, columns)) if columns else 0
-        columns = wider if _strict_share(_sample(table, wider)) >= share else columns
+        columns = _with_coded(table, columns, coded)
     if columns and not options.transpose:
         columns = _best_fitting(table, columns, sorted({*every, *columns}, key=table.position))
     if len(columns) < (1 if options.transpose else 2):
