@@ -40,7 +40,7 @@ def independent(rng, scores: Floats, *, model="luce", count=150, size=4, top=Non
 def sparse(rng, scores: Floats) -> pk.Rankings:
     """Whole rounds cut into sets, so that no item is left without a score."""
     entries = random_sets(rng, 10, N_ITEMS).ravel()
-    arrays, _ = simulate(scores, np.arange(0, len(entries) + 1, 4), entries, rng)
+    arrays, _ = simulate(FAMILIES["luce"], scores, np.arange(0, len(entries) + 1, 4), entries, rng)
     return pk.Rankings(tuple(range(N_ITEMS)), arrays)
 
 
