@@ -30,11 +30,11 @@ _EXCESS_PER_VARIANCE = 1.6
 _MOST_EXCESS = 0.5  # beyond this there is seldom a finite maximum, and a prior holds scores in
 _RELIABLE_APPEARANCES = 40
 _RELIABLE_SPREAD = 2
-# From benchmarks/planning_study.py. Errors fall short where the automatic prior steps in.
+# From benchmarks/planning_study.py.
 _SIMULATED_REACH = (
-    (20, "0.9 to 1.05 times the prediction at 20"),
-    (10, "0.7 to 1.1 times the prediction at 10"),
-    (0, "0.55 to 1.15 times the prediction at 5; with fewer, the prior decides much of a score"),
+    (20, "0.95 to 1.05 times the prediction at 20"),
+    (10, "0.95 to 1.1 times the prediction at 10"),
+    (0, "0.8 to 1.3 times the prediction at 5; with fewer, the prior decides much of a score"),
 )
 _MEASURED_SIZES = np.array([2, 3, 4, 5, 6, 8, 12, 16, 32, 64, 128])
 
