@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from plackett.reporting import planning_plots
+from plackett.reporting.plots import planning_plots
 
 EXPERIMENT = pl.DataFrame(
     {

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 import plackett
 from plackett.rankings.container import Rankings, require_rankings
-from plackett.reporting import board_plots, check_plots, graph_plot
+from plackett.reporting.plots import board_plots, check_plots, graph_plot
 from plackett.results.pages.graph_tables import graph_of
 from plackett.results.pages.plot_tables import (
     UNITS,

@@ -7,7 +7,7 @@ from plackett.planning.graph.laplacian import Laplacian
 from plackett.planning.graph.spectrum import weakest_cut
 from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import components, largest_first
-from plackett.reporting.graph_plot import Graph
+from plackett.reporting.plots.graph_plot import Graph
 from plackett.support.errors import PlackettError
 from plackett.support.text import counted
 

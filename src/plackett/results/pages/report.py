@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from plackett import __version__
-from plackett.reporting import board_plots, check_plots, commands, graph_plot
+from plackett.reporting import commands
 from plackett.reporting.answer import answer
 from plackett.reporting.page import Page, Picture, render
-from plackett.reporting.svg import inline_svg
+from plackett.reporting.plots import board_plots, check_plots, graph_plot
+from plackett.reporting.plots.svg import inline_svg
 from plackett.reporting.wording import number
 from plackett.results.pages import plot_tables
 from plackett.results.pages.graph_tables import graph_of

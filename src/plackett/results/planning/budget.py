@@ -52,7 +52,7 @@ class Budget(Tabular):
         """Draw the predicted error against the cost, for each size."""
         import polars as pl
 
-        from plackett.reporting.planning_plots import error_against_budget
+        from plackett.reporting.plots.planning_plots import error_against_budget
 
         require_polars()
         ax = error_against_budget(pl.DataFrame(list(self._curves)), ax)

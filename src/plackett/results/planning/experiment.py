@@ -45,7 +45,7 @@ class Experiment(Tabular):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the error against the size of a ranking, or on other graphs against the gap."""
-        from plackett.reporting import planning_plots
+        from plackett.reporting.plots import planning_plots
 
         if all(row["graph"] == "random" for row in self._rows):
             return planning_plots.error_against_size(self.table(), ax)

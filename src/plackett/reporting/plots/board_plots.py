@@ -12,8 +12,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from plackett.reporting import style
-from plackett.reporting.style import BLUE, GREY, ORANGE, PLAIN
+from plackett.reporting.plots import style
+from plackett.reporting.plots.style import BLUE, GREY, ORANGE, PLAIN
 from plackett.reporting.wording import FEW_RANKINGS
 from plackett.support.types import Floats
 

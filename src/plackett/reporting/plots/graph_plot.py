@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from plackett.reporting import style
-from plackett.reporting.graph_layout import positions, strongest_edges
-from plackett.reporting.style import BLUE, GREEN, GREY, ORANGE, PLAIN
+from plackett.reporting.plots import style
+from plackett.reporting.plots.graph_layout import positions, strongest_edges
+from plackett.reporting.plots.style import BLUE, GREEN, GREY, ORANGE, PLAIN
 from plackett.support.text import counted
 from plackett.support.types import Floats
 

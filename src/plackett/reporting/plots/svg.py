@@ -13,7 +13,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from plackett.reporting import style
+from plackett.reporting.plots import style
 
 # Narrow enough to read on a phone; a desktop shows two side by side.
 _WIDTH_INCHES = 4.4

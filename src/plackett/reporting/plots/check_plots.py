@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from plackett.reporting import style
-from plackett.reporting.style import BLUE, GREEN, GREY, ORANGE, PINK, PLAIN
+from plackett.reporting.plots import style
+from plackett.reporting.plots.style import BLUE, GREEN, GREY, ORANGE, PINK, PLAIN
 from plackett.support.types import Floats
 
 _OUTCOMES = {"win": ("the stronger wins", BLUE, "o"), "tie": ("a tie", ORANGE, "s")}
