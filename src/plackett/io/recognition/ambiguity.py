@@ -61,7 +61,7 @@ def transposed(table: Table, options: Options) -> str | None:
     if not blocks.numeric_share(table, item) < 0.5:
         return None
     if not as_text(table.column(item)).is_unique().all():
-        if not names.is_in(item, names.ITEM):
+        if not names.is_in(item, names.ITEM) or names.matching(table, names.RANKING):
             return None
         return (
             f"--layout scores --transpose if a row is an item, once no {quoted(item)} comes twice"
@@ -95,7 +95,7 @@ def undecided(table: Table, options: Options) -> PlackettError:
         labels = [
             n for n in table.names if n not in columns and not names.is_beside_items(table, n)
         ]
-        others = [f"  {by_rows}"] if by_rows else others * bool(labels)
+        others = [f"  {by_rows}"] * bool(by_rows) + others * bool(labels)
         return PlackettError("\n".join(readings + others))
     lines = [
         f"{table.source}: cannot tell the layout from the columns "
