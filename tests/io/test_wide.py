@@ -117,7 +117,10 @@ def test_a_leaderboard_with_sizes_or_a_name_twice():
     text = "name,params (M),x,y,z / m,900,0.5,0.6,0.1 / n,80,0.7,0.2,0.8"
     assert "--transpose --item name" in refusal(text)
     assert "--columns x,y,z" in warned(typed(text, transpose=True))
-    assert 'once no "name" comes twice' in refusal(text + " / n,90,0.1,0.3,0.5")
+    twice = "name,data,size,x,y / m,web,7,0.5,0.6 / m,books,7,0.7,0.2 / n,web,13,0.1,0.3"
+    assert "--transpose --item name,data" in refusal(twice)
+    data = typed(twice, transpose=True, item="name,data,size")
+    assert spelled(data) == ["m books 7 > m web 7 > n web 13", "m web 7 > n web 13 > m books 7"]
 
 
 def test_comments_beside_scores_are_no_seats():

@@ -39,7 +39,9 @@ def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
 _OPTIONS: dict[str, dict[str, Any]] = {
     "layout": _one_of(_LAYOUTS, "What a row is. Recognised where it is plain."),
     "ranking": _column("long: the column, or columns with commas, that name a ranking.", "COLS"),
-    "item": _column("long: the column of items; or, with commas, one for each seat.", "COLS"),
+    "item": _column(
+        "long: the column of items; or one for each seat. --transpose: their labels.", "COLS"
+    ),
     "rank": _column("long: the column of places, 1 being best.", "COLS"),
     "score": _column("long: the column of scores, higher being better.", "COLS"),
     "lower_is_better": {"is_flag": True, "help": "Low scores win, as times and errors do."},

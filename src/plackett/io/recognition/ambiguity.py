@@ -17,7 +17,7 @@ from plackett.io.table.codes import code_options
 from plackett.io.table.coding import as_text, how_many, mask
 from plackett.io.table.container import Table
 from plackett.support.errors import PlackettError
-from plackett.support.text import listing, quoted, shortened
+from plackett.support.text import listing, shortened
 
 _MOST_SHOWN = 6
 _MOST_TRIED = 50
@@ -26,6 +26,7 @@ _SAMPLE_ROWS = 1000
 
 def scores_unless_ranks(table: Table, options: Options) -> str:
     """`--transpose` alone means scores, unless every column could as well be places."""
+    table, options = blocks.with_joined_labels(table, options)
     columns = [
         name
         for name in numeric_columns(table, options)
@@ -60,20 +61,28 @@ def transposed(table: Table, options: Options) -> str | None:
         return None
     if not blocks.numeric_share(table, item) < 0.5:
         return None
-    if not as_text(table.column(item)).is_unique().all():
-        if not names.is_in(item, names.ITEM) or names.matching(table, names.RANKING):
-            return None
-        return (
-            f"--layout scores --transpose if a row is an item, once no {quoted(item)} comes twice"
-        )
+    if not (labels := _naming_columns(table, item, columns)):
+        return None
     numbers = places.place_numbers(blocks.block_of(table, columns).cells.values)
     are_places = np.nanmin(numbers, initial=2) == 1 and not (numbers > table.height).any()
     layout = "ranks" if are_places and not (2 * numbers > np.floor(2 * numbers)).any() else "scores"
-    offer = f"--layout {layout} --transpose {names.offer(table, item=[item])}"
+    offer = f"--layout {layout} --transpose {names.offer(table, item=labels)}"
     if layout == "scores" and (costs := list(filter(directions.is_cost, columns))):
         offer += " " + names.offer(table, lower_is_better_in=costs)
     shown = names.columns_listing(columns, most=4)
-    return f"{offer} if each of {shown} gives {layout} to the items in {quoted(item)}"
+    return (
+        f"{offer} if each of {shown} gives {layout} to the items in {names.columns_listing(labels)}"
+    )
+
+
+def _naming_columns(table: Table, item: str, numeric: list[str]) -> list[str]:
+    """The column, with one more if it takes two to tell the rows apart; or none."""
+    may_join = names.is_in(item, names.ITEM) and not names.matching(table, names.RANKING)
+    others = [name for name in table.names[:_MOST_TRIED] if name not in (item, *numeric)]
+    for labels in ([item], *([item, name] for name in table.plain_names(others * may_join))):
+        if pl.DataFrame([as_text(table.column(name)) for name in labels]).is_unique().all():
+            return labels
+    return []
 
 
 def undecided(table: Table, options: Options) -> PlackettError:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -105,6 +105,18 @@ def counts_rows(table: Table, name: str) -> bool:
     return len(numbers) > 2 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
+def with_joined_labels(table: Table, options: Options) -> tuple[Table, Options]:
+    """With `--transpose`, several columns may name an item together, as a model and its size."""
+    parts = [] if options.item is None else names.several(table, options.item, "--item")
+    if len(parts) < 2 or not options.transpose:
+        return table, replace(options, item=parts[0]) if parts else options
+    name, words = table.free_name(",".join(parts)), [as_text(table.plain(part)) for part in parts]
+    labels = pl.select(pl.concat_str(words, separator=" ", ignore_nulls=True).alias(name))
+    joined = table.take(np.arange(table.height), labels.get_columns())
+    aside = table.aside.union(map(table.position, parts))
+    return replace(joined, aside=aside), replace(options, item=name)
+
+
 def item_column(table: Table, options: Options) -> str | None:
     """With `--transpose`, the column that names the items."""
     if not options.transpose:
@@ -198,8 +210,9 @@ def read_block(
         notes = passed_over(table, block.columns, [item, weight]) + notes
     notes = [*labels.notes, *notes, *doubts(table, block.columns), *more, *done.notes]
     used = [*block.columns, item]
+    per_entry = item is not None
     return Reading(
-        how, labels.items, done.arrays, notes, kept, item is not None, used, None, weight
+        how, labels.items, done.arrays, notes, kept, per_entry, used, None, weight, table=table
     )
 
 

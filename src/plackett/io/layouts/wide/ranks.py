@@ -40,6 +40,7 @@ def is_plain(table: Table) -> bool:
 
 def read(table: Table, options: Options) -> Reading:
     table.codebook.allow("places", *places.NO_PLACE)
+    table, options = blocks.with_joined_labels(table, options)
     if options.columns is None:
         columns = _default_columns(table, options)
     else:

@@ -13,6 +13,7 @@ from plackett.support.text import quoted
 
 def read(table: Table, options: Options) -> Reading:
     table.codebook.allow("scores", *places.NO_PLACE)
+    table, options = blocks.with_joined_labels(table, options)
     if options.columns is None:
         columns = _default_columns(table, options)
     else:
