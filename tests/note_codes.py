@@ -9,6 +9,7 @@ import plackett
 COMPUTED = {
     ("places.py", "code"): ["non-finishers", "non-starters"],
     ("leaderboard.py", "note['code']"): [],  # that of a saved note
+    ("notes.py", "code"): [],
     ("groups.py", "code"): [],  # that of another note
 }
 
@@ -18,8 +19,13 @@ def codes_in_source():
     codes = {}
     for path in Path(plackett.__file__).parent.rglob("*.py"):
         for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(call, ast.Call) and ast.unparse(call.func) in ("Note", "notes.Note"):
-                given = dict(zip(("code", "message", "warning"), call.args, strict=False))
+            if isinstance(call, ast.Call) and ast.unparse(call.func) in (
+                "Note",
+                "notes.Note",
+                "counting_note",
+            ):
+                arguments = call.args[:1] if "counting" in ast.unparse(call.func) else call.args
+                given = dict(zip(("code", "message", "warning"), arguments, strict=False))
                 given |= {keyword.arg: keyword.value for keyword in call.keywords}
                 warns = "warning" in given and ast.unparse(given["warning"]) != "False"
                 for code in _codes_of(given.get("code"), path):

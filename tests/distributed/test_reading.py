@@ -117,10 +117,9 @@ def test_each_counting_note_adds_up(tmp_path, wanted):
     header, body, reading = COUNTED[wanted]
     sources = write_texts(tmp_path, header, body.replace("@", "1"), body.replace("@", "2"))
     assert set(wanted.split()) <= set(codes(checked_fit(sources, reading)))
-    assert set(" ".join(COUNTED).split()) == tallies._ADDITIVE
 
 
-def test_a_count_in_unknown_words_does_not_pass_for_a_total():
+def test_a_count_in_plain_words_does_not_pass_for_a_total():
     note = pk.Note("duplicates", "Passed over 2 repeats in 1 heat.")
     (total,) = tallies.joined(*(tallies.tallies_of([note], name) for name in "ab")).values()
     assert total.total(str).message == f"In 2 shards, such as a: {note.message}"

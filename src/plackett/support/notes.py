@@ -2,10 +2,12 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 from plackett.support.errors import PlackettWarning
+from plackett.support.text import counted, listing
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,42 @@ class Note:
     code: str
     message: str
     warning: bool = False
+    # From `counting_note`: the template and what fills it, so that shards' notes can be added up.
+    # Not a field, since users turn notes into dictionaries.
+    _parts: ClassVar[tuple["str | Count | Words", ...]] = ()
 
     def __str__(self) -> str:
         return self.message
+
+
+@dataclass(frozen=True)
+class Count:
+    number: float
+    noun: str
+    plural: str | None = None
+
+    def __add__(self, other: "Count") -> "Count":
+        return replace(self, number=self.number + other.number)
+
+    def __str__(self) -> str:
+        return counted(self.number, self.noun, self.plural)
+
+
+class Words(frozenset[str]):
+    """Alternatives, such as the marks of non-finishers."""
+
+    def __add__(self, other: "Words") -> "Words":
+        return Words(self | other)
+
+    def __str__(self) -> str:
+        return listing(sorted(self), joiner="or")
+
+
+def counting_note(code: str, template: str, *values: str | Count | Words) -> Note:
+    """Each `{}` of the template takes a value. Users' text must be a value."""
+    note = Note(code, template.format(*values))
+    object.__setattr__(note, "_parts", (template, *values))
+    return note
 
 
 def as_documents(notes: Iterable[Note]) -> list[dict[str, str]]:

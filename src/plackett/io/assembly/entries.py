@@ -24,8 +24,8 @@ from plackett.rankings.arrays import (
 )
 from plackett.support import limits
 from plackett.support.errors import NoRankingsError, PlackettError
-from plackett.support.notes import Note
-from plackett.support.text import counted, quoted
+from plackett.support.notes import Count, Note, counting_note
+from plackett.support.text import quoted
 from plackett.support.types import Bools, Floats, Ints
 
 
@@ -88,10 +88,8 @@ def assemble(found: Entries, options: Options) -> Assembled:
     if not placed.any():
         raise NoRankingsError(f"{found.source} holds no ranking in which an item has a place")
     if empty := how_many(~placed) - found.expected_empty:
-        message = (
-            f"Left out {counted(empty, 'empty ' + found.empty_noun)}, in which no item has a place."
-        )
-        notes.append(Note("empty-rankings", message))
+        template = "Left out {}, in which no item has a place."
+        notes.append(counting_note("empty-rankings", template, Count(empty, "empty " + found.empty_noun)))
     if len(left_out) or not placed.all():
         kept = (levels < LEFT_OUT) & placed[owners]
         order, owners, levels = order[kept], owners[kept], levels[kept]
@@ -109,8 +107,8 @@ def assemble(found: Entries, options: Options) -> Assembled:
         sizes = np.diff(_bounds(owners, found.n_rankings))
 
     if lone := float(weights[(sizes == 1) & (unlisted == ABSENT)].sum()):
-        message = f"Nothing is compared in {counted(lone, found.empty_noun)} of a single item."
-        notes.append(Note("single-item", message))
+        template = "Nothing is compared in {} of a single item."
+        notes.append(counting_note("single-item", template, Count(lone, found.empty_noun)))
 
     rankings = np.flatnonzero(placed)
     offsets = offsets_of(sizes[rankings])
@@ -151,10 +149,10 @@ def _without_repeats(found: Entries, order: Ints, options: Options, notes: list[
             rows,
         )
     first = keys.gather(order).is_first_distinct().to_numpy()
-    rankings = counted(len(np.unique(found.owners[order[~first]])), found.empty_noun)
-    repeats = counted(how_many(~first), "repeat")
-    message = f"Passed over {repeats} of an item in {rankings}; each item keeps its best place."
-    notes.append(Note("duplicates", message))
+    rankings = Count(len(np.unique(found.owners[order[~first]])), found.empty_noun)
+    repeats = Count(how_many(~first), "repeat")
+    template = "Passed over {} of an item in {}; each item keeps its best place."
+    notes.append(counting_note("duplicates", template, repeats, rankings))
     return order[first]
 
 

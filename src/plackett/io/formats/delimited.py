@@ -21,8 +21,7 @@ from plackett.io.table.names import is_known
 from plackett.io.writers.frames import unguarded
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
-from plackett.support.notes import Note
-from plackett.support.text import counted
+from plackett.support.notes import Count, Note, counting_note
 
 _FORMS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
 _FORMS[" "] = "text with spaces"
@@ -179,8 +178,10 @@ def _without_guards(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[Note, ...]
             plain = unguarded(column)
             changed += int((plain != column).sum())
             frame = frame.with_columns(plain)
-    message = f"Took the apostrophe that guards against a formula off {counted(changed, 'cell')}."
-    return frame, (Note("formula-guards", message),) if changed else ()
+    template = "Took the apostrophe that guards against a formula off {}."
+    note = counting_note("formula-guards", template, Count(changed, "cell"))
+    return frame, (note,) if changed else ()
+    ) if changed else ()
 
 
 def _line(frame: pl.DataFrame, row: int) -> str:

@@ -12,7 +12,7 @@ from plackett.io.formats import surveys
 from plackett.io.table.coding import blank_rows, how_many, mask
 from plackett.io.table.container import FrameCells, Table
 from plackett.io.table.names import is_known
-from plackett.support.notes import Note
+from plackett.support.notes import Count, Note, counting_note
 from plackett.support.text import counted, quoted
 from plackett.support.types import Ints
 
@@ -115,11 +115,8 @@ def _table(grid: Grid, headers: list[str], start: int, notes: list[Note]) -> Tab
     blanks = grid.blank_rows[grid.blank_rows >= start] - start
     repeats = _repeated_headers(body, headers)
     if len(repeats):
-        notes.append(
-            Note(
-                "repeated-headers", f"Passed over {counted(len(repeats), 'repeat')} of the header."
-            )
-        )
+        template = "Passed over {} of the header."
+        notes.append(counting_note("repeated-headers", template, Count(len(repeats), "repeat")))
         blanks = np.sort(np.concatenate([blanks, repeats]))
     # Blank rows at the end are cut off without a copy, and are not worth a note.
     inner = blanks[blanks != np.arange(body.height - len(blanks), body.height)]
@@ -129,7 +126,7 @@ def _table(grid: Grid, headers: list[str], start: int, notes: list[Note]) -> Tab
         kept[inner] = False
         body = body.filter(kept)
     if empty := how_many(~np.isin(inner, repeats)):
-        notes.append(Note("empty-rows", f"Passed over {counted(empty, 'empty row')}."))
+        notes.append(counting_note("empty-rows", "Passed over {}.", Count(empty, "empty row")))
     place = partial(_place, grid.place, start, inner)
     if summary := _summary_label(body):
         message = (

@@ -10,8 +10,7 @@ from plackett.io.table.coding import Coded, as_text, folded, mask, without
 from plackett.io.table.container import Fault, Table
 from plackett.io.table.values import MISSING_WORDS, numbers_or_blanks
 from plackett.support.errors import PlackettError
-from plackett.support.notes import Note
-from plackett.support.text import counted, listing
+from plackett.support.notes import Count, Note, Words, counting_note
 from plackett.support.types import Bools, Floats, Ints
 
 # Levels that are not places. Any place sorts before them.
@@ -217,14 +216,9 @@ def noted_levels(column: Coded, places: Places) -> tuple[Ints, list[Note]]:
     ):
         if chosen.any():
             words = as_text(column.values.filter(chosen)).fill_null("blank")
-            words = words.unique().sort()
-            count = counted(column.count(chosen), "entry", "entries")
-            notes.append(
-                Note(
-                    code,
-                    f"Counted {count} marked {listing(words.to_list(), joiner='or')} as {meaning}.",
-                )
-            )
+            count = Count(column.count(chosen), "entry", "entries")
+            template = "Counted {} marked {} as {}."
+            notes.append(counting_note(code, template, count, Words(words.unique()), meaning))
     return levels, notes
 
 

@@ -17,7 +17,7 @@ from plackett.io.options import Options
 from plackett.rankings.arrays import ABSENT, BELOW
 from plackett.support import limits
 from plackett.support.errors import NoRankingsError, PlackettError
-from plackett.support.notes import Note
+from plackett.support.notes import Count, Note, counting_note
 from plackett.support.text import counted, quoted
 
 
@@ -139,9 +139,7 @@ def _apply_settings(settings: dict[str, str], found: Entries, notes: list[Note])
     keep(found, ~(in_last & appended[found.owners]))
     found.unlisted = np.full(found.n_rankings, BELOW, np.uint8)
     if appended.any():
-        orders = counted(int(appended.sum()), "order")
-        message = (
-            f"The file is marked imbued, so the last bucket of {orders} "
-            "was read as unranked items, not as a tie."
-        )
-        notes.append(Note("imbued", message))
+        orders = Count(int(appended.sum()), "order")
+        template = ("The file is marked imbued, so the last bucket of {} was read as unranked "
+                "items, not as a tie.")
+        notes.append(counting_note("imbued", template, orders))

@@ -21,8 +21,8 @@ from plackett.io.table.places import BLANK, IN_TAIL, LEFT_OUT
 from plackett.rankings.arrays import FIRST, MIDDLE, OPENS, TAIL, RankingArrays
 from plackett.rankings.frames import STANDINGS, UNLISTED
 from plackett.support.errors import PlackettError
-from plackett.support.notes import Note
-from plackett.support.text import counted, quoted
+from plackett.support.notes import Count, Note, counting_note
+from plackett.support.text import quoted
 from plackett.support.types import Bools, Ints
 
 _SLOT_LETTERS = {letter: str(slot) for slot, letter in enumerate("abcdefghijklmnopqrstuvwxyz", 1)}
@@ -151,8 +151,8 @@ def _levels(
             )
         levels[blank] = IN_TAIL if meaning == "below" else LEFT_OUT
         effect = "below all who have one" if meaning == "below" else "taking no part"
-        rows = counted(how_many(blank), "row")
-        more.append(Note("blank-places", f"Counted {rows} with no place as {effect}."))
+        rows = Count(how_many(blank), "row")
+        more.append(counting_note("blank-places", "Counted {} with no place as {}.", rows, effect))
     return levels, notes + more
 
 

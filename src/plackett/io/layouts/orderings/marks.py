@@ -12,8 +12,8 @@ from plackett.io.table.coding import as_text, folded, how_many, mask, without
 from plackett.io.table.container import Table
 from plackett.io.table.labels import labels_of
 from plackett.io.table.values import MISSING_WORDS
-from plackett.support.notes import Note
-from plackett.support.text import counted, quoted
+from plackett.support.notes import Count, Note, counting_note
+from plackett.support.text import quoted
 from plackett.support.types import Bools, Ints
 
 MARKS = ("skip", "end", "item")  # what --code may say of a ballot's cell
@@ -57,16 +57,17 @@ def choices_of(table: Table, listed: Listed, n_rankings: int) -> Choices:
     is_item &= ~_padding(listed, without(words, ~unsaid), is_item, n_rankings, notes)
     kept = is_item[cells.codes]
     if skip.any():
-        message = f"Passed over {counted(cells.count(skip), 'cell')} marked skipped or undervote."
-        notes.append(Note("undervotes", message))
+        template = "Passed over {} marked skipped or undervote."
+        notes.append(counting_note("undervotes", template, Count(cells.count(skip), "cell")))
     if over.any():
         ends, is_over = np.full(n_rankings, np.iinfo(np.int64).max), over[cells.codes]
         np.minimum.at(ends, listed.owners[is_over], listed.levels[is_over])
         cut = kept & (listed.levels >= ends[listed.owners])
         kept &= ~cut
-        ballots = counted(how_many(ends < np.iinfo(np.int64).max), "ballot")
-        later = counted(how_many(cut), "later choice")
-        notes.append(Note("overvotes", f"Ended {ballots} at an overvote, leaving out {later}."))
+        ballots = Count(how_many(ends < np.iinfo(np.int64).max), "ballot")
+        later = Count(how_many(cut), "later choice")
+        template = "Ended {} at an overvote, leaving out {}."
+        notes.append(counting_note("overvotes", template, ballots, later))
 
     chosen, sizes, members = np.flatnonzero(kept), is_item.astype(np.int64), values.filter(is_item)
     joined = _joined(table, members, unsaid[is_item], notes)
@@ -131,8 +132,9 @@ def _padding(
         is_last = (listed.levels[here] > last[listed.owners[here]]).all()
         if repeats and not leads:
             padding |= chosen
-            count = counted(how_many(here), "cell")
-            notes.append(Note("padding", f"Passed over {count} of {quoted(cell)} as empty."))
+            count = Count(how_many(here), "cell")
+            template = "Passed over {} of {} as empty."
+            notes.append(counting_note("padding", template, count, quoted(cell)))
         elif repeats or is_last:
             sign = "is always last" if is_last else "repeats within a ranking"
             message = (

@@ -32,8 +32,8 @@ from plackett.io.table.values import MISSING_WORDS, to_flags
 from plackett.rankings.arrays import ABSENT, BELOW, TIED, RankingArrays
 from plackett.support.errors import NoRankingsError, PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
-from plackett.support.notes import Note
-from plackett.support.text import counted, quoted
+from plackett.support.notes import Count, Note, counting_note
+from plackett.support.text import quoted
 from plackett.support.threads import in_threads
 from plackett.support.types import Bools, Ints
 
@@ -212,13 +212,14 @@ def _dropped(
     table: Table, roles: Roles, options: Options, no_result: Bools, same: Bools, notes: list[Note]
 ) -> Bools | None:
     if unplayed := how_many(no_result):
-        notes.append(Note("no-result", f"Left out {counted(unplayed, 'row')} with no result."))
+        template = "Left out {} with no result."
+        notes.append(counting_note("no-result", template, Count(unplayed, "row")))
     if alone := how_many(same):
         if options.duplicates != "best":
             advice = (
                 "it is on both sides; mend the row, or leave such rows out with --duplicates best"
             )
             raise table.fault(same, roles.sides[1], advice)
-        message = f"Left out {counted(alone, 'row')} in which an item meets itself."
-        notes.append(Note("duplicates", message))
+        template = "Left out {} in which an item meets itself."
+        notes.append(counting_note("duplicates", template, Count(alone, "row")))
     return no_result | same if unplayed or alone else None

@@ -17,7 +17,7 @@ from plackett.io.table.labels import labels_of
 from plackett.io.table.values import looks_numeric
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.errors import NoRankingsError, PlackettError
-from plackett.support.notes import Note
+from plackett.support.notes import Count, Note, counting_note
 from plackett.support.text import counted
 from plackett.support.types import Floats
 
@@ -119,8 +119,8 @@ def _notes(table: Table, square: Square, wins: Floats) -> list[Note]:
         notes.append(Note("unused-columns", message))
     totals = (wins + wins.T)[wins + wins.T > 0]
     if lone := how_many((wins > 0) & np.isnan(wins.T)):
-        message = f"Counted {counted(lone, 'blank cell')} across from a filled one as no wins."
-        notes.append(Note("blank-places", message))
+        template = "Counted {} across from a filled one as no wins."
+        notes.append(counting_note("blank-places", template, Count(lone, "blank cell")))
     if len(totals) and (np.abs(totals - 1) <= _ROUNDING).all() and (wins % 1 > 0).any():
         notes.append(one_game_each("pair"))
     elif len(totals) and (np.abs(totals - 100) <= 100 * _ROUNDING).all():

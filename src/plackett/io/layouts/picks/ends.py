@@ -12,8 +12,7 @@ from plackett.io.table.coding import Coded, folded, how_many, mask
 from plackett.io.table.container import Fault, Table
 from plackett.io.table.places import IN_TAIL
 from plackett.support.errors import PlackettError
-from plackett.support.notes import Note
-from plackett.support.text import counted
+from plackett.support.notes import Count, Note, counting_note
 from plackett.support.types import Bools, Ints
 
 BEST, BETWEEN, WORST = range(3)
@@ -75,11 +74,9 @@ def levels_of(
     levels[~answered[owners] | (~has_worst[owners] & (levels == BETWEEN))] = IN_TAIL
     notes = []
     if both and (partial := how_many(has_best & ~has_worst)):
-        message = f"Took only the best item from {counted(partial, 'set')} with no worst."
-        notes.append(Note("no-worst", message))
+        template = "Took only the best item from {} with no worst."
+        notes.append(counting_note("no-worst", template, Count(partial, "set")))
     if unanswered := how_many(~answered):
-        message = (
-            f"Left out {counted(unanswered, 'set')} with no {'best item' if both else 'pick'}."
-        )
-        notes.append(Note("no-best", message))
+        template = "Left out {} with no {}."
+        notes.append(counting_note("no-best", template, Count(unanswered, "set"), "best item" if both else "pick"))
     return levels, levels == BETWEEN, notes, unanswered

@@ -8,8 +8,7 @@ from plackett.io.table.coding import folded, how_many, mask
 from plackett.io.table.container import Table
 from plackett.io.table.labels import NO_ITEM
 from plackett.io.table.places import is_missing
-from plackett.support.notes import Note
-from plackett.support.text import counted
+from plackett.support.notes import Count, Note, counting_note
 from plackett.support.types import Ints
 
 
@@ -53,6 +52,7 @@ def _verdicts(
     if (judged & (shown == NO_ITEM)).any():
         raise block.fault((judged & (shown == NO_ITEM)).ravel(), "its slot holds no item")
     if blanks := how_many(~judged & (shown != NO_ITEM)):
-        notes.append(Note("no-result", f"Left out {counted(blanks, 'comparison')} with no answer."))
+        template = "Left out {} with no answer."
+        notes.append(counting_note("no-result", template, Count(blanks, "comparison")))
     slots, rows = np.nonzero(judged.T)
     return rows, slots, better[cells[rows, slots]].astype(np.int32)

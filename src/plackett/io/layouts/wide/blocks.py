@@ -23,7 +23,7 @@ from plackett.io.table.labels import Labels, labels_of
 from plackett.io.table.values import looks_like_scores
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ENTRIES, refuse_above
-from plackett.support.notes import Note
+from plackett.support.notes import Count, Note, counting_note
 from plackett.support.text import counted, quoted
 from plackett.support.types import Bools, Ints
 
@@ -171,8 +171,8 @@ def read_block(
     if blank.any() and (not ranks or options.non_finishers):
         below = "below" in (options.non_finishers, options.unlisted)
         effect = "below the others" if below else "taking no part"
-        cells = counted(block.cells.count(blank), "empty cell")
-        more.append(Note("blank-places", f"Counted {cells} as {effect}."))
+        cells = Count(block.cells.count(blank), "empty cell")
+        more.append(counting_note("blank-places", "Counted {} as {}.", cells, effect))
         if options.non_finishers == "below":
             by_value[blank] = places.IN_TAIL
     levels = by_value[block.cells.codes]
