@@ -26,6 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
         ("['A, Jr', 'B', \"C's\"]", "A, Jr > B > C's"),
         ('["A", ["B", "C"]]', "A > B=C"),
         ('["Jos\\u00e9", "a]b"]', "José > a]b"),
+        (r"""["AC\DC", "a\/b \ud83d\ude00"]""", "AC\\DC > a/b 😀"),
         ("['A' 'B' 'C']", "A > B > C"),
         ("('A', 'B', 'C')", "A > B > C"),
         ("[1, [2, 3]]", "1 > 2=3"),

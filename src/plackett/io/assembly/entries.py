@@ -89,7 +89,9 @@ def assemble(found: Entries, options: Options) -> Assembled:
         raise NoRankingsError(f"{found.source} holds no ranking in which an item has a place")
     if empty := how_many(~placed) - found.expected_empty:
         template = "Left out {}, in which no item has a place."
-        notes.append(counting_note("empty-rankings", template, Count(empty, "empty " + found.empty_noun)))
+        notes.append(
+            counting_note("empty-rankings", template, Count(empty, "empty " + found.empty_noun))
+        )
     if len(left_out) or not placed.all():
         kept = (levels < LEFT_OUT) & placed[owners]
         order, owners, levels = order[kept], owners[kept], levels[kept]

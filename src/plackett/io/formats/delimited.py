@@ -181,7 +181,6 @@ def _without_guards(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[Note, ...]
     template = "Took the apostrophe that guards against a formula off {}."
     note = counting_note("formula-guards", template, Count(changed, "cell"))
     return frame, (note,) if changed else ()
-    ) if changed else ()
 
 
 def _line(frame: pl.DataFrame, row: int) -> str:

@@ -140,6 +140,8 @@ def _apply_settings(settings: dict[str, str], found: Entries, notes: list[Note])
     found.unlisted = np.full(found.n_rankings, BELOW, np.uint8)
     if appended.any():
         orders = Count(int(appended.sum()), "order")
-        template = ("The file is marked imbued, so the last bucket of {} was read as unranked "
-                "items, not as a tie.")
+        template = (
+            "The file is marked imbued, so the last bucket of {} was read as unranked "
+            "items, not as a tie."
+        )
         notes.append(counting_note("imbued", template, orders))

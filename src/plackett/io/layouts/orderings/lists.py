@@ -1,7 +1,7 @@
 """The items that each row lists: in several columns, or all in one cell."""
 
 import ast
-import warnings
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,12 +91,18 @@ def _of_lists(inner: pl.Series) -> pl.Series:
     return lists.list.eval(pl.element().list.eval(unquoted))
 
 
+def _as_python_escape(found: re.Match[str]) -> str:
+    """JSON escapes a slash, and Python would warn of a backslash that escapes nothing."""
+    if found[1] == "/":
+        return "/"
+    return found[0] if found[1] in "\\'\"abfnrtvxuUN0123" else "\\" + found[0]
+
+
 def _unquoted(literal: str) -> str:
     if "\\" not in literal:
         return literal[1:-1]
     try:
-        with warnings.catch_warnings(action="ignore"):
-            text = ast.literal_eval(literal.replace("\\/", "/"))
+        text = ast.literal_eval(re.sub(r"\\(.)", _as_python_escape, literal, flags=re.DOTALL))
     except (SyntaxError, ValueError):
         return literal[1:-1]
     # JSON spells an emoji as two halves.

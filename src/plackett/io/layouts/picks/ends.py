@@ -78,5 +78,9 @@ def levels_of(
         notes.append(counting_note("no-worst", template, Count(partial, "set")))
     if unanswered := how_many(~answered):
         template = "Left out {} with no {}."
-        notes.append(counting_note("no-best", template, Count(unanswered, "set"), "best item" if both else "pick"))
+        notes.append(
+            counting_note(
+                "no-best", template, Count(unanswered, "set"), "best item" if both else "pick"
+            )
+        )
     return levels, levels == BETWEEN, notes, unanswered
