@@ -16,8 +16,8 @@ from benchmarks.measure import Figure, in_new_process, show
 from plackett.distributed import likelihood
 from plackett.distributed.dataset import gather
 from plackett.distributed.shards import ShardFile
-from plackett.distributed.store import MOST_BLOCKS
-from plackett.distributed.streaming import Stream
+from plackett.distributed.stores.store import MOST_BLOCKS
+from plackett.distributed.stores.streaming import Stream
 from plackett.estimation.estimate import estimate
 from plackett.estimation.options import FitOptions
 from plackett.inference.covariance.plan import ErrorPlan
@@ -102,8 +102,8 @@ def prepared_shards(folder: Path) -> Iterator[Figure]:
 def on_workers(folder: Path) -> Iterator[Figure]:
     import psutil
 
-    from plackett.distributed.cluster import local_client
-    from plackett.distributed.workers import Workers
+    from plackett.distributed.stores.cluster import local_client
+    from plackett.distributed.stores.workers import Workers
 
     def sent() -> int:
         return psutil.net_io_counters(pernic=True)["lo"].bytes_sent

@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.distributed import dataset, likelihood, store
+from plackett.distributed import dataset, likelihood
+from plackett.distributed.stores import store
 from plackett.inference.covariance import curvature
 from tests.distributed.pieces import checked_fit, codes, long_shards, write_frames, write_texts
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from plackett.distributed import splits, tallies
+from plackett.distributed.reading import splits, tallies
 from tests.distributed.pieces import checked_fit, codes, long_shards, write_frames, write_texts
 
 LONG = "ranking,item,rank"

@@ -21,7 +21,8 @@ pytest.importorskip("distributed")
 import dask.config
 import distributed
 
-from plackett.distributed import cluster, likelihood, store, workers
+from plackett.distributed import likelihood
+from plackett.distributed.stores import cluster, store, workers
 
 
 @pytest.fixture(scope="module")

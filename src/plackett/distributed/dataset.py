@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from plackett.distributed.census import contents_of
 from plackett.distributed.likelihood import Shard, ShardedLikelihood, ShardedScatter
-from plackett.distributed.parsing import parse, settled
+from plackett.distributed.reading.census import contents_of
+from plackett.distributed.reading.parsing import parse, settled
+from plackett.distributed.reading.splits import refuse_split_rankings
+from plackett.distributed.reading.survey import Sifted, Survey, sift, survey_of
 from plackett.distributed.shards import Shards
-from plackett.distributed.splits import refuse_split_rankings
-from plackett.distributed.store import Store
-from plackett.distributed.survey import Sifted, Survey, sift, survey_of
+from plackett.distributed.stores.store import Store
 from plackett.estimation.existence.light_links import unchecked_notes
 from plackett.estimation.objective import SolveHints
 from plackett.estimation.options import FitOptions

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from plackett.distributed.store import Store
+from plackett.distributed.stores.store import Store
 from plackett.estimation.preparing.part import Part
 from plackett.estimation.preparing.scatter import Middle, PartScatter
 from plackett.estimation.preparing.units import Units

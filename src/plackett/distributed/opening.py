@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager, closing
 from typing import Any
 
 from plackett.distributed.shards import Shards
-from plackett.distributed.store import Store
-from plackett.distributed.streaming import Stream
+from plackett.distributed.stores.store import Store
+from plackett.distributed.stores.streaming import Stream
 from plackett.estimation.options import Accepted, FitOptions
 from plackett.support.errors import PlackettError
 from plackett.support.extras import needs_extra
@@ -39,5 +39,5 @@ def store_of(
         workers = whole_number("--workers", workers, least=1, most=MOST_WORKERS)
         workers = min(workers, len(shards._files))
     with needs_extra("distributed"):
-        from plackett.distributed.cluster import on_cluster
+        from plackett.distributed.stores.cluster import on_cluster
     return on_cluster(shards._files, workers, scheduler, options.threads)

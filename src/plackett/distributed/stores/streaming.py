@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from plackett.distributed.store import Job, Tree, blocks_of, combined, tree_of
+from plackett.distributed.stores.store import Job, Tree, blocks_of, combined, tree_of
 from plackett.support.errors import PlackettError
 from plackett.support.progress import progress
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from plackett.distributed.census import Numbering, among_all_items, padded_sum
-from plackett.distributed.parsing import Parsed
+from plackett.distributed.reading.census import Numbering, among_all_items, padded_sum
+from plackett.distributed.reading.parsing import Parsed
 from plackett.estimation.options import FitOptions
 from plackett.estimation.preparing.omissions import Omissions, omitted
 from plackett.estimation.preparing.units import Units

@@ -13,9 +13,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from plackett.distributed.parsing import Parsed
-from plackett.distributed.store import Store
-from plackett.distributed.streaming import temporary_space
+from plackett.distributed.reading.parsing import Parsed
+from plackett.distributed.stores.store import Store
+from plackett.distributed.stores.streaming import temporary_space
 from plackett.support.errors import PlackettError
 from plackett.support.text import shortened
 from plackett.support.types import Ints

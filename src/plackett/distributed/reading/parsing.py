@@ -35,7 +35,7 @@ BY_COLUMNS = ("ranks", "scores", "orderings")  # the layouts whose shards may di
 
 
 @dataclass(frozen=True, eq=False)
-class Manner:
+class ReadAs:
     """How a shard was read."""
 
     name: str
@@ -55,7 +55,7 @@ class Parsed:
     name: str
     keys: pl.DataFrame | None = None  # the names of its rankings, where rows share them
     header_words: tuple[str, ...] = ()  # of a header that could be a ranking
-    manner: Manner | None = None  # None, with all below, if it holds no ranking
+    read_as: ReadAs | None = None  # None, with all below, if it holds no ranking
     labels: pl.Series | None = None
     arrays: RankingArrays | None = None
     below: Bools | None = None  # where the file itself says that unlisted items lost
@@ -169,7 +169,7 @@ def _parsed(name: str, reading: Reading, table: Table | None, options: Options) 
     groupings = unused | ({SOURCE_ROW} if reading.shares_rows else set())
     if reading.keys is not None and len(reading.keys.columns) > 1:
         groupings |= set(reading.keys.columns)
-    manner = Manner(
+    read_as = ReadAs(
         name,
         reading.how,
         reading.weight,
@@ -183,7 +183,7 @@ def _parsed(name: str, reading: Reading, table: Table | None, options: Options) 
     )
     header_words = _header_words(table, options)
     notes = (*(table.notes if table else ()), *reading.notes)
-    return Parsed(name, keys, header_words, manner, reading.items, arrays, below, notes)
+    return Parsed(name, keys, header_words, read_as, reading.items, arrays, below, notes)
 
 
 def _keys(reading: Reading, table: Table) -> pl.DataFrame | None:

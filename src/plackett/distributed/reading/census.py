@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from plackett.distributed import tallies
-from plackett.distributed.parsing import BY_COLUMNS, Manner, Parsed, may_be_ballots
+from plackett.distributed.reading import tallies
+from plackett.distributed.reading.parsing import BY_COLUMNS, Parsed, ReadAs, may_be_ballots
 from plackett.distributed.shards import Shards
-from plackett.distributed.store import Store
+from plackett.distributed.stores.store import Store
 from plackett.io.assembly.unlisted import Ballots, lost
 from plackett.io.options import Options
 from plackett.io.table.coding import folded
@@ -24,7 +24,7 @@ from plackett.support.types import Floats, Ints
 class Census:
     spellings: pl.Series  # the shards' labels, sorted
     by_size: Floats  # the weight of the rankings that list so many items
-    manner: Manner | None = None  # the first shard's
+    read_as: ReadAs | None = None  # the first shard's
     used: dict[str, str] = field(default_factory=dict)  # each column read, and a shard that read it
     passed_over: dict[str, str] = field(default_factory=dict)
     groupings: frozenset[str] = frozenset()
@@ -57,7 +57,7 @@ class Contents:
 def contents_of(store: Store, shards: Shards, options: Options) -> Contents:
     pattern, brief = shards._pattern, shards._brief
     census = store.total(_census_of, _Joiner(options), options)
-    if census.manner is None:
+    if census.read_as is None:
         raise PlackettError(f"no shard of {pattern} holds a ranking; check the files")
     labels = labels_of([census.spellings], pattern, as_integers=False)
     _check_headers(census, labels.items)
@@ -68,9 +68,9 @@ def contents_of(store: Store, shards: Shards, options: Options) -> Contents:
     below, unlisted_notes = _unlisted(census, labels.items, pattern, options)
     if below:  # A ranking of one item then beats all the others.
         reading_notes = [note for note in reading_notes if note.code != "single-item"]
-    manner = census.manner
-    how = manner.how + (f" (in {brief(manner.name)})" if options.layout in BY_COLUMNS else "")
-    how += f", weights from {quoted(manner.weight)}" if manner.weight else ""
+    read_as = census.read_as
+    how = read_as.how + (f" (in {brief(read_as.name)})" if options.layout in BY_COLUMNS else "")
+    how += f", weights from {quoted(read_as.weight)}" if read_as.weight else ""
     size = f"{counted(total, 'ranking')} of {counted(n_items, 'item')}"
     source = f"{brief(pattern)} ({counted(len(shards._files), 'shard')})"
     notes = [Note("read", f"Read {source} as {how}: {size}.")]
@@ -100,25 +100,25 @@ def padded_sum(one: Floats, other: Floats) -> Floats:
 
 
 def _census_of(shard: Parsed, options: Options) -> Census:
-    manner, arrays = shard.manner, shard.arrays
+    read_as, arrays = shard.read_as, shard.arrays
     header_words = dict.fromkeys(shard.header_words, shard.name)
-    if manner is None or arrays is None or shard.labels is None:
+    if read_as is None or arrays is None or shard.labels is None:
         nothing = pl.Series("", [], pl.String)
         return Census(nothing, np.zeros(0), empty=(shard.name,), header_words=header_words)
     # A blank column only means that its item is unlisted, unless blanks are to be placed last.
-    passed_over = manner.unused - (set() if options.non_finishers == "below" else manner.blank)
+    passed_over = read_as.unused - (set() if options.non_finishers == "below" else read_as.blank)
     return Census(
         shard.labels.alias("").sort(),
         np.bincount(arrays.sizes, arrays.weights).astype(np.float64),
-        manner,
-        dict.fromkeys(sorted(manner.used), shard.name),
+        read_as,
+        dict.fromkeys(sorted(read_as.used), shard.name),
         dict.fromkeys(sorted(passed_over), shard.name),
-        manner.groupings,
+        read_as.groupings,
         tallies.tallies_of(shard.notes, shard.name),
-        marks=manner.marks,
+        marks=read_as.marks,
         header_words=header_words,
-        ballots=manner.ballots,
-        n_skipped=manner.n_skipped,
+        ballots=read_as.ballots,
+        n_skipped=read_as.n_skipped,
     )
 
 
@@ -127,12 +127,12 @@ class _Joiner:
     options: Options
 
     def __call__(self, one: Census, other: Census) -> Census:
-        if one.manner is not None and other.manner is not None:
-            self._check_alike(one.manner, other.manner)
+        if one.read_as is not None and other.read_as is not None:
+            self._check_alike(one.read_as, other.read_as)
         return Census(
             pl.concat([one.spellings, other.spellings]).unique().sort(),
             padded_sum(one.by_size, other.by_size),
-            one.manner or other.manner,
+            one.read_as or other.read_as,
             other.used | one.used,
             other.passed_over | one.passed_over,
             one.groupings | other.groupings,
@@ -144,7 +144,7 @@ class _Joiner:
             one.n_skipped + other.n_skipped,
         )
 
-    def _check_alike(self, one: Manner, other: Manner) -> None:
+    def _check_alike(self, one: ReadAs, other: ReadAs) -> None:
         if (one.weight or "").casefold() != (other.weight or "").casefold():
             has, lacks = (one, other) if one.weight else (other, one)
             raise PlackettError(

@@ -18,7 +18,7 @@ from distributed import Client, LocalCluster, Security, rpc
 from distributed.comm import CommClosedError
 
 from plackett.distributed.shards import ShardFile
-from plackett.distributed.workers import Workers
+from plackett.distributed.stores.workers import Workers
 from plackett.support.errors import PlackettError
 from plackett.support.text import quoted
 from plackett.support.threads import available_cores

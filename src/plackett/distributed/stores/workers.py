@@ -20,7 +20,7 @@ import dask.config
 from distributed import Client, Future, KilledWorker
 
 from plackett.distributed.shards import ShardFile
-from plackett.distributed.store import Job, Tree, blocks_of, combined, tree_of
+from plackett.distributed.stores.store import Job, Tree, blocks_of, combined, tree_of
 from plackett.support.errors import PlackettError
 from plackett.support.progress import progress
 from plackett.support.text import listing

@@ -1,0 +1,1 @@
+"""From each shard's file to rankings of all the shards' items."""

@@ -1,0 +1,1 @@
+"""Where the shards lie during a fit: in temporary files, or with Dask workers."""
