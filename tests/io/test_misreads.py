@@ -188,3 +188,9 @@ def test_damaged_parquet_prints_nothing(capfd):
             refused += 1
     assert refused
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(("top", "is_doubted"), [("80.3", True), ("4", False), ("4.5", False)])
+def test_measurements_beside_names_may_be_a_leaderboard(top, is_doubted):
+    data = typed(f"name,x,y,z / p,{top},2,3 / q,5,3,1 / r,2,2,4", layout="scores")
+    assert any("--transpose --item name" in str(found) for found in data.notes) == is_doubted

@@ -130,16 +130,23 @@ def _other_shape(table: Table, reading: Reading, options: Options) -> Doubt | No
         return str(seats.offer(table)), True
     if maxdiff.shows_subsets(table, columns):
         return str(maxdiff.offer(table)), True
-    item = items_in_rows(table)
+    item = items_in_rows(table, may_be_names=_are_measured(table, columns))
     if item and item not in columns and not rows_are_places(table, columns):
         option = names.offer(table, item=[item])
         return f"if the items are those in {quoted(item)}, add --transpose {option}", False
     return None
 
 
-def items_in_rows(table: Table) -> str | None:
+def _are_measured(table: Table, columns: list[str]) -> bool:
+    """Whether some numbers are finer than the whole or half points that people give."""
+    samples = (as_text(table.column(name).head(_SAMPLE_ROWS)) for name in columns[:_MOST_TRIED])
+    return any(cells.str.contains(r"\d[.,](\d*[1-46-9]|\d+5)").any() for cells in samples)
+
+
+def items_in_rows(table: Table, *, may_be_names: bool = False) -> str | None:
     """A column such as `model`, if it has a label of its own for each row."""
-    people = [found for found in table.names if names.key(found) in ("name", "label", "entry")]
+    vague = () if may_be_names else ("name", "label", "entry")
+    people = [found for found in table.names if names.key(found) in vague]
     for found in table.plain_names(names.matching(table, names.ITEM, people)):
         labels = as_text(table.column(found).head(_SAMPLE_ROWS))
         if len(labels) == labels.n_unique() > 1 and blocks.numeric_share(table, found) < 0.5:
