@@ -194,3 +194,32 @@ def test_damaged_parquet_prints_nothing(capfd):
 def test_measurements_beside_names_may_be_a_leaderboard(top, is_doubted):
     data = typed(f"name,x,y,z / p,{top},2,3 / q,5,3,1 / r,2,2,4", layout="scores")
     assert any("--transpose --item name" in str(found) for found in data.notes) == is_doubted
+
+
+def test_a_matrix_without_row_names_is_offered_and_doubted_as_scores():
+    text = "a,b,c / 0,11,3 / 2,0,4 / 1,1,0"
+    assert "--layout matrix" in refusal(text)
+    assert "--layout matrix" in note(typed(text, layout="scores"), "doubtful-layout")
+    peers = typed("a,b,c / ,1,2 / 2,,1 / 1,2,", layout="ranks", unlisted="absent")
+    assert "doubtful-layout" not in [found.code for found in peers.notes]
+
+
+@pytest.mark.parametrize(
+    ("text", "offer"),
+    [
+        ("A [First],A [Second],B [First],B [Second] / p,q,r,s", '--columns 3-4 from "B [First]"'),
+        ("p / q,p / r / p,r / r,q / q / q,r", "--layout orderings --columns 1,2"),
+        (
+            "team1No,team1Id,team2No,team2Id,team1rank,team2rank / -1,p,-1,q,1,2 / -1,q,-1,p,1,2",
+            "--item team1Id,team2Id",
+        ),
+    ],
+)
+def test_the_offer_takes_the_whole_ranking(text, offer):
+    assert offer in refusal(text)
+
+
+def test_best_and_worst_may_be_joined_to_the_word_item():
+    assert spelled(typed("Item1,Item2,Item3,BestItem,WorstItem / p,q,r,q,p")) == spelled(
+        typed("item1,item2,item3,best,worst / p,q,r,q,p")
+    )

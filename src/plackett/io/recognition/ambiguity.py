@@ -105,6 +105,7 @@ def undecided(table: Table, options: Options) -> PlackettError:
             n for n in table.names if n not in columns and not names.is_beside_items(table, n)
         ]
         others = [f"  {by_rows}"] * bool(by_rows) + others * bool(labels)
+        others += [f"  {matrix.OFFER}"] * matrix.may_lack_row_names(table)
         return PlackettError("\n".join(readings + others))
     lines = [
         f"{table.source}: cannot tell the layout from the columns "
@@ -141,7 +142,10 @@ def _shared_labels(table: Table) -> str | None:
         found = f"{names.columns_listing(items, most=4)} hold the same items, so add "
         if len(items) > 2 and picks:
             return found + f"--layout choice {names.offer(table, options=items)}{winner}"
-        if len(items) > 2:
+        is_short = (
+            len(table.names) == 2 and cells[items[1]].null_count() > cells[first].null_count()
+        )
+        if len(items) > 2 or is_short:
             return found + f"--layout orderings {names.offer(table, columns=items)} if best first"
         if len(table.names) == 2:
             return f"{found}{names.offer(table, winner=[first], loser=items[1:])} if the first won"

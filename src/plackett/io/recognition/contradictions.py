@@ -126,6 +126,8 @@ def _other_shape(table: Table, reading: Reading, options: Options) -> Doubt | No
         return str(matrix.offer(table)), bool(is_sure)
     if options.transpose:
         return None
+    if matrix.may_lack_row_names(table) and not rows_are_places(table, columns):
+        return f"the table is square and its diagonal is empty, so use {matrix.OFFER}", False
     if (found := seats.found_in(table)) and set(found[1]).issubset(columns):
         return str(seats.offer(table)), True
     if maxdiff.shows_subsets(table, columns):

@@ -61,6 +61,8 @@ def found_in(table: Table) -> tuple[list[str], list[str], str] | None:
             for other, items in runs.items():
                 if other == stem or len(items) != len(outcomes):
                     continue
+                if len(blocks.block_of(table, items).cells.values) < 2:
+                    continue
                 if (
                     names.is_in(other, names.ITEM)
                     or other.endswith("name")

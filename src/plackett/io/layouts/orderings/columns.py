@@ -123,9 +123,9 @@ def chosen(table: Table, options: Options) -> list[str]:
         return names.several(table, options.columns, "--columns")
     runs = numbered(table) or [[name] for name in list_columns(table)]
     if len(runs) > 1:
-        starts = names.columns_listing([run[0] for run in runs], "or")
+        spans = [f"--columns {names.span(table, run)} from {quoted(run[0])}" for run in runs]
         raise PlackettError(
-            f"{table.source}: the rankings could start at {starts}; choose with --columns"
+            f"{table.source} has several rankings in a row; choose {', or '.join(spans)}"
         )
     if runs:
         headers = [table.header(name).casefold() for name in runs[0]]

@@ -14,6 +14,7 @@ from plackett.io.table import names
 from plackett.io.table.coding import as_text, coded, how_many, without
 from plackett.io.table.container import Table
 from plackett.io.table.labels import labels_of
+from plackett.io.table.places import is_missing
 from plackett.io.table.values import looks_numeric
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.errors import NoRankingsError, PlackettError
@@ -21,6 +22,7 @@ from plackett.support.notes import Count, Note, counting_note
 from plackett.support.text import counted
 from plackett.support.types import Floats
 
+OFFER = "--layout matrix if a cell is how often, or with what chance, its row beat its column"
 _ROUNDING = 0.011
 
 
@@ -58,10 +60,15 @@ def offer(table: Table) -> str | None:
         cause = "the file is a square of numbers with no header"
     else:
         return None
-    return (
-        f"{cause}; add --layout matrix if a cell is how often, or with what chance, its row beat "
-        "its column"
-    )
+    return f"{cause}; add {OFFER}"
+
+
+def may_lack_row_names(table: Table) -> bool:
+    """A square of numbers under a header, with nothing on its diagonal."""
+    if not 2 < table.height == len(table.names) or table.plain_names(table.names) != [*table.names]:
+        return False
+    diagonal = (as_text(table.column(name)[at : at + 1]) for at, name in enumerate(table.names))
+    return all(is_missing(cell)[0] or cell[0] in ("0", "0.0", "-") for cell in diagonal)
 
 
 def has_no_header(table: Table) -> bool:

@@ -29,7 +29,8 @@ def end_columns(table: Table, options: Options) -> tuple[list[str], list[str]]:
     """The columns `best` and `worst`, or pairs such as `yield_best` and `yield_worst`."""
     found = []
     for end, wanted, words in zip(ENDS, (options.best, options.worst), _HEADERS, strict=True):
-        pattern = re.compile(rf"(?i)^({words[0]}|{words[1]})([ _].*)?$|[ _]({'|'.join(words)})$")
+        opening = rf"^({words[0]}|{words[1]})([ _].*|item|option)?$"
+        pattern = re.compile(rf"(?i){opening}|[ _]({'|'.join(words)})$")
         keys = tuple(names.key(header) for header in table.headers if pattern.search(header))
         usual = names.matching(table, (words[:1], keys))
         found.append(usual if wanted is None else names.several(table, wanted, f"--{end}"))
