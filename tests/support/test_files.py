@@ -45,7 +45,7 @@ def test_a_newer_format_asks_for_an_upgrade(saved):
         manifest = json.loads(archive.read("manifest.json"))
         assert all(name.endswith((".json", ".npy")) for name in archive.namelist())
     with zipfile.ZipFile(saved, "w") as archive:
-        archive.writestr("manifest.json", json.dumps(manifest | {"format_version": 2}))
+        archive.writestr("manifest.json", json.dumps(manifest | {"format_version": 1000}))
     with pytest.raises(pk.PlackettError, match="upgrade plackett"):
         pk.load(saved)
 
