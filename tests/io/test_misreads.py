@@ -208,6 +208,11 @@ def test_a_matrix_without_row_names_is_offered_and_doubted_as_scores():
     ("text", "offer"),
     [
         ("A [First],A [Second],B [First],B [Second] / p,q,r,s", '--columns 3-4 from "B [First]"'),
+        (
+            "Own,A - 1st vote,A - 2nd vote,A - 3rd vote / p,q,r,s / q,r,s,p / r,s,p,q / s,p,q,r",
+            "--columns 2,3,4",
+        ),
+        ("p,q / p,0,3 / q,1,0", "start the header with ','"),
         ("p / q,p / r / p,r / r,q / q / q,r", "--layout orderings --columns 1,2"),
         (
             "team1No,team1Id,team2No,team2Id,team1rank,team2rank / -1,p,-1,q,1,2 / -1,q,-1,p,1,2",
@@ -223,3 +228,9 @@ def test_best_and_worst_may_be_joined_to_the_word_item():
     assert spelled(typed("Item1,Item2,Item3,BestItem,WorstItem / p,q,r,q,p")) == spelled(
         typed("item1,item2,item3,best,worst / p,q,r,q,p")
     )
+
+
+def test_marks_on_items_outweigh_other_numbered_columns():
+    rows = "1,p,1,2,0,0 / 1,q,1,2,1,0 / 1,r,1,2,0,1"
+    data = typed(f"set,alt,anchor_1,anchor_2,best_choice,worst_choice / {rows}")
+    assert spelled(data) == spelled(typed("item1,item2,item3,best,worst / p,q,r,q,r"))

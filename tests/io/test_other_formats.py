@@ -89,7 +89,7 @@ def test_spaces_in_labels_separate_nothing():
     ("content", "words"),
     [
         (b"$FL2@(#) SPSS DATA FILE", "SPSS"),
-        (gzip.compress(b"RDX3\nX\n\0\0"), "of R's own"),
+        (gzip.compress(b"RDX3\nX\n\0\0", mtime=0), "of R's own"),
         (pickle.dumps({"a": 1}), "pickle"),
         (b"<!DOCTYPE html><table>", "HTML"),
         (b'2,1,\n5,1,2,\n"Candidate 1","a",\n', "BLT election rewritten"),

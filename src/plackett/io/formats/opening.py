@@ -53,10 +53,13 @@ def well_formed(table: Table) -> Table:
         for name in table.names[named:]:
             is_long |= mask(as_text(table.column(name)).is_not_null())
         if is_long.any():
+            advice = f"put quotes around a cell that holds {separator!r}, or name every column"
+            if is_long.all() and len(table.names) == named + 1:
+                advice += f"; if rows start with their names, start the header with {separator!r}"
             raise bad_rows(
                 f"{table.locate(int(is_long.argmax()))}: there are more cells than the {named} of "
                 "the header",
-                f"put quotes around a cell that holds {separator!r}, or name every column",
+                advice,
                 np.flatnonzero(is_long),
             )
     return table

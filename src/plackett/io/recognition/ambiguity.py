@@ -1,5 +1,6 @@
 """Where the layout is not plain: each possible reading, with its option."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,7 @@ from plackett.io.table.container import Table
 from plackett.support.errors import PlackettError
 from plackett.support.text import listing, shortened
 
+_ORDINAL = re.compile(r"(?i)\d(st|nd|rd|th)(?![a-z])")
 _MOST_SHOWN = 6
 _MOST_TRIED = 50
 _SAMPLE_ROWS = 1000
@@ -132,6 +134,9 @@ def _shared_labels(table: Table) -> str | None:
         items = [first]
         for name in kin:
             items += [name] * all(agreement(name, known) < 0.05 for known in items)
+        placed = [name for name in items if _ORDINAL.search(name)]
+        if len(placed) > 1 and "1st" in placed[0].lower():  # Voters may name their own team too.
+            items = placed
         if len(items) < 2 or pl.concat(cells[n].alias("") for n in items).n_unique() < 3:
             continue
         if table.headless and any(table.header(one) in cells[n] for one in items for n in items):

@@ -25,7 +25,7 @@ from plackett.io.layouts.stacking import read_stacked, stacked
 from plackett.io.options import Options
 from plackett.io.table import names
 from plackett.io.table.container import Table
-from plackett.io.table.values import to_flags
+from plackett.io.table.values import flags_or_none, to_flags
 from plackett.support.errors import PlackettError
 
 _ANSWERS = (("value", "choice", "answer", "response", "bw", "bestworst", "selection", "score"),)
@@ -54,6 +54,7 @@ def read(table: Table, options: Options) -> Reading:
     is_named = any(value is not None for value in (options.best, options.worst, options.versus))
     if not (per_item or is_named) and (questions := maxdiff.questions_in(table, options)):
         return maxdiff.read(table, options, questions)
+    per_item = per_item or (len(best) == len(worst) == 1 and _mark_items(table, best + worst))
     if per_set or (best and not per_item and sets.slot_groups(table, best + worst)):
         if not best:
             raise names.missing(table, "best and worst items", "name them with --best and --worst")
@@ -64,6 +65,16 @@ def read(table: Table, options: Options) -> Reading:
         found = names.columns_listing(best + worst)
         raise PlackettError(f"{table.source}: name one each of {found} with --best and --worst")
     return _read_entries(table, options, best + worst)
+
+
+def _mark_items(table: Table, ends: list[str]) -> bool:
+    """Whether the columns hold only 0 and 1, and some row has 0 in both, as no set's row can."""
+    columns = [table.coded(name) for name in table.plain_names(ends)]
+    flags = [flags_or_none(column.values) for column in columns]
+    marks = [c.spread(f) for c, f in zip(columns, flags, strict=True) if f is not None]
+    if len(marks) < 2 or not names.matching(table, names.ITEM):
+        return False
+    return not (marks[0] & marks[1]).any() and not (marks[0] | marks[1]).all()
 
 
 def _read_traits(table: Table, options: Options, best: list[str], worst: list[str]) -> Reading:

@@ -152,7 +152,10 @@ def _default_columns(table: Table, options: Options) -> list[str]:
         spans = (
             f"--columns {names.span(table, grid)} for {quoted(q)}" for q, grid in grids.items()
         )
-        raise PlackettError(f"{table.source} has several questions; choose {', or '.join(spans)}")
+        raise PlackettError(
+            f"{table.source} has several questions; add --layout ranks, and choose "
+            f"{', or '.join(spans)}"
+        )
     if grids:
         return next(iter(grids.values()))
     if coded:
