@@ -11,7 +11,7 @@ from plackett.estimation.preparing.omissions import omitted
 from plackett.planning.bounds import FISHER_INFORMATION, Graph, all_bounds, described
 from plackett.planning.graph.information import MOST_DENSE_ITEMS
 from plackett.rankings.arrays import RankingArrays
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
 from plackett.results.planning.bounds import Bounds
 from plackett.results.planning.design import Design
@@ -112,7 +112,7 @@ def _arrays_of(sets: Any) -> tuple[tuple[Label, ...], RankingArrays, tuple[Note,
                 "Rankings, which plackett.read makes from a file or a frame"
             )
         sets = [list(members) if isinstance(members, Set) else members for members in sets]
-    data = sets if isinstance(sets, Rankings) else Rankings.from_orderings(sets)
+    data = require_rankings(sets if isinstance(sets, Rankings) else Rankings.from_orderings(sets))
     return data.items, data._arrays, data.notes
 
 

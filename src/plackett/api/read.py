@@ -24,12 +24,13 @@ def read(
     item: ColumnList | None = None,
     rank: ColumnList | None = None,
     score: ColumnList | None = None,
+    team: Column | None = None,
     lower_is_better: bool = False,
     lower_is_better_in: ColumnList | None = None,
-    left: Column | None = None,
-    right: Column | None = None,
-    winner: Column | None = None,
-    loser: Column | None = None,
+    left: ColumnList | None = None,
+    right: ColumnList | None = None,
+    winner: ColumnList | None = None,
+    loser: ColumnList | None = None,
     left_score: Column | None = None,
     right_score: Column | None = None,
     left_wins: Column | None = None,
@@ -70,15 +71,17 @@ def read(
     item, rank, score : column or columns, optional
         `long`: the item, and its place (1 is best) or its score (higher is better). With
         several columns in each, a row is a game and these are its seats.
+    team : column, optional
+        `long`: a ranking's rows that share a value are one entry, whose players are the items.
     lower_is_better : bool
         Low scores win, as times and errors do.
     lower_is_better_in : columns, optional
         `scores` with `transpose`: the columns in which low scores win.
-    left, right : column, optional
-        `pairs`: the two items.
-    winner, loser : column, optional
-        `pairs`: the winning side or item, or a tie; or, together, the two items. `choice`: the
-        item picked, or 1 on its row.
+    left, right : column or columns, optional
+        `pairs`: the two items. Several columns are a team's players.
+    winner, loser : column or columns, optional
+        `pairs`: the winning side or item, or a tie; or, together, the two items or teams.
+        `choice`: the item picked, or 1 on its row.
     left_score, right_score : column, optional
         `pairs`: scores that decide the winner.
     left_wins, right_wins, tied : column, optional

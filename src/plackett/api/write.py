@@ -33,7 +33,7 @@ def write(data: Rankings, path: FilePath) -> None:
         `.soi`, `.toc` or `.toi` for PrefLib, which merges repeated rankings and holds no slots or
         other columns. A further `.gz` packs the file.
     """
-    require_rankings(data)
+    require_rankings(data, teams=True)
     if not isinstance(path, str | os.PathLike):
         raise PlackettError(f"the path is a {type(path).__name__}; expected a file's name")
     target = Path(path)
@@ -48,7 +48,7 @@ def write(data: Rankings, path: FilePath) -> None:
     _check_labels(data, target)
     remarks: list[notes.Note] = []
     if kind in preflib_writer.SUFFIXES:
-        content, remarks = preflib_writer.preflib_bytes(data, target, kind)
+        content, remarks = preflib_writer.preflib_bytes(require_rankings(data), target, kind)
     else:
         frame = data.to_frame()
         if "standing" not in frame.columns and has_marks(pl.Series(data.items)):

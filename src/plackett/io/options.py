@@ -24,7 +24,7 @@ _OF_ROWS = LAYOUTS[:-2]  # the tables whose rankings are rows, or sets of rows
 _TAKEN_BY = {
     "ranking": ("long", "best-worst", "choice"),
     "item": ("long", "best-worst", "scores", "ranks", "choice"),
-    "rank": ("long",),
+    **dict.fromkeys(("rank", "team"), ("long",)),
     "score": ("long", "best-worst"),
     "lower_is_better": ("long", "pairs", "scores"),
     "lower_is_better_in": ("scores",),
@@ -49,12 +49,13 @@ class Options:
     item: ColumnList | None = None
     rank: ColumnList | None = None
     score: ColumnList | None = None
+    team: Column | None = None
     lower_is_better: bool = False
     lower_is_better_in: ColumnList | None = None
-    left: Column | None = None
-    right: Column | None = None
-    winner: Column | None = None
-    loser: Column | None = None
+    left: ColumnList | None = None
+    right: ColumnList | None = None
+    winner: ColumnList | None = None
+    loser: ColumnList | None = None
     left_score: Column | None = None
     right_score: Column | None = None
     left_wins: Column | None = None

@@ -146,6 +146,11 @@ class RankingArrays:
         vars(twin).update({key: value for key, value in vars(self).items() if key != "weights"})
         return twin
 
+    def with_entries_apart(self) -> "RankingArrays":
+        """With each entry as an item of its own."""
+        count = len(self.entries)
+        return replace(self, n_items=count, entries=np.arange(count, dtype=np.int32))
+
     def with_everything_listed(self, *, purpose: str) -> "RankingArrays":
         """The same rankings with the unlisted items written out, for work that has no shortcut."""
         implicit = np.flatnonzero(self.unlisted != ABSENT)

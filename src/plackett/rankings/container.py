@@ -10,6 +10,7 @@ from plackett.rankings import orderings as nested
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.columns import Columns, codes_of
 from plackett.rankings.frames import long_frame
+from plackett.rankings.teams import Teams
 from plackett.support.errors import PlackettError
 from plackett.support.forks import require_polars
 from plackett.support.notes import Note
@@ -45,6 +46,7 @@ class Rankings:
     _origin: tuple[str | None, dict[str, Any]] | None = None
     _cluster: str | Sequence[str] | None = None  # what `read` was told marks dependent rankings
     _is_survey: bool = False  # whether the weights are sampling weights of mean 1, and not counts
+    _teams: Teams | None = None  # with these, the arrays rank sides and `items` are their players
 
     @classmethod
     def from_orderings(
@@ -95,20 +97,22 @@ class Rankings:
         """A long Polars frame that `plackett.read` reads back with no options.
 
         Its columns are `ranking` (from 1), `item`, `rank` and `weight`; then, where needed, `slot`,
-        `standing` (ranked, tail, middle or absent) and `unlisted` (absent, below or first); then
-        the input's unused columns. Items that no ranking lists are absent from a ranking 0.
+        `standing` (ranked, tail, middle or absent), `unlisted` (absent, below or first) and
+        `team_in_ranking`; then the input's unused columns. Items that no ranking lists are absent
+        from a ranking 0.
         """
         return long_frame(self)
 
     def _take(self, rankings: Ints) -> "Rankings":
-        positions = self._arrays.positions(rankings)
+        positions, arrays = self._arrays.positions(rankings), self._arrays.take(rankings)
         return Rankings(
             self.items,
-            self._arrays.take(rankings),
+            arrays if self._teams is None else arrays.with_entries_apart(),
             self.notes,
             None if self._slots is None else self._slots[positions],
             None if self._columns is None else self._columns.take(rankings, positions),
             _is_survey=self._is_survey,
+            _teams=self._teams and self._teams.take(positions),
         )
 
     def _cluster_or(self, given: Any) -> Any:
@@ -138,12 +142,17 @@ class Rankings:
         return self._columns
 
 
-def require_rankings(data: object) -> Rankings:
+def require_rankings(data: object, *, teams: bool = False) -> Rankings:
     if not isinstance(data, Rankings):
         if hasattr(type(data), "_refusal"):  # Shards, which lie in a higher layer.
             raise cast(Any, data)._refusal()
         hint = "Rankings.from_orderings" if isinstance(data, list | np.ndarray) else "plackett.read"
         raise PlackettError(
             f"the data is a {type(data).__name__}; expected Rankings, which {hint} makes from it"
+        )
+    if data._teams is not None and not teams:
+        raise PlackettError(
+            "these rankings are of teams, and this takes only rankings of single items; give each "
+            "team one name and read that as the item"
         )
     return data

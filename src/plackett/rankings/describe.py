@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from plackett.rankings.arrays import BELOW, FIRST, MIDDLE, OPENS, TAIL, RankingArrays
 from plackett.support.text import counted, shortened
 
@@ -28,8 +30,12 @@ def describe_ranking(data: "Rankings", index: int) -> str:
     arrays = data._arrays
     index = range(len(arrays))[index]
 
+    def label(entry: int) -> str:
+        players = [entry] if data._teams is None else data._teams.take(np.array([entry])).members
+        return " + ".join(shortened(data.items[player]) for player in players[:_MOST_IN_GROUP])
+
     def words(mark: int, members: list[int]) -> str:
-        labels = [shortened(data.items[item]) for item in members[:_MOST_IN_GROUP]]
+        labels = list(map(label, members[:_MOST_IN_GROUP]))
         if len(members) > _MOST_IN_GROUP:
             labels[-1] = f"{len(members) - _MOST_IN_GROUP + 1:,} more"
         if mark == OPENS:

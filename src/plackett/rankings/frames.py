@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 STANDINGS = ("ranked", "tail", "middle", "absent")
 UNLISTED = ("absent", "below", "first")  # by the arrays' own codes
+TEAM = "team_in_ranking"
 # A column of the input with one of these names would be read back as one of ours.
 _RESERVED = (
-    *("ranking", "item", "rank", "slot", "standing", "unlisted"),
+    *("ranking", "item", "rank", "slot", "standing", "unlisted", "teaminranking"),
     *("weight", "weights", "count", "counts", "frequency", "freq"),
 )
 
@@ -34,27 +35,33 @@ def places(arrays: RankingArrays) -> Ints:
 def long_frame(data: "Rankings") -> "pl.DataFrame":
     import polars as pl
 
-    arrays, labels = data._arrays, pl.Series(data.items)
-    owners, is_tail = arrays.owners(), arrays.marks == TAIL
+    arrays, labels, teams = data._arrays, pl.Series(data.items), data._teams
+    entry = slice(None) if teams is None else teams.sides()  # of each row
+    items = arrays.entries if teams is None else teams.members
+    owners, marks = arrays.owners()[entry], arrays.marks[entry]
+    is_tail = marks == TAIL
     columns = {
         "ranking": pl.Series(owners + 1, dtype=pl.Int64),
-        "item": labels.gather(arrays.entries),
-        "rank": pl.Series(places(arrays)).scatter(np.flatnonzero(is_tail), None),
+        "item": labels.gather(items),
+        "rank": pl.Series(places(arrays)[entry]).scatter(np.flatnonzero(is_tail), None),
         "weight": pl.Series(arrays.weights[owners]),
     }
     if data._slots is not None:
-        columns["slot"] = pl.Series(data._slots.astype(np.int64) + 1)
-    unranked = np.flatnonzero(np.bincount(arrays.entries, minlength=arrays.n_items) == 0)
+        columns["slot"] = pl.Series(data._slots[entry].astype(np.int64) + 1)
+    unranked = np.flatnonzero(np.bincount(items, minlength=len(labels)) == 0)
     if len(unranked) or data._columns is not None:
         require_polars()
     if is_tail.any() or arrays.has_middles or len(unranked):
-        standings = is_tail + 2 * (arrays.marks == MIDDLE)
+        standings = is_tail + 2 * (marks == MIDDLE)
         columns["standing"] = pl.Series(STANDINGS).gather(standings)
     if arrays.unlisted.any():
         columns["unlisted"] = pl.Series(UNLISTED).gather(arrays.unlisted[owners])
+    if teams is not None:
+        columns[TEAM] = pl.Series(teams.sides() - arrays.offsets[owners] + 1)
     own = list(columns)
     if data._columns is not None:
         rows = data._columns.rows if data._columns.per_entry else data._columns.rows[owners]
+        rows = rows if teams is None or teams.rows is None else teams.rows
         for name in data._columns.unused:
             free = name
             while free in columns or "".join(filter(str.isalnum, free.casefold())) in _RESERVED:

@@ -103,6 +103,8 @@ def parse(file: ShardFile, options: Options, given: Options) -> Parsed:
                 _check_layout(table, str(options.layout), given)
             table = replace(with_true_header(table, options), is_shard=True)
             reading = reading_of(table, options)
+        if reading.teams is not None:
+            raise PlackettError("shards cannot take teams; join them into one file")
         return _parsed(name, reading, reading.table, options)
     except NoRankingsError:
         # Rows with no place may be the end of a ranking that another shard began.

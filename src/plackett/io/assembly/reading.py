@@ -15,6 +15,7 @@ from plackett.io.table.container import Table
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.columns import Columns
 from plackett.rankings.container import Rankings
+from plackett.rankings.teams import Teams
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted, quoted
@@ -41,6 +42,7 @@ class Reading:
     ballots: Ballots = Ballots.NO  # for shards, which are judged together
     n_skipped: int = 0  # the rankings that --skip-bad-rows left out
     table: Table | None = None  # that `rows` count in: the source's, or one made from it
+    teams: Teams | None = None
 
 
 def finish(reading: Reading, source: str, form: str, options: Options) -> Rankings:
@@ -92,6 +94,7 @@ def finish(reading: Reading, source: str, form: str, options: Options) -> Rankin
         reading.slots,
         columns,
         _is_survey=is_survey,
+        _teams=reading.teams,
     )
 
 

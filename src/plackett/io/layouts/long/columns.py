@@ -33,6 +33,8 @@ def roles_of(table: Table, options: Options) -> tuple[Keys, str, str, bool]:
     taken = [name for name in (*key, item, rank, score) if name]
     if len(set(taken)) < len(taken):
         raise PlackettError("--ranking, --item and --rank or --score must name different columns")
+    if options.team is not None:  # Else a column named `team` might be taken for the items.
+        taken.append(names.named(table, options.team, "--team"))
     item = item or names.recognised(table, names.ITEM + CHOICE, "--item", taken)
     if item is None:
         raise names.missing(table, "items", "name it with --item")

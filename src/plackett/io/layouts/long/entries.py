@@ -9,7 +9,7 @@ from plackett.io.assembly.reading import Reading
 from plackett.io.assembly.unlisted import Ballots
 from plackett.io.assembly.weights import weight_column
 from plackett.io.layouts import directions
-from plackett.io.layouts.long import doubts, seats
+from plackett.io.layouts.long import doubts, seats, teams
 from plackett.io.layouts.long.columns import CHOICE, roles_of
 from plackett.io.layouts.orderings import marks
 from plackett.io.layouts.orderings.lists import Listed
@@ -52,7 +52,9 @@ def read(table: Table, options: Options) -> Reading:
 def _read_entries(table: Table, options: Options) -> Reading:
     keys, item, outcome, by_score = roles_of(table, options)
     used: list[str | None] = [*keys.columns, item, outcome]
-    weight = weight_column(table, options, [*keys.columns, item, outcome])
+    team = teams.column_of(table, options, used)
+    used.append(team)
+    weight = weight_column(table, options, list(filter(None, used)))
     slot, slots = _slots(table, keys, used)
     standing, standings = _marked(table, "standing", STANDINGS, used)
     unlisted, meanings = _marked(table, "unlisted", UNLISTED, used)
@@ -60,10 +62,10 @@ def _read_entries(table: Table, options: Options) -> Reading:
 
     levels, notes = _levels(keys, outcome, by_score, options, standings, is_sheet=slot is not None)
     # A design sheet or a written file has its own say on what is an item and what is unlisted.
-    is_open = not (by_score or slot or standing or unlisted)
+    is_open = not (by_score or slot or standing or unlisted or team)
     has_marks = is_open and marks.has_marks(table.coded(item).values)
     is_voted = has_marks or all(map(_names_ballots, keys.columns))
-    ballots = Ballots.NO if slot or standing or unlisted else Ballots.UNLIKELY
+    ballots = Ballots.NO if slot or standing or unlisted or team else Ballots.UNLIKELY
     if is_open and is_voted and options.non_finishers is None:
         ballots = Ballots.POSSIBLE
     no_items = frozenset[str]()
@@ -90,11 +92,13 @@ def _read_entries(table: Table, options: Options) -> Reading:
     if standings is not None or meanings is not None:
         _check_marks(table, done.arrays, rows)
     if options.ranking is None and names.key(keys.columns[0]) != "ranking":
-        if not by_score:
+        if not (by_score or team):
             doubts.refuse_merged(keys, done.arrays, levels, used)
         notes += doubts.of_occasions(keys, used)
     if options.rank is None and options.score is None:
         notes += doubts.of_picks(keys, item, levels, used)
+    if team is None and done.arrays.has_ties:
+        notes += teams.doubts(keys, levels, used)
 
     direction = "lower" if options.lower_is_better else "higher"
     how = (
@@ -103,7 +107,7 @@ def _read_entries(table: Table, options: Options) -> Reading:
         + (f"scores from {quoted(outcome)} ({direction} is better)" if by_score else "")
         + ("" if by_score else f"places from {quoted(outcome)}")
     )
-    return Reading(
+    reading = Reading(
         how,
         found.items,
         done.arrays,
@@ -117,6 +121,7 @@ def _read_entries(table: Table, options: Options) -> Reading:
         no_items,
         ballots=ballots,
     )
+    return reading if team is None else teams.grouped(reading, table, team)
 
 
 def _levels(

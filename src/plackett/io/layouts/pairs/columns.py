@@ -59,7 +59,7 @@ def _usual_sides(table: Table) -> list[tuple[str, str]]:
 
 def roles_of(table: Table, options: Options) -> Roles:
     given = {
-        name: names.named(table, getattr(options, name), flag(name))
+        name: _one(table, getattr(options, name), flag(name))
         for name in ("left", "right", "winner", "loser", "left_score", "right_score", *_COUNTS)
         if getattr(options, name) is not None
     }
@@ -98,6 +98,16 @@ def roles_of(table: Table, options: Options) -> Roles:
     if winner := names.recognised(table, names.WINNER, "--winner", sides):
         return Roles(sides, winner=winner)
     raise names.missing(table, "winners", _offer(table, sides, keys))
+
+
+def _one(table: Table, wanted: object, option: str) -> str:
+    name, *more = names.several(table, wanted, option)
+    if more:
+        raise PlackettError(
+            f"{option} names several columns; for teams, give both --left and --right, or both "
+            "--winner and --loser"
+        )
+    return name
 
 
 def _offer(table: Table, sides: tuple[str, str], keys: list[str]) -> str:

@@ -10,7 +10,7 @@ from plackett.io.assembly.reading import Reading
 from plackett.io.assembly.weights import row_weights, weight_column
 from plackett.io.layouts import directions
 from plackett.io.layouts.pairs import columns as pair_columns
-from plackett.io.layouts.pairs import counts
+from plackett.io.layouts.pairs import counts, teams
 from plackett.io.layouts.pairs.columns import Roles, roles_of
 from plackett.io.layouts.pairs.winners import (
     LEFT_WINS,
@@ -39,10 +39,24 @@ from plackett.support.types import Bools, Ints
 
 _WINS = re.compile(r"(?i)(?<![a-z])(wins?|won|victories)(?![a-z])")
 
-is_plain = pair_columns.is_plain
+
+def is_plain(table: Table) -> bool:
+    return pair_columns.is_plain(table) or teams.usual_in(table) is not None
+
+
+def line_ups(table: Table, options: Options) -> teams.LineUps | None:
+    if (options.left, options.right, options.loser) != (None, None, None):
+        return teams.named_in(table, options)
+    found = None if pair_columns.is_plain(table) else teams.usual_in(table)
+    return None if found and "winner" in found.roles and options.winner is not None else found
 
 
 def read(table: Table, options: Options) -> Reading:
+    found = line_ups(table, options)
+    return _read(table, options) if found is None else teams.read(table, options, found, _read)
+
+
+def _read(table: Table, options: Options) -> Reading:
     refuse_above(MAX_ENTRIES, 2 * table.height, "entries", where=table.source)
     roles = roles_of(table, options)
     used = [*roles.sides, *filter(None, [roles.winner]), *roles.evidence]

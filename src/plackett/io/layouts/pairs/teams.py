@@ -1,0 +1,123 @@
+"""In `pairs`, sides with a column for each player.
+
+The sides are read as two items, each in a column made for it, so that outcomes and covariates are
+found as they are for any pair. Their players then take their place.
+"""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from plackett.io.assembly.reading import Reading
+from plackett.io.options import Options, flag
+from plackett.io.table import names, places
+from plackett.io.table.container import Table, bad_rows
+from plackett.io.table.labels import NO_ITEM, Labels, labels_of
+from plackett.rankings.arrays import offsets_of
+from plackett.rankings.teams import Teams
+from plackett.support.errors import PlackettError
+from plackett.support.limits import MAX_ENTRIES, refuse_above
+from plackett.support.notes import Note
+from plackett.support.text import quoted
+from plackett.support.types import Ints
+
+_BY_SLOT, _BY_RESULT = ("left", "right"), ("winner", "loser")
+_USUAL = {
+    **dict.fromkeys((_BY_RESULT, ("winners", "losers"), ("w", "l")), _BY_RESULT),
+    **dict.fromkeys((*names.SIDES, ("red", "blue")), _BY_SLOT),
+}
+_PLAYER = re.compile(r"(?i)[ _.-]*(player|member|(?<![a-z])p)?[ _.-]*$")
+
+
+class LineUps(NamedTuple):
+    roles: tuple[str, str]  # the options that name the sides
+    columns: tuple[list[str], list[str]]
+
+
+def usual_in(table: Table) -> LineUps | None:
+    """Such as `winner1, winner2, loser1, loser2`."""
+    runs = {names.key(_PLAYER.sub("", s)): run for s, run in names.numbered_runs(table).items()}
+    for (one, other), roles in _USUAL.items():
+        if one in runs and other in runs:
+            return LineUps(roles, (runs[one], runs[other]))
+    return None
+
+
+def named_in(table: Table, options: Options) -> LineUps | None:
+    roles = _BY_SLOT if options.loser is None else _BY_RESULT
+    given = [getattr(options, role) for role in roles]
+    if any(columns is None for columns in given):
+        return None
+    one, other = (names.several(table, c, flag(r)) for c, r in zip(given, roles, strict=True))
+    return LineUps(roles, (one, other)) if len(one) + len(other) > 2 else None
+
+
+def read(
+    table: Table, options: Options, found: LineUps, read_sides: Callable[[Table, Options], Reading]
+) -> Reading:
+    columns = [*found.columns[0], *found.columns[1]]
+    if len(set(columns)) < len(columns):
+        raise PlackettError("a column of players belongs to one side; name each once")
+    if options.unlisted == "below":
+        raise PlackettError("a player who is in neither team took no part; leave out --unlisted")
+    refuse_above(MAX_ENTRIES, len(columns) * table.height, "entries", where=table.source)
+    labels, seats = _players(table, found)
+    sides = _side_names(table, found)
+    added = [pl.repeat(side, table.height, eager=True).alias(side) for side in sides]
+    widened = table.take(np.arange(table.height), added)
+    roles: dict[str, Any] = dict(zip(found.roles, sides, strict=True))
+    reading = read_sides(widened, replace(options, **roles))
+    if clash := set(columns) & {*reading.used, reading.weight}:
+        raise PlackettError(f"the column {quoted(min(clash))} holds players; name it only once")
+    is_second = reading.arrays.entries == reading.items.index_of(sides[1])
+    players = seats[np.repeat(np.asarray(reading.rows), 2), is_second.astype(np.int8)]
+    present = players != NO_ITEM
+    one, other = map(names.columns_listing, found.columns)
+    message = (
+        f"Each side is a team: {quoted(sides[0])} of {one}, and {quoted(sides[1])} of {other}."
+    )
+    return replace(
+        reading,
+        items=labels.items,
+        arrays=reading.arrays.with_entries_apart(),
+        notes=[Note("teams", message), *labels.notes, *reading.notes],
+        used=[*reading.used, *columns],
+        table=widened,
+        teams=Teams(offsets_of(present.sum(axis=1)), players[present]),
+    )
+
+
+def _side_names(table: Table, found: LineUps) -> list[str]:
+    """What a side's columns share, as `home` in `home_player1` and `home_player2`."""
+    stems = [_PLAYER.sub("", os.path.commonprefix(side)) for side in found.columns]
+    are_telling = all(stems) and names.key(stems[0]) != names.key(stems[1])
+    return [table.free_name(stem) for stem in (stems if are_telling else found.roles)]
+
+
+def _players(table: Table, found: LineUps) -> tuple[Labels, Ints]:
+    """The labels, and the player in each row, side and seat."""
+    coded = [table.coded(name) for side in found.columns for name in side]
+    # A short side leaves its last seats blank, or as R writes that.
+    cells = [
+        c.values.clone().scatter(np.flatnonzero(places.is_missing(c.values)), None) for c in coded
+    ]
+    labels = labels_of(cells, table.source, as_integers=not table.is_file)
+    seats = np.full((table.height, 2, max(map(len, found.columns))), NO_ITEM, np.int32)
+    spots = [(side, seat) for side in (0, 1) for seat in range(len(found.columns[side]))]
+    for (side, seat), column, codes in zip(spots, coded, labels.codes, strict=True):
+        seats[:, side, seat] = column.spread(codes)
+    for side, columns in enumerate(found.columns):
+        if (empty := seats[:, side].max(axis=1) == NO_ITEM).any():
+            raise table.fault(empty, columns[0], "name the side's players, or remove the row")
+    ordered = np.sort(seats.reshape(table.height, -1), axis=1)
+    rows, at = np.nonzero((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NO_ITEM))
+    if len(rows):
+        player = quoted(labels.items[int(ordered[rows[0], at[0]])])
+        where = f"{table.locate(rows[0])}: {player} appears twice in one game"
+        raise bad_rows(where, "mend the row, or give namesakes names of their own", rows)
+    return labels, seats
