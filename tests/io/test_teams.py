@@ -48,7 +48,7 @@ def test_teams_are_written_and_read_back(read, tmp_path):
 
 
 def test_team_mates_with_different_places_are_refused(read):
-    with pytest.raises(pk.PlackettError, match="line 4.*team-mate"):
+    with pytest.raises(pk.PlackettError, match=r"line 4.*team-mate"):
         read(LONG.replace("1,red,Bo,2", "1,red,Bo,3"), team="side")
 
 

@@ -34,6 +34,8 @@ def fit(
     covariates: str | Sequence[str] | None = None,
     order_effect: bool = False,
     neutral: str | None = None,
+    effects: str | Sequence[str] | None = None,
+    team_score: str = "sum",
     max_iterations: int | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -51,8 +53,9 @@ def fit(
     method : {"ml", "mm", "em", "full-breaking", "independent-breaking", "spectral"}
         The first three find the same maximum; "ml" is Newton's method and the quickest.
     prior : str
-        "auto", "none", "links", "normal:SD", "gamma:A,B" or "beta:A,B". "auto" is none where a
-        maximum exists, and else "links", which doubts only the results that point one way.
+        "auto", "none", "links", "learn", "normal:SD", "gamma:A,B" or "beta:A,B". "auto" is none
+        where a maximum exists, and else "links", which doubts only the results that point one way.
+        With teams or effects it is "learn": a normal prior whose spread the data chooses.
     errors : {"auto", "model", "robust", "bootstrap", "none"}
         "auto" is the model's; robust for full breaking, halved ties and sampling weights; the
         bootstrap for spectral; and with `cluster` the larger of the clustered and the unclustered.
@@ -77,6 +80,11 @@ def fit(
         Fit the advantage of the first slot, or the home side.
     neutral : str, optional
         A column that is true where the order effect does not apply.
+    effects : names, optional
+        Each value of a column, or each pair of values of `"A:B"`, adds a score of its own to the
+        entry. `item` stands for the item itself, and `year` may come from a column `date`.
+    team_score : {"sum", "mean"}
+        How its players' scores make a team's.
     max_iterations : int, optional
     seed : int
         For the bootstrap and independent breaking; nothing else depends on it.
@@ -92,10 +100,10 @@ def fit(
     if isinstance(data, Shards):
         result = _fitted_shards(data, options, workers, scheduler)
     elif workers is None and scheduler is None:
-        cluster = require_rankings(data)._cluster_or(cluster)
+        cluster = require_rankings(data, teams=True)._cluster_or(cluster)
         result = fitted(data, replace(options, cluster=cluster))
     else:
-        require_rankings(data)
+        require_rankings(data, teams=True)
         raise PlackettError(
             f"{'--scheduler' if workers is None else '--workers'} is for shards, which workers "
             "read from a pattern such as 'shards/*.parquet'; leave it out, as a fit of one file or "

@@ -48,7 +48,11 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     **options
         Those of `plackett.fit`. `model="auto"` is settled once, on all the rankings.
     """
-    data = require_rankings(data)
+    if require_rankings(data, teams=True)._teams is not None or options.get("effects"):
+        raise PlackettError(
+            f"--by fits its groups apart, which teams and --effects cannot be; for a board in each "
+            f"group, put {quoted(f'item:{by}')} in --effects"
+        )
     if not isinstance(by, str):
         raise PlackettError(f"by is {quoted(by)}; expected a column's name")
     for name in options.keys() - inspect.get_annotations(FitOptions):

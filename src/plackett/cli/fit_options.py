@@ -30,8 +30,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "prior": {
         "default": "auto",
         "show_default": True,
-        "help": "auto, none, links, normal:SD, gamma:A,B or beta:A,B. auto is none if a maximum "
-        "exists, and else links.",
+        "help": "auto, none, links, learn, normal:SD, gamma:A,B or beta:A,B. auto is none if a "
+        "maximum exists, and else links; with teams or effects it is learn.",
     },
     "bound": {"type": float, "metavar": "B", "help": "Keep every centred score within ±B."},
     "by_component": {"is_flag": True, "help": "Fit each strongly connected component alone."},
@@ -48,6 +48,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "covariates": {"metavar": "COLS", "help": "Columns, with commas, to hold equal."},
     "order_effect": {"is_flag": True, "help": "Fit the advantage of the first slot or home side."},
     "neutral": {"metavar": "COL", "help": "True where the order effect does not apply."},
+    "effects": {
+        "metavar": "A,B:C",
+        "help": "Each value of A, and each pair of B and C, adds a score; so does item:B.",
+    },
+    "team_score": _one_of("sum mean", "How its players' scores make a team's."),
     "max_iterations": {"type": int, "metavar": "N", "help": "Give up after this many."},
     "seed": {"type": int, "default": 0, "help": "For the bootstrap and independent breaking."},
     "threads": {"type": int, "metavar": "N", "help": "By default, one for each core."},

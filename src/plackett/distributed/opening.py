@@ -7,6 +7,7 @@ from plackett.distributed.shards import Shards
 from plackett.distributed.stores.store import Store
 from plackett.distributed.stores.streaming import Stream
 from plackett.estimation.options import Accepted, FitOptions
+from plackett.priors.registry import LEARN
 from plackett.support.errors import PlackettError
 from plackett.support.extras import needs_extra
 from plackett.support.forks import require_polars
@@ -24,7 +25,9 @@ def store_of(
     shards: Shards, workers: int | None, scheduler: Any, options: FitOptions
 ) -> AbstractContextManager[Store]:
     require_polars()
-    if option := options.first_refused(ACCEPTED):
+    if option := options.first_refused(ACCEPTED) or "--prior learn" * (
+        options.prior_choice == LEARN
+    ):
         raise PlackettError(
             f"shards cannot take {option}; leave it out, or join the shards into one file"
         )

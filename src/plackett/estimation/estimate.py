@@ -1,22 +1,26 @@
 """The estimate: settle the priors, maximise, and try again if the maximum runs away."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from plackett.estimation.existence.faults import component_notes
 from plackett.estimation.existence.light_links import refuse_light_links
 from plackett.estimation.existence.policy import Safeguards
+from plackett.estimation.existence.sums import SumSafeguards
 from plackett.estimation.maximising import maximise
 from plackett.estimation.objective import Objective
 from plackett.estimation.options import METHODS, FitOptions
 from plackett.estimation.preparing.dataset import Dataset
 from plackett.estimation.solvers.newton import Solution
+from plackett.estimation.spreads import learn, spread_notes
 from plackett.linalg.factor import Factor
-from plackett.priors.registry import NONE, PriorChoice
+from plackett.priors.registry import LEARN, NONE, PriorChoice
 from plackett.support.notes import Note
 from plackett.support.text import counted, listing
 from plackett.support.types import Bools, Floats, Ints
+from plackett.terms.effects import ITEM
 from plackett.terms.score_map import TIES
 
 _NARROWEST_BOUND = 1e-6  # within this, the solver's tolerance cannot tell whether it was reached
@@ -78,7 +82,7 @@ def estimate(dataset: Dataset, options: FitOptions) -> Estimate:
         from plackett.estimation.existence.identifiability import check_identified
 
         check_identified(dataset.objective(), names)
-    safeguards = Safeguards(dataset, options)
+    safeguards = (SumSafeguards if dataset.terms.kinds else Safeguards)(dataset, options)
     # Ties fix the level of each group in a geometric model, and features fix it in any.
     if dataset.local is not None and safeguards.bare.gauge is not None:
         refuse_light_links(dataset.local.item_arrays, safeguards.objective(), dataset.roster)
@@ -86,16 +90,21 @@ def estimate(dataset: Dataset, options: FitOptions) -> Estimate:
     negligible = None
     if dataset.tie_sizes or names:
         negligible = max(1e-8 * dataset.hints.least_weight, 1e-14 * dataset.n_rankings)
+    solve, learning = partial(maximise, dataset, options, negligible_gain=negligible), []
     while True:
         objective = safeguards.objective()
-        solution = maximise(dataset, options, objective, objective.start(), negligible)
+        solution = solve(objective, objective.start())
+        if safeguards.choice == LEARN and solution.converged:
+            learnt = learn(objective, solution.unknowns, solve)
+            objective, solution = learnt.objective, learnt.solution
+            learning = spread_notes(learnt, [kind.name for kind in dataset.terms.kinds] or [ITEM])
         found = safeguards.choice, safeguards.groups, safeguards.held
         result = Estimate(dataset, options, objective, solution, *found, ())
         if solution.runaway is not None:
             safeguards.stop(solution.runaway)
         elif not (solution.converged and safeguards.lighten_links(result)):
             break
-    notes += safeguards.notes
+    notes += safeguards.notes + learning
     if solution.converged and _falls_short_of_bound(result, safeguards.weak_levels):
         result = replace(result, solution=replace(solution, converged=False))
         message = (

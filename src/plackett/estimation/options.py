@@ -10,7 +10,7 @@ import numpy as np
 
 from plackett.models.family import Family
 from plackett.models.registry import FAMILIES, automatic_family, names_of, require
-from plackett.priors.registry import PriorChoice
+from plackett.priors.registry import LEARN, PriorChoice
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.options import choice, positive_number, whole_number
@@ -28,8 +28,12 @@ _NEWTON: Accepted = {
     **_MINORISING,
     **dict.fromkeys(("bound", "features", "residual", "covariates", "order_effect", "neutral")),
 }
+_LEARNING: Accepted = dict.fromkeys(
+    "model errors ties cluster replicates scale max_iterations seed prior covariates order_effect "  # noqa: SIM905
+    "neutral effects team_score".split()
+)
 METHODS: dict[str, Accepted] = {
-    "ml": _NEWTON,
+    "ml": {**_NEWTON, **_LEARNING},
     "mm": _MINORISING,
     "em": _MINORISING,
     "full-breaking": _NEWTON,
@@ -60,6 +64,8 @@ class FitOptions:
     covariates: str | Sequence[str] | None = None
     order_effect: bool = False
     neutral: str | None = None
+    effects: str | Sequence[str] | None = None
+    team_score: str = "sum"
     max_iterations: int | None = None
     seed: int = 0
     threads: int | None = None
@@ -92,12 +98,31 @@ class FitOptions:
         if self.neutral is not None and not self.order_effect:
             raise PlackettError("--neutral switches the order effect off; add --order-effect")
 
+    def check_for(self, *, has_teams: bool) -> None:
+        """Teams and effects need a normal prior on each kind, and learning the whole likelihood."""
+        what = "teams" if has_teams else "--effects" if self.effect_names else ""
+        if (what or self.prior_choice == LEARN) and (option := self.first_refused(_LEARNING)):
+            raise PlackettError(
+                f"{option} cannot be combined with {what or '--prior learn'}; leave it out"
+            )
+        if what and self.prior_choice.name not in ("auto", "learn", "normal"):
+            raise PlackettError(
+                f"--prior {self.prior_choice} cannot be combined with {what}, since only a normal "
+                "prior splits a sum into its parts; use --prior learn or normal:SD"
+            )
+        if self.team_score != "sum" and not has_teams:
+            raise PlackettError(
+                "--team-score is for teams, and these rankings have none; name them with --team, "
+                "or with several columns for each side"
+            )
+
     def _check_values(self) -> None:
         _ = self.prior_choice
         choice("--model", self.model, ("auto", *FAMILIES))
         choice("--method", self.method, METHODS)
         choice("--ties", self.ties, ("model", "half", "drop"))
         choice("--errors", self.errors, ERRORS)
+        choice("--team-score", self.team_score, ("sum", "mean"))
         choice("--scale", self.scale, SCALES)
         whole_number("--seed", self.seed)
         if self.max_iterations is not None:
@@ -125,12 +150,19 @@ class FitOptions:
 
     @property
     def covariate_names(self) -> tuple[str, ...]:
-        given = self.covariates
+        return self._names("covariates")
+
+    @property
+    def effect_names(self) -> tuple[str, ...]:
+        return self._names("effects")
+
+    def _names(self, option: str) -> tuple[str, ...]:
+        given = getattr(self, option)
         if given is None:
             return ()
         names = given.split(",") if isinstance(given, str) else given
         if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
-            raise PlackettError(f"covariates is {quoted(given)}; expected the names of columns")
+            raise PlackettError(f"{option} is {quoted(given)}; expected the names of columns")
         return tuple(name.strip() for name in names)
 
     def departures(self) -> dict[str, Any]:
@@ -144,8 +176,8 @@ class FitOptions:
                 # Only the name: a saved fit should not tell where its maker keeps files.
                 is_path = isinstance(value, str | os.PathLike)
                 value = os.path.basename(value) if is_path else "FEATURES"  # noqa: PTH119
-            elif option.name == "covariates":
-                value = ",".join(self.covariate_names) or None
+            elif option.name in ("covariates", "effects"):
+                value = ",".join(self._names(option.name)) or None
             if value != option.default:
                 plain[option.name] = value.item() if isinstance(value, np.generic) else value
         return plain

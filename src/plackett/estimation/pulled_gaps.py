@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _ALL_GAPS = 1000  # items; among more, those that moved most stand for the rest
 _CANDIDATES = 3  # at each end
 _TOLERANCE = 1e-2
+_MARGIN = 1.0  # standard deviations
 MEASURED = 2.5  # an item's own information, which is that of ten even games
 
 
@@ -67,8 +68,17 @@ def own_information(result: "Estimate") -> Floats:
     return result.dataset.likelihood.expand(result.parameters).diagonal[: len(result.groups)]
 
 
-def worst_pull(result: "Estimate", moves: Floats, groups: Ints, least: float) -> Pull | None:
-    """Of the gaps within groups that `moves` change by `least` errors. Group −1 is left out."""
+def worst_pull(
+    result: "Estimate",
+    moves: Floats,
+    groups: Ints,
+    least: float,
+    unshrunk: "Estimate | None" = None,
+) -> Pull | None:
+    """Of the gaps within groups that `moves` change by `least` errors. Group −1 is left out.
+
+    Given the `unshrunk` estimate, a move must also be larger than a true prior would ever make.
+    """
     score_map, factor, items = (
         result.objective.score_map,
         result.factor(),
@@ -87,6 +97,10 @@ def worst_pull(result: "Estimate", moves: Floats, groups: Ints, least: float) ->
     rows = np.array([score_map.backward(1.0 * (np.arange(len(moves)) == item)) for item in items])
     errors = np.sqrt(gap_variances(factor.covariance(rows, _TOLERANCE)))
     compared = (groups[items, None] == groups[items]) & (errors > 0)
+    if unshrunk is not None:
+        lost = gap_variances(unshrunk.factor().covariance(rows, _TOLERANCE)) - errors**2
+        largest = 2 * np.sqrt(np.log(len(moves))) + _MARGIN  # of so many normal gaps
+        compared &= moves[items, None] - moves[items] > largest * np.sqrt(lost.clip(min=0))
     pulls = np.divide(moves[items, None] - moves[items], errors, out=0 * errors, where=compared)
     at = np.unravel_index(pulls.argmax(), pulls.shape)
     if not pulls[at] > least:

@@ -11,12 +11,13 @@ from plackett.rankings.graphs import Partition
 from plackett.support.types import Bools, Floats
 
 WEAK_SD = 10.0  # for a level or a tie weight that the data leaves unbounded
+FIRST_SD = 1.0  # from which a spread is learnt
 
 
 @dataclass(frozen=True, eq=False)
 class CentredNormal(Prior):
     partition: Partition
-    sd: float
+    sd: float = FIRST_SD
     components: Bools | None = None  # those that it holds, if not all
     sees_level = False
 
@@ -81,3 +82,11 @@ class Ridge(Prior):
     def expand(self, values: Floats) -> Expansion:
         each, away = np.full(len(values), self.sd**-2) * self.members, values - self.centres
         return separable(-inner(each, away**2) / 2, -each * away, each)
+
+
+@dataclass(frozen=True, eq=False)
+class Spread(Ridge):
+    """On one kind of effect. Teams differ in size, so its effects are held about 0, not centred."""
+
+    sd: float = FIRST_SD
+    sees_level = True

@@ -24,6 +24,7 @@ PRIORS = {
     "auto": Kind(),
     "none": Kind(),
     "links": Kind(),
+    "learn": Kind((), CentredNormal),
     "normal": Kind(("SD",), CentredNormal),
     "gamma": Kind(("A", "B"), Gamma),
     "beta": Kind(("A", "B"), Beta),
@@ -60,7 +61,7 @@ class PriorChoice:
 
     @property
     def is_fixed(self) -> bool:
-        """Whether it is the same term whatever the data."""
+        """Whether it is a term whatever the data."""
         return PRIORS[self.name].make is not None
 
     @property
@@ -83,3 +84,4 @@ class PriorChoice:
 
 
 AUTO, NONE, LINKS = PriorChoice("auto"), PriorChoice("none"), PriorChoice("links")
+LEARN = PriorChoice("learn")

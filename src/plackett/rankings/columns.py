@@ -29,6 +29,8 @@ class Columns:
     sides: tuple[str, str] | None = None  # in pairs, the columns that name the two items
     semicolons: bool = False  # where these separate cells, a comma in a number is its point
     short_names: Mapping[str, str] = field(default_factory=dict)  # a survey's `Q5`, to its column
+    # The columns that --ranking, --item, --team, --left and --right named, or could have.
+    roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __getstate__(self) -> object:
         require_polars()

@@ -46,6 +46,10 @@ class Roster:
     def has_score(self, label: Label) -> bool:
         return self._places.get(str(label), -1) >= 0
 
+    def places_or_new(self, labels: Iterable[Label]) -> Ints:
+        """With −1 for a label that has no score."""
+        return np.array([self._places.get(str(label), -1) for label in labels], np.int64)
+
     def place_of(self, label: object) -> int:
         place = self._places.get(str(checked_label(label, "an item")))
         if place is None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,9 +73,10 @@ class Fit(Leaderboard):
     def _other_values(self) -> list[tuple[float | None, float | None]]:
         """The estimate and the error of each log tie weight, and then of each coefficient."""
         uncertainty, first = self._uncertainty, len(self._roster.active)
-        if first == len(uncertainty.values):
+        others = slice(first, first + len(self._predictor.log_tie) + len(self._coefficient_names))
+        if first == others.stop:
             return []
-        both = uncertainty.values[first:], uncertainty.standard_errors[first:]
+        both = uncertainty.values[others], uncertainty.standard_errors[others]
         return [(number(value), number(se)) for value, se in zip(*both, strict=True)]
 
     @property
@@ -94,6 +96,51 @@ class Fit(Leaderboard):
         names = self._coefficient_names
         found = zip(names, self._other_values()[-len(names) :] if names else (), strict=True)
         return {name: {"estimate": value, "se": se} for name, (value, se) in found}
+
+    @property
+    def spreads(self) -> dict[str, float]:
+        """The standard deviation of each normal prior, in log-odds: `item`, and each effect's name.
+
+        It is empty unless there are teams or effects, or the prior was learnt.
+        """
+        return dict(self._predictor.spreads)
+
+    @property
+    def _effect_starts(self) -> list[int]:
+        """Where each kind of effect lies among the values, and then where those end."""
+        predictor = self._predictor
+        first = len(self._roster.active) + len(predictor.log_tie) + len(self._coefficient_names)
+        return predictor.sums.starts(first + self._family.has_level) if predictor.sums else [first]
+
+    def effects(self, name: str) -> Leaderboard:
+        """The leaderboard of one name in `effects`, with `table`, `contrast` and `to_dict`.
+
+        The values of an interaction are joined, as `Ferrari:2004`. Those that never meet, such as
+        different years', are in different components.
+        """
+        from plackett.results.effect_boards import effect_board
+
+        return self if str(name).strip().casefold() == "item" else effect_board(self, name)
+
+    def table(self, *, within: Mapping[str, object] | None = None) -> "pl.DataFrame":
+        """The leaderboard: by component, then best first, and then any items with no score.
+
+        The columns are item, component, rank, score, se, lower, upper, rank_lower, rank_upper, n
+        and quasi_se; theta in the geometric models; and held, which is true where only a prior or
+        a bound keeps the score finite. Intervals are 95%, and the rank intervals hold for all
+        items at once.
+
+        Parameters
+        ----------
+        within : mapping, optional
+            With an effect such as `item:surface`, `{"surface": "clay"}` gives the board on clay.
+        """
+        return super().table() if within is None else self._within(within).table()
+
+    def _within(self, within: Mapping[str, object]) -> Leaderboard:
+        from plackett.results.effect_boards import board_within
+
+        return board_within(self, within)
 
     def _coefficient_table(self) -> "pl.DataFrame":
         """term, estimate and se, of the coefficients and then of the tie weights."""
@@ -177,6 +224,41 @@ class Fit(Leaderboard):
         caution(self._cautions(covariates, order_effect))
         return head_to_head_of(pair)
 
+    def forecast(
+        self,
+        fixtures: Any,
+        *,
+        top: int | Iterable[int] = (3, 10),
+        new_items: str = "error",
+        **input_options: Any,
+    ) -> "pl.DataFrame":
+        """The chances in rankings to come, averaged over the scores' uncertainty.
+
+        What the chances take for granted, and the fit's own warnings, are raised as warnings.
+
+        Parameters
+        ----------
+        fixtures : path or frame
+            In the `pairs` or `long` layout, with no outcome. Effects, covariates and neutral ground
+            are in columns of the names that the fit knew.
+        top : int or ints
+            For fields: `top_3` is the chance that fewer than three finish ahead.
+        new_items : {"error", "average"}
+            An average newcomer is as unsure as the items are spread.
+        **input_options
+            Those of `plackett.read`.
+
+        Returns
+        -------
+        polars.DataFrame
+            For pairs, a row for each in order: left, right, win, tie and loss. For fields, a row
+            for each entry: ranking, item, win, share_first, expected_rank, and top_3 and so on.
+        """
+        from plackett.results.fixtures import forecast, of_fit
+
+        roles = self._predictor.roles
+        return forecast(partial(of_fit, self), roles, fixtures, top, new_items, input_options)
+
     def probability(self, order: "WeakOrder | Sequence[Any]", *, log: bool = False) -> float:
         """The chance of a weak order of its own items, such as `["a", {"b", "c"}]`, or its log.
 
@@ -207,7 +289,13 @@ class Fit(Leaderboard):
         names = (
             "model method prior errors converged iterations log_likelihood parameters coefficients"
         )
-        return {name: getattr(self, name) for name in names.split()}
+        facts = {name: getattr(self, name) for name in names.split()}
+        if self.spreads:
+            effects = {
+                name: self.effects(name).table().to_dicts() for name in list(self.spreads)[1:]
+            }
+            facts |= {"spreads": self.spreads, "effects": effects}
+        return facts
 
     def _headline(self) -> str:
         return f"{self.model} scores of {super()._headline()}" + ", not converged" * (

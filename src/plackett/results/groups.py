@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from plackett.inference.checks.group_tests import GroupTest
@@ -73,6 +74,20 @@ class GroupFits(Tabular):
             [at for at, table in enumerate(tables) for _ in range(len(table))]
         )
         return pl.concat(tables, how="vertical_relaxed").insert_column(0, groups.alias("group"))
+
+    def forecast(
+        self,
+        fixtures: Any,
+        *,
+        top: int | Iterable[int] = (3, 10),
+        new_items: str = "error",
+        **input_options: Any,
+    ) -> "pl.DataFrame":
+        """As `Fit.forecast`, with each fixture forecast by the group that its column `by` names."""
+        from plackett.results.fixtures import forecast, of_groups
+
+        roles = next(iter(self.fits.values()))._predictor.roles
+        return forecast(partial(of_groups, self), roles, fixtures, top, new_items, input_options)
 
     def _coefficient_table(self) -> "pl.DataFrame":
         import polars as pl

@@ -140,7 +140,7 @@ class Leaderboard(Tabular):
         return f"{counted(self.n_items, 'item')} from {counted(self.n_rankings, 'ranking')}"
 
 
-def thin_leader_notes(dataset: Dataset, scores: Floats) -> list[Note]:
+def thin_leader_notes(dataset: Dataset, scores: Floats, *, may_learn: bool = False) -> list[Note]:
     roster = dataset.roster
     partition, counts = roster.partition, dataset.counts[roster.active]
     thin = partition.are_scant(counts, _FEW_RANKINGS)
@@ -157,6 +157,6 @@ def thin_leader_notes(dataset: Dataset, scores: Floats) -> list[Note]:
     ]
     message = (
         f"Near the top on so few results that it may be luck: {', '.join(named)}. Go by the "
-        "intervals."
+        f"intervals{', or use --prior learn, which draws such scores in' * may_learn}."
     )
     return [Note("thin-leaders", message)] if named else []

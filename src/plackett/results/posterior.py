@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -138,6 +138,19 @@ class Posterior(Leaderboard):
         _, pair = self._prediction([first, second])
         caution(self._cautions())
         return head_to_head_of(pair)
+
+    def forecast(
+        self,
+        fixtures: Any,
+        *,
+        top: int | Iterable[int] = (3, 10),
+        new_items: str = "error",
+        **input_options: Any,
+    ) -> "pl.DataFrame":
+        """The chances in rankings to come, averaged over the draws; as `Fit.forecast`."""
+        from plackett.results.fixtures import forecast, of_posterior
+
+        return forecast(partial(of_posterior, self), {}, fixtures, top, new_items, input_options)
 
     def to_arviz(self) -> Any:
         """A `DataTree` for ArviZ 1, or `InferenceData` for ArviZ 0; it needs the `bayes` extra.

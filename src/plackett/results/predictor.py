@@ -7,11 +7,16 @@ from typing import Any
 import numpy as np
 
 from plackett.estimation.estimate import Estimate
+from plackett.estimation.spreads import spreads_of
+from plackett.priors.registry import LEARN
+from plackett.rankings.container import Rankings
 from plackett.rankings.roster import Roster
+from plackett.results.summands import Summands, summands_of
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import listing, quoted
 from plackett.support.types import Floats, Label
+from plackett.terms.effects import ITEM
 from plackett.terms.requested import ORDER_EFFECT
 from plackett.terms.score_map import COVARIATES, FEATURES, ITEMS, LEVEL
 
@@ -37,6 +42,9 @@ class Predictor:
     covariates: dict[str, tuple[float, float]] = field(default_factory=dict)  # slope, and centre
     order_slope: float | None = None
     features: FeatureRule | None = None
+    sums: Summands | None = None
+    spreads: dict[str, float] = field(default_factory=dict)
+    roles: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Columns` has them
 
     def field_of(
         self,
@@ -78,6 +86,13 @@ class Predictor:
             )
         if self.order_slope is not None and not order_effect:
             messages.append("Predicted for neutral ground; --order-effect favours the first item.")
+        if self.sums is not None:
+            effects = listing([other.kind.name for other in self.sums.others])
+            equal = f", with {effects} held equal" * bool(effects)
+            messages.append(
+                f"Predicted for each item by itself{equal}; --fixtures, or forecast in Python, "
+                "takes whole entries."
+            )
         return [Note("held-equal", message) for message in messages]
 
     def _from_features(
@@ -122,7 +137,7 @@ class Predictor:
         return shifts
 
 
-def predictor_of(result: Estimate) -> Predictor:
+def predictor_of(result: Estimate, data: Rankings | None) -> Predictor:
     terms, covariates, rule = result.dataset.terms, dict[str, tuple[float, float]](), None
     if (standard := terms.covariates) is not None:
         pairs = zip(
@@ -142,4 +157,12 @@ def predictor_of(result: Estimate) -> Predictor:
         rule = FeatureRule(
             encoded.terms, encoded.categories, slopes.tolist(), intercept, unranked, residuals
         )
-    return Predictor(result.item_values, result.log_tie, covariates, order_slope, rule)
+    sums, spreads = summands_of(result, has_teams=bool(data and data._teams)), {}
+    if sums is not None or result.prior == LEARN:
+        names = [kind.name for kind in terms.kinds] or [ITEM]
+        spreads = {n: p.sd for n, p in zip(names, spreads_of(result.objective), strict=True)}
+    parameters = result.item_values + (sums.level if sums else 0)
+    roles = {} if data is None or data._columns is None else data._columns.roles
+    return Predictor(
+        parameters, result.log_tie, covariates, order_slope, rule, sums, spreads, roles
+    )

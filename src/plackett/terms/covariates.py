@@ -5,12 +5,18 @@ variant's score is its item's plus its covariates times the coefficients.
 """
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
 
 from plackett.linalg.expansion import Expansion
 from plackett.models.protocol import Likelihood, RankingTerms
 from plackett.rankings.arrays import RankingArrays
-from plackett.support.types import Floats, Ints
+from plackett.support.types import Bools, Floats, Ints
 from plackett.terms.score_map import COVARIATES, ITEMS, TIES, Block, Members, ScoreMap, Slopes
+
+if TYPE_CHECKING:
+    from plackett.terms.summed import Sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,17 +24,28 @@ class Variants:
     items: Ints  # the item of each variant
     values: Floats  # (covariates, variants), standardised
 
-    def score_map(self, n_items: int, n_ties: int) -> ScoreMap:
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def score_map(self, n_items: int, n_ties: int, has_level: bool = False) -> ScoreMap:
         members = Members(ITEMS, n_items, self.items)
         slopes = Slopes(COVARIATES, len(self.values), self.values)
         return ScoreMap(len(self.items), (members, Block(TIES, n_ties), slopes))
 
+    def among(self, is_active: Bools) -> "Variants":
+        """With the items numbered among those that are active."""
+        numbers = np.maximum(np.cumsum(is_active, dtype=np.int32) - 1, 0)
+        return replace(self, items=numbers[self.items])
 
-def as_items(arrays: RankingArrays, variants: Variants | None, n_items: int) -> RankingArrays:
+    def of_items(self, arrays: RankingArrays, n_items: int) -> RankingArrays:
+        return replace(arrays, n_items=n_items, entries=self.items[arrays.entries])
+
+
+def as_items(
+    arrays: RankingArrays, variants: "Variants | Sums | None", n_items: int
+) -> RankingArrays:
     """Rankings of variants as rankings of their items."""
-    if variants is None:
-        return arrays
-    return replace(arrays, n_items=n_items, entries=variants.items[arrays.entries])
+    return arrays if variants is None else variants.of_items(arrays, n_items)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,5 +74,5 @@ class Mapped:
         assert terms.loadings is None, "rankings with covariates list every item"
         return RankingTerms(terms.log_probabilities, terms.sparse @ self.score_map.matrix())
 
-    def reweighted(self, weights: Floats) -> "Mapped":
+    def reweighted(self, weights: Floats) -> Self:
         return replace(self, inner=self.inner.reweighted(weights))

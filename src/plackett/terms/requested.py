@@ -1,4 +1,4 @@
-"""All that has a coefficient in a fit: covariates, the order effect and features."""
+"""All that makes a score in a fit: covariates, the order effect, features and effects."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +15,10 @@ from plackett.support.notes import Note
 from plackett.support.text import listing, quoted
 from plackett.support.types import Floats, Ints
 from plackett.terms.covariates import Variants
-from plackett.terms.score_map import ScoreMap, feature_map, plain_map
+from plackett.terms.effects import Kind, effects_of
+from plackett.terms.score_map import ScoreMap, carrying, feature_map, plain_map
 from plackett.terms.standardising import Standardised
+from plackett.terms.summed import Sums
 
 if TYPE_CHECKING:
     from plackett.io.side_tables.features import EncodedFeatures
@@ -30,12 +32,13 @@ _RANKINGS_SAMPLED = 5000
 @dataclass(frozen=True, eq=False)
 class Terms:
     covariates: Standardised | None = None  # with a value for each variant
-    variants: Variants | None = None
+    variants: Variants | Sums | None = None
     entry_variants: Ints | None = None
     features: Standardised | None = None  # with a value for each scored item
     encoded: "EncodedFeatures | None" = None
     residual_sd: float | None = None
     notes: tuple[Note, ...] = ()
+    kinds: tuple[Kind, ...] = ()  # of effect, the items first, where scores are sums
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -51,6 +54,8 @@ class Terms:
 
     def score_map(self, n_items: int, n_ties: int, *, has_level: bool) -> ScoreMap:
         """From a fit's unknowns to its likelihood's parameters."""
+        if isinstance(self.variants, Sums):
+            return carrying(self.variants.score_map(n_items, n_ties, has_level), n_items)
         plain = plain_map(n_items, n_ties, len(self.covariates.names) if self.covariates else 0)
         if self.features is None:
             return plain
@@ -61,7 +66,25 @@ class Terms:
         """The rankings as rankings of variants."""
         if self.variants is None or self.entry_variants is None:
             return arrays
-        return replace(arrays, n_items=len(self.variants.items), entries=self.entry_variants)
+        arrays = arrays.with_everything_listed(purpose="--effects")
+        return replace(arrays, n_items=len(self.variants), entries=self.entry_variants)
+
+    def with_effects(self, data: Rankings, names: Sequence[str], team_score: str) -> "Terms":
+        from plackett.io.table.grouping import groups_of_codes
+
+        found = effects_of(data, names, team_score)
+        values = np.empty((0, found[0].matrix.shape[0]))
+        if self.variants is not None:
+            values = self.variants.values[:, self.entry_variants]
+        sums = Sums(tuple(effects.matrix for effects in found), values)
+        numbers: Ints = np.arange(len(sums), dtype=np.int32)
+        if data._teams is None:  # Entries that are alike share a variant, so that repeats merge.
+            keys = [] if self.entry_variants is None else [self.entry_variants]
+            alike = groups_of_codes([*keys, *(effects.codes for effects in found)])
+            sums, numbers = sums.take(alike.firsts), alike.owners
+        notes = dict.fromkeys((*self.notes, *(note for each in found for note in each.notes)))
+        kinds = tuple(effects.kind for effects in found)
+        return replace(self, variants=sums, entry_variants=numbers, kinds=kinds, notes=tuple(notes))
 
     def with_features(self, source: Any, residual_sd: float | None, roster: Roster) -> "Terms":
         from plackett.io.side_tables.features import FeatureTable

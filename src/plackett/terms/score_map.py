@@ -77,6 +77,34 @@ class Slopes(Block):
 
 
 @dataclass(frozen=True, eq=False)
+class Sparse(Block):
+    """Each score has a few of the block's values, with weights."""
+
+    loadings: csr_array  # (scores, size)
+    is_carried = False
+
+    @cached_property
+    def _transposed(self) -> tuple[sparray, sparray]:
+        own = self.loadings
+        squares = own if (own.data == 1).all() else own.power(2)
+        return own.T, squares.T
+
+    def scores(self, values: Floats) -> Floats:
+        return self.loadings @ values
+
+    def slopes(self, of_scores: Floats, *, squared: bool = False) -> Floats:
+        return self._transposed[squared] @ of_scores
+
+    def matrix(self) -> sparray:
+        return self.loadings
+
+
+def effects_block(number: int) -> str:
+    """The name of the block of one kind of effect. The items are the first."""
+    return f"effects {number}" if number else ITEMS
+
+
+@dataclass(frozen=True, eq=False)
 class ScoreMap:
     n_scores: int
     blocks: tuple[Block, ...]  # those that are carried lie together
@@ -135,7 +163,7 @@ class ScoreMap:
             return parameters
         result = np.zeros(self.size)
         result[self._carried] = parameters[self.n_scores :]
-        result[self.at(LEVEL if self.has(FEATURES) else ITEMS)] = parameters[: self.n_scores].mean()
+        result[self.at(LEVEL if self.has(LEVEL) else ITEMS)] = parameters[: self.n_scores].mean()
         return result
 
     def matrix(self) -> csr_array:
@@ -177,6 +205,12 @@ def plain_map(n_items: int, n_ties: int = 0, n_covariates: int = 0) -> ScoreMap:
     """The identity, with the names of a likelihood's parameters."""
     blocks = Members(ITEMS, n_items), Block(TIES, n_ties), Block(COVARIATES, n_covariates)
     return ScoreMap(n_items, blocks)
+
+
+def carrying(inner: ScoreMap, n_items: int) -> ScoreMap:
+    """The identity on so many items, and on all the other blocks of a map."""
+    carried = (Block(block.name, block.size) for block in inner.blocks[1:])
+    return ScoreMap(n_items, (Members(ITEMS, n_items), *carried))
 
 
 def feature_map(plain: ScoreMap, features: Floats, *, residuals: bool, level: bool) -> ScoreMap:

@@ -86,5 +86,5 @@ def _with_items(objective: Objective, name: str) -> str:
         )
     return (
         "it is collinear with the items, so their scores already hold its effect (a value that "
-        "each item always has belongs in --features)"
+        "each item always has belongs in --features, and a category in --effects)"
     )

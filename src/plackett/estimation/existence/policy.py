@@ -12,7 +12,7 @@ from plackett.estimation.preparing.dataset import Dataset
 from plackett.estimation.pulled_gaps import pull_of_links
 from plackett.priors.links import Links
 from plackett.priors.normal import WEAK_SD, Ridge, WeakLevels
-from plackett.priors.registry import AUTO, LINKS, NONE, PriorChoice
+from plackett.priors.registry import AUTO, LEARN, LINKS, NONE, PriorChoice
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import counted, listing, quoted
@@ -44,13 +44,16 @@ class Safeguards:
         self.groups: Ints = self.roster.partition.labels  # the data fixes the gaps within each
         self.held = np.zeros(len(self.groups), bool)  # only a prior or a bound keeps these finite
         self.notes: list[Note] = []
-        if self.given is not None:
-            self._take_given()
-        level_reasons = self._hold_levels() if dataset.family.has_level else []
-        if self.bare.score_map.has(ITEMS) or self.asked == LINKS:  # Else features fix every score.
-            self._hold_strays(level_reasons)
+        self._hold_scores()
         if dataset.unbounded_ties.any():
             self._hold_ties(dataset.unbounded_ties)
+
+    def _hold_scores(self) -> None:
+        if self.given is not None and self.asked != LEARN:
+            self._take_given()
+        level_reasons = self._hold_levels() if self.dataset.family.has_level else []
+        if self.bare.score_map.has(ITEMS) or self.asked == LINKS:  # Else features fix every score.
+            self._hold_strays(level_reasons)
 
     @property
     def choice(self) -> PriorChoice:
@@ -67,9 +70,11 @@ class Safeguards:
         priors = [*self.bare.priors, *filter(None, [self.given, self.links])]
         if self.weak_levels.any():
             priors.append(WeakLevels(self.roster.partition, self.weak_levels))
-        if self.weak_ties.any():
-            priors.append(Ridge(TIES, WEAK_SD, self.dataset.tie_centres, self.weak_ties))
-        return replace(self.bare, priors=tuple(priors))
+        return replace(self.bare, priors=(*priors, *self._priors_of_ties()))
+
+    def _priors_of_ties(self) -> list[Ridge]:
+        weak = self.weak_ties
+        return [Ridge(TIES, WEAK_SD, self.dataset.tie_centres, weak)] if weak.any() else []
 
     def _take_given(self) -> None:
         assert self.given is not None
@@ -95,13 +100,16 @@ class Safeguards:
         if reasons and (self.asked == NONE or sets_level):
             raise self._no_maximum(reasons, "--prior auto")
         if reasons:
-            message = (
-                f"The level of θ has no finite maximum, as {' and '.join(reasons)}, so its "
-                f"log-odds were given a normal prior of standard deviation {WEAK_SD:g}."
-            )
-            self.notes.append(Note("level-prior", message, warning=True))
+            self._note_level(reasons)
         self.weak_levels = ~(tied & decided)
         return [] if decided.any() else reasons
+
+    def _note_level(self, reasons: list[str]) -> None:
+        message = (
+            f"The level of θ has no finite maximum, as {' and '.join(reasons)}, so its "
+            f"log-odds were given a normal prior of standard deviation {WEAK_SD:g}."
+        )
+        self.notes.append(Note("level-prior", message, warning=True))
 
     def _hold_strays(self, better_reasons: list[str]) -> None:
         """Where all tie, "never lost" would be true and beside the point."""

@@ -19,12 +19,12 @@ from plackett.models.existence import Reach, outcomes_of, reach_of
 from plackett.models.family import Family
 from plackett.models.protocol import Likelihood
 from plackett.priors.links import results_across
-from plackett.priors.normal import Ridge
+from plackett.priors.normal import Ridge, Spread
 from plackett.rankings.roster import Roster
 from plackett.support.notes import Note
 from plackett.support.types import Bools, Floats, Ints
 from plackett.terms.requested import Terms
-from plackett.terms.score_map import ITEMS
+from plackett.terms.score_map import ITEMS, effects_block
 
 Result = TypeVar("Result")
 
@@ -80,12 +80,13 @@ class Dataset(ABC):
         return self.local
 
     def objective(self) -> Objective:
-        """With no prior but that of any residuals."""
+        """With no prior but those of any residuals, and of effects at their first spread."""
         has_level, sd = self.family.has_level, self.terms.residual_sd
         score_map = self.terms.score_map(
             len(self.roster.active), len(self.tie_sizes), has_level=has_level
         )
-        priors = () if sd is None else (Ridge(ITEMS, sd),)
+        spreads = (Spread(effects_block(number)) for number in range(len(self.terms.kinds)))
+        priors = tuple(spreads) if sd is None else (Ridge(ITEMS, sd),)
         return Objective(
             self.likelihood, score_map, self.roster.partition, has_level, self.hints, priors
         )

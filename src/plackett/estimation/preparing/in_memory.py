@@ -29,6 +29,7 @@ from plackett.support.text import counted, listing
 from plackett.support.types import Bools, Floats, Ints, Label
 from plackett.terms.covariates import Variants, as_items
 from plackett.terms.requested import Terms, covariate_terms
+from plackett.terms.summed import Sums
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,10 +62,8 @@ def prepare(
     terms: Terms | None = None,
     tie_sizes: tuple[int, ...] | None = None,
 ) -> InMemory:
-    """`terms` are by default the options' covariates, and `tie_sizes` those observed."""
-    terms = terms or covariate_terms(
-        data, options.covariate_names, options.order_effect, options.neutral
-    )
+    """`terms` are by default the options', and `tie_sizes` those observed."""
+    terms = terms or terms_of(data, options)
     arrays, variants, labels = terms.rankings(data._arrays), terms.variants, data.items
     n_items, notes = len(labels), list(data.notes)
     rows = _informative_rows(arrays, options, notes)
@@ -126,6 +125,15 @@ def prepare(
         fitted=part,
         unbroken=part_of(whole, False) if is_broken and compares_alike else None,
     )
+
+
+def terms_of(data: Rankings, options: FitOptions) -> Terms:
+    has_teams = data._teams is not None
+    options.check_for(has_teams=has_teams)
+    terms = covariate_terms(data, options.covariate_names, options.order_effect, options.neutral)
+    if not has_teams and not options.effect_names:
+        return terms
+    return terms.with_effects(data, options.effect_names, options.team_score)
 
 
 def roster_of(labels: tuple[Label, ...], membership: Ints, notes: list[Note]) -> Roster:
@@ -197,7 +205,7 @@ def in_form_for(family: Family, method: str, arrays: RankingArrays) -> RankingAr
 def _within_strong_components(
     arrays: RankingArrays,
     lineage: Lineage,
-    variants: Variants | None,
+    variants: Variants | Sums | None,
     labels: Sequence[Label],
     notes: list[Note],
 ) -> tuple[RankingArrays, Lineage]:
@@ -238,11 +246,11 @@ def _broken(arrays: RankingArrays, lineage: Lineage, seed: int) -> tuple[Ranking
 
 
 def renumbered(
-    arrays: RankingArrays, variants: Variants | None, is_active: Bools
-) -> tuple[RankingArrays, Variants | None]:
+    arrays: RankingArrays, variants: Variants | Sums | None, is_active: Bools
+) -> tuple[RankingArrays, Variants | Sums | None]:
     if is_active.all():
         return arrays, variants
-    numbers = np.maximum(np.cumsum(is_active, dtype=np.int32) - 1, 0)
     if variants is not None:
-        return arrays, replace(variants, items=numbers[variants.items])
+        return arrays, variants.among(is_active)
+    numbers = np.maximum(np.cumsum(is_active, dtype=np.int32) - 1, 0)
     return replace(arrays, n_items=int(is_active.sum()), entries=numbers[arrays.entries]), None

@@ -14,6 +14,8 @@ from plackett.models.protocol import Likelihood
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.types import Bools, Floats
 from plackett.terms.covariates import Mapped, Variants, as_items
+from plackett.terms.score_map import ScoreMap
+from plackett.terms.summed import Summed, Sums
 
 _ALWAYS_DENSE = 40
 _MOST_NEIGHBOURS = 30_000_000
@@ -27,7 +29,7 @@ class Part:
     arrays: RankingArrays  # of variants if there are covariates; worst first for a reverse family
     n_items: int
     units: Units  # the user's rankings
-    variants: Variants | None = None
+    variants: Variants | Sums | None = None
     breaks_fully: bool = False
     given_tie_sizes: tuple[int, ...] | None = None
 
@@ -41,6 +43,8 @@ class Part:
             from plackett.models.luce.full_breaking import FullBreaking
 
             return FullBreaking(self.arrays)
+        if isinstance(self.variants, Sums):
+            return self.family.likelihood(self.arrays.with_entries_apart(), self.given_tie_sizes)
         if self.variants is not None and self._has_only_margins:
             from plackett.terms.covariate_pairs import CovariatePairs
 
@@ -56,15 +60,21 @@ class Part:
 
     @cached_property
     def likelihood(self) -> Likelihood:
+        if isinstance(self.variants, Sums):
+            by_entry = self.variants.take(self.arrays.entries)
+            return Summed(self._inner, self._map_of(by_entry), self.arrays)
         if self.variants is None or self._has_only_margins:
             return self._inner
-        return Mapped(self._inner, self.variants.score_map(self.n_items, len(self.tie_sizes)))
+        return Mapped(self._inner, self._map_of(self.variants))
+
+    def _map_of(self, variants: Variants | Sums) -> ScoreMap:
+        return variants.score_map(self.n_items, len(self.tie_sizes), self.family.has_level)
 
     def entry_scores(self, parameters: Floats) -> Floats:
         """The score of each number that `arrays` holds: an item's, or a variant's."""
         if self.variants is None:
             return parameters[: self.n_items]
-        return self.variants.score_map(self.n_items, len(self.tie_sizes)).scores(parameters)
+        return self._map_of(self.variants).scores(parameters)
 
     @property
     def tie_sizes(self) -> tuple[int, ...]:
@@ -86,7 +96,8 @@ class Part:
         # A product is unusually cheap for the first of these, and a matrix dear for the second.
         if are_plain_pairs or (self.arrays.longest > 2 and self.tie_sizes):
             cheaper = size <= _ALWAYS_DENSE
-        neighbours = self._neighbours if entries <= _MOST_NEIGHBOURS else None
+        has_graph = entries <= _MOST_NEIGHBOURS and not isinstance(self.variants, Sums)
+        neighbours = self._neighbours if has_graph else None
         return SolveHints(cheaper, True, neighbours, float(self.arrays.weights.min()))
 
     def _neighbours(self, items: Floats) -> csr_array:

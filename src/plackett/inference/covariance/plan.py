@@ -11,8 +11,10 @@ from plackett.estimation.preparing.dataset import Dataset
 from plackett.estimation.preparing.in_memory import InMemory
 from plackett.estimation.preparing.scatter import Observed
 from plackett.estimation.preparing.units import Units
+from plackett.inference.covariance.forms import MAX_DENSE
 from plackett.inference.covariance.leverage import FEW_CLUSTERS, Holdings
 from plackett.support.errors import PlackettError
+from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
 from plackett.support.text import counted
 from plackett.support.types import Floats, Ints
@@ -61,6 +63,9 @@ def error_plan(dataset: Dataset, options: FitOptions) -> ErrorPlan:
             "--errors model treats the pairs of a broken ranking as independent, which they are "
             "not; use --errors robust or bootstrap"
         )
+    if kind == "bootstrap" and dataset.terms.kinds:
+        size, where = dataset.likelihood.n_parameters, "the bootstrap with teams or effects"
+        refuse_above(MAX_DENSE, size, "unknowns", where=where, advice="use --errors robust")
     if kind == "model" and dataset.halves_ties:
         return ErrorPlan(kind, notes=(WIDE_ERRORS,))
     if kind == "auto":

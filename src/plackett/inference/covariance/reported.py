@@ -1,10 +1,14 @@
-"""From a solver's unknowns to what is reported: centred scores, log tie weights, coefficients."""
+"""From a solver's unknowns to what is reported: centred scores, log tie weights, coefficients.
 
-from dataclasses import dataclass
+Where scores are sums, a small fit also reports its level and its other effects, uncentred.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from plackett.estimation.estimate import Estimate
+from plackett.inference.covariance.forms import MAX_DENSE
 from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats
 from plackett.terms.score_map import COVARIATES, FEATURES, TIES, ScoreMap
@@ -23,7 +27,19 @@ class Reported:
     def of(cls, estimate: Estimate) -> "Reported":
         dataset, sign = estimate.dataset, estimate.dataset.family.sign
         factors = np.append(np.ones(len(dataset.tie_sizes)), sign / dataset.terms.scales)
-        return cls(estimate.objective.score_map, dataset.roster.partition, sign, factors)
+        score_map = estimate.objective.score_map
+        reported = cls(score_map, dataset.roster.partition, sign, factors)
+        return reported.whole() if dataset.terms.kinds and score_map.size <= MAX_DENSE else reported
+
+    def whole(self) -> "Reported":
+        """With any level and effects of a sum."""
+        rest = (self.score_map.size - self.size) * self.score_map.is_identity
+        return replace(self, factors=np.append(self.factors, np.full(rest, self.sign)))
+
+    @property
+    def _others(self) -> slice:
+        start = self.score_map.at(TIES, COVARIATES, FEATURES).start
+        return slice(start, start + len(self.factors))
 
     @property
     def n_items(self) -> int:
@@ -36,12 +52,12 @@ class Reported:
     def forward(self, unknowns: Floats, *, centre: bool = True) -> Floats:
         items = self.score_map.scores(unknowns)
         items = self.partition.centred(items) if centre else items
-        others = unknowns[self.score_map.at(TIES, COVARIATES, FEATURES)]
+        others = unknowns[self._others]
         return np.concatenate([self.sign * items, (others.T * self.factors).T])
 
     def backward(self, reported: Floats) -> Floats:
         """The transpose of `forward`, for one vector."""
         items, others = np.split(reported, [self.n_items])
         unknowns = self.score_map.backward(self.sign * self.partition.centred(items))
-        unknowns[self.score_map.at(TIES, COVARIATES, FEATURES)] += others * self.factors
+        unknowns[self._others] += others * self.factors
         return unknowns

@@ -1,7 +1,7 @@
 """What a layout returns, and its last step to `Rankings`."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -43,6 +43,7 @@ class Reading:
     n_skipped: int = 0  # the rankings that --skip-bad-rows left out
     table: Table | None = None  # that `rows` count in: the source's, or one made from it
     teams: Teams | None = None
+    roles: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Columns` has them
 
 
 def finish(reading: Reading, source: str, form: str, options: Options) -> Rankings:
@@ -84,6 +85,7 @@ def finish(reading: Reading, source: str, form: str, options: Options) -> Rankin
             reading.sides,
             table.semicolons,
             {short: table.names[at] for at, short in table.short_names.items()},
+            reading.roles,
         )
         if reading.shares_rows and columns.find(SOURCE_ROW) is None:
             columns = _with_row_numbers(columns, table.height)

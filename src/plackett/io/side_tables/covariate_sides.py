@@ -14,7 +14,9 @@ _BY_SLOT = (("a", "b"), ("left", "right"), ("home", "away"), ("1", "2"), ("white
 _BY_RESULT = (("winner", "loser"), ("w", "l"))
 
 
-def side_columns(columns: Columns, name: str, *, by_slot: bool) -> Pair | None:
+def side_columns(
+    columns: Columns, name: str, *, by_slot: bool, option: str = "--covariates"
+) -> Pair | None:
     """The columns for the first side and for the second; None if the name is one column's."""
     if (sides := columns.sides) is None:
         return None
@@ -29,20 +31,20 @@ def side_columns(columns: Columns, name: str, *, by_slot: bool) -> Pair | None:
     if len(whole) > 1:
         rivals = [f"{quoted(one)} with {quoted(other)}" for one, other in whole]
         raise PlackettError(
-            f"--covariates: {quoted(name)} could be {listing(rivals, joiner='or')}; rename all but "
+            f"{option}: {quoted(name)} could be {listing(rivals, joiner='or')}; rename all but "
             "one pair"
         )
     wanted = listing([quoted(f"{name}_{mark}") for mark in marks[0][:2]])
     if whole and not halves[whole[0]]:
         raise PlackettError(
-            f"--covariates: with the sides in the order {listing(list(map(quoted, sides)))}, "
+            f"{option}: with the sides in the order {listing(list(map(quoted, sides)))}, "
             f"{quoted(whole[0][0])} could belong to either; call the two columns {wanted}"
         )
     if whole or columns.find(name) is not None:
         return whole[0] if whole else None
     lone = [quoted(column) for pair in halves for column in pair if column]
     raise PlackettError(
-        f"--covariates: in pairs, {quoted(name)} needs a column for each side, such as {wanted}; "
+        f"{option}: in pairs, {quoted(name)} needs a column for each side, such as {wanted}; "
         f"found only {listing(lone) or listing(columns.names, most=20)}"
     )
 

@@ -1,14 +1,16 @@
 """From the input's columns to a number for each entry: covariates, and who had the first slot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from plackett.io.side_tables.covariate_sides import side_columns
+from plackett.io.table.coding import as_text
 from plackett.io.table.container import holds_scalars
 from plackett.io.table.names import key
-from plackett.io.table.values import to_covariate, to_flags
+from plackett.io.table.values import looks_numeric, to_covariate, to_flags
 from plackett.rankings.columns import Columns
 from plackett.rankings.container import Rankings
 from plackett.support.compiled import kernel
@@ -19,6 +21,7 @@ from plackett.support.threads import in_threads
 from plackett.support.types import Floats, Ints
 
 _OPTION = "--covariates"
+_SAMPLE = 1000
 
 
 def covariate_values(data: Rankings, names: Sequence[str]) -> tuple[dict[str, Floats], list[Note]]:
@@ -33,6 +36,9 @@ def covariate_values(data: Rankings, names: Sequence[str]) -> tuple[dict[str, Fl
     def values_of(name: str) -> Floats:
         if pair := pairs[name]:
             return _by_entry(_numbers(columns, pair[0]), _numbers(columns, pair[1]), slots)
+        if (teams := data._teams) is not None and teams.rows is not None:
+            members = _numbers(replace(columns, rows=teams.rows), name)
+            return np.add.reduceat(members, teams.offsets[:-1]) / teams.sizes
         values = _numbers(columns, name)
         return values if columns.per_entry else np.repeat(values, arrays.sizes)
 
@@ -128,4 +134,10 @@ def _numbers(columns: Columns, name: str) -> Floats:
         if np.isfinite(numbers).all():  # Else the longer way below names the row.
             return numbers
     values = _plain(columns, name, _OPTION)
-    return to_covariate(values, name, locate, semicolons=columns.semicolons)
+    try:
+        return to_covariate(values, name, locate, semicolons=columns.semicolons)
+    except PlackettError as error:
+        if 2 * looks_numeric(as_text(values.head(_SAMPLE))).sum() > min(len(values), _SAMPLE):
+            raise
+        advice = f"If {quoted(name)} holds categories, name it in --effects instead"
+        raise PlackettError(f"{error}. {advice}") from None

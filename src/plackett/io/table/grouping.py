@@ -41,6 +41,10 @@ def groups_of(keys: list[pl.Series]) -> Groups:
     return Groups(numbers[values], slots, firsts)
 
 
+def groups_of_codes(keys: list[Ints]) -> Groups:
+    return groups_of([pl.Series(key) for key in keys])
+
+
 def _run_starts(frame: pl.DataFrame) -> Ints:
     differs = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
     later = frame.select(differs).to_series()[1:].arg_true().to_numpy()

@@ -1,4 +1,8 @@
-"""A fit as a saved file. Version 2 adds `degrees_of_freedom`, and rankings beside factors."""
+"""A fit as a saved file.
+
+Version 2 adds `degrees_of_freedom`, and rankings beside factors. Version 3 adds `sums`, `spreads`
+and `roles`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import astuple
@@ -11,19 +15,24 @@ from plackett.inference.covariance.forms import Covariance, Dense, MatrixFree
 from plackett.inference.covariance.standard_errors import Errors
 from plackett.inference.covariance.uncertainty import FromCovariance, Margins
 from plackett.models.davidson.likelihood import MAX_TIE
+from plackett.rankings.roster import Roster
 from plackett.results.leaderboard import number
 from plackett.results.predictor import FeatureRule, Predictor
 from plackett.results.saved.large_fit import sandwiches_from_saved, sandwiches_to_saved
 from plackett.results.saved.leaderboard import Saved, board_fields, board_to_saved
+from plackett.results.saved.sums import sums_from_saved, sums_to_saved
 from plackett.support.archive import write_archive
 from plackett.support.file_names import check_saved_name
 from plackett.support.files import FilePath
 from plackett.support.shapes import check_arrays, check_values
+from plackett.terms.effects import ITEM
+from plackett.terms.requested import ORDER_EFFECT
 
 if TYPE_CHECKING:
     from plackett.results.fit import Fit
 
-KIND, VERSION = "fit", 2
+KIND, VERSION = "fit", 3
+_LEAST_SPREAD = 1e-10
 _FEATURES = {  # in the order of `FeatureRule`
     "terms": [[(str, None)]],
     "categories": {str: [str]},
@@ -56,7 +65,13 @@ def to_saved(fit: "Fit") -> Saved:
         "quasi_se_error": fit.quasi_se_error,
         "degrees_of_freedom": number(errors.degrees_of_freedom),
         "rankings": None,
+        "sums": None,
+        "spreads": list(predictor.spreads.values()),
+        "roles": {role: list(columns) for role, columns in predictor.roles.items()},
     }
+    if predictor.sums is not None:
+        document["sums"], more = sums_to_saved(predictor.sums)
+        arrays |= more
     arrays |= {
         "values": fit._uncertainty.values,
         "parameters": predictor.parameters,
@@ -87,9 +102,13 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
     log_tie = {int(size): float(value) for size, value in document["log_tie"].items()}
     names, partition = tuple(map(str, document["coefficients"])), fields["_roster"].partition
     n_scored, rule = len(partition.labels), document["features"]
+    predictor = _predictor(document, arrays, log_tie, fields["_roster"])
     size = n_scored + len(log_tie) + len(names)
+    if predictor.sums is not None and not document["rankings"] and len(arrays["values"]) != size:
+        size = predictor.sums.starts(size + fields["_family"].has_level)[-1]
+    elif predictor.sums is not None and predictor.sums.others and "covariances" in arrays:
+        raise ValueError("its covariance lacks the effects")
     freedom = float(document.get("degrees_of_freedom") or np.inf)
-    check_values(document, {"features": (_FEATURES, None)})
     check_arrays(
         arrays,
         "f",
@@ -114,7 +133,7 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
     if rule and len(rule["residuals"]) not in (0, n_scored):
         raise ValueError("the residuals do not match the items")
     sandwiches = document["rankings"] and sandwiches_from_saved(
-        document["rankings"], arrays, partition, size
+        document["rankings"], arrays, partition, size, predictor
     )
     errors = Errors(_covariance(arrays, sandwiches or None), (), freedom)
     uncertainty = FromCovariance(arrays["values"], partition, lambda: errors)
@@ -122,19 +141,41 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
     uncertainty.margins = Margins(
         arrays["rank_lower"], arrays["rank_upper"], arrays["quasi_se"], worst
     )
-    covariates = {name: (float(a), float(b)) for name, (a, b) in document["covariates"].items()}
-    features = rule and FeatureRule(*(rule[key] for key in _FEATURES))
     return fields | {
         "method": str(document["method"]),
         "errors": str(document["errors"]),
         "iterations": int(document["iterations"]),
-        "_predictor": Predictor(
-            arrays["parameters"], log_tie, covariates, number(document["order_slope"]), features
-        ),
+        "_predictor": predictor,
         "_uncertainty": uncertainty,
         "_coefficient_names": names,
         "_options": dict(document["options"]),
     }
+
+
+def _predictor(
+    document: Mapping[str, Any],
+    arrays: Mapping[str, Any],
+    log_tie: dict[int, float],
+    roster: Roster,
+) -> Predictor:
+    later: dict[str, Any] = {"sums": None, "spreads": [], "roles": {}} | dict(document)
+    check_values(later, {"features": (_FEATURES, None), "spreads": [float], "roles": {str: [str]}})
+    covariates = {name: (float(a), float(b)) for name, (a, b) in document["covariates"].items()}
+    rule, slope = document["features"], number(document["order_slope"])
+    features = rule and FeatureRule(*(rule[key] for key in _FEATURES))
+    sums = (
+        None
+        if later["sums"] is None
+        else sums_from_saved(later["sums"], arrays, set(roster.scored))
+    )
+    kinds = [ITEM, *(other.kind.name for other in sums.others)] if sums else [ITEM]
+    spreads = dict(zip(kinds, later["spreads"], strict=bool(sums or later["spreads"])))
+    if not all(_LEAST_SPREAD <= sd <= 1 / _LEAST_SPREAD for sd in spreads.values()):
+        raise ValueError("a spread is out of range")
+    if not {*covariates, *[ORDER_EFFECT] * (slope is not None)} <= set(document["coefficients"]):
+        raise ValueError("a covariate has no coefficient")
+    rest = features, sums, spreads, later["roles"]
+    return Predictor(arrays["parameters"], log_tie, covariates, slope, *rest)
 
 
 def _covariance(arrays: Mapping[str, Any], sandwiches: Sandwiches | None) -> Covariance | None:

@@ -1,6 +1,7 @@
 """What a fit too large for a dense covariance saves: the rankings that give its curvature.
 
 Version 2 adds the links, and `scales`, which marks the middles that are expected and not observed.
+Version 3 adds the matrices of effects; the spreads are the fit's.
 """
 
 from collections.abc import Mapping
@@ -8,25 +9,39 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from plackett.estimation.objective import Objective
 from plackett.estimation.preparing.part import Part
 from plackett.estimation.preparing.scatter import Expected, Middle, Observed
 from plackett.estimation.preparing.units import Units
+from plackett.estimation.spreads import with_spreads
 from plackett.inference.covariance.curvature import Curvature, Sandwiches
 from plackett.inference.covariance.reported import Reported
 from plackett.models.registry import FAMILIES
 from plackett.priors.links import Links
-from plackett.priors.normal import WEAK_SD, CentredNormal, Ridge, WeakLevels
+from plackett.priors.normal import WEAK_SD, CentredNormal, Ridge, Spread, WeakLevels
 from plackett.priors.protocol import Prior
 from plackett.priors.registry import PriorChoice
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.graphs import Partition
+from plackett.results.predictor import Predictor
 from plackett.results.saved.leaderboard import Saved
+from plackett.results.saved.sums import matrix_from_saved, matrix_to_saved
+from plackett.results.summands import Summands
 from plackett.support.shapes import check_arrays, check_values
 from plackett.terms.covariates import Variants
-from plackett.terms.score_map import ITEMS, TIES, Slopes, feature_map, plain_map
+from plackett.terms.score_map import (
+    COVARIATES,
+    ITEMS,
+    LEVEL,
+    TIES,
+    Slopes,
+    carrying,
+    effects_block,
+    feature_map,
+    plain_map,
+)
+from plackett.terms.summed import Summed, Sums
 
 _MOST_COVARIANCES = 16  # each costs a contrast two solves
 _FORM = {"tie_sizes": [int], "residual_sd": (float, None), "prior": {"values": [float]}}
@@ -62,9 +77,15 @@ def sandwiches_to_saved(sandwiches: Sandwiches, prior: str) -> Saved:
             arrays["shrunk"] = term.components
         elif isinstance(term, Ridge) and term.block == TIES:
             arrays |= {"weak_ties": np.array(term.members), "tie_centres": np.array(term.centres)}
-        elif isinstance(term, Ridge) and term.block == ITEMS:
+        elif isinstance(term, Ridge) and term.block == LEVEL:
+            arrays["weak_levels"] = np.ones(len(curvature.objective.partition), bool)
+        elif type(term) is Ridge and term.block == ITEMS:
             document["residual_sd"] = term.sd
-    if part.variants is not None:
+    if isinstance(part.variants, Sums):
+        arrays["guise_values"] = part.variants.values
+        for number, matrix in enumerate(part.variants.matrices):
+            arrays |= matrix_to_saved(f"sums{number}", matrix)
+    elif part.variants is not None:
         arrays |= {"guise_items": part.variants.items, "guise_values": part.variants.values}
     blocks = curvature.objective.score_map.blocks
     if slopes := [block.loadings for block in blocks if isinstance(block, Slopes)]:
@@ -75,18 +96,21 @@ def sandwiches_to_saved(sandwiches: Sandwiches, prior: str) -> Saved:
         elif isinstance(middle, Observed):
             units = middle.units or part.units
             arrays[f"units{index}_weights"] = units.weights
-            if (held := units.contents) is not None:
-                parts = {"data": held.data, "indices": held.indices, "indptr": held.indptr}
-                arrays |= {f"units{index}_{key}": value for key, value in parts.items()}
+            if units.contents is not None:
+                arrays |= matrix_to_saved(f"units{index}", units.contents)
     return document, arrays
 
 
 def sandwiches_from_saved(
-    document: Mapping[str, Any], arrays: Mapping[str, Any], partition: Partition, size: int
+    document: Mapping[str, Any],
+    arrays: Mapping[str, Any],
+    partition: Partition,
+    size: int,
+    predictor: Predictor,
 ) -> Sandwiches:
     """`size` counts the reported values: scores, tie weights and coefficients."""
     check_values(document, _FORM)
-    part = _part(document, arrays, len(partition.labels))
+    part = _part(document, arrays, len(partition.labels), predictor.sums)
     n_items, n_ties, has_level = part.n_items, len(part.tie_sizes), part.family.has_level
     check_arrays(
         arrays, "b", shrunk=(len(partition),), weak_levels=(len(partition),), weak_ties=(n_ties,)
@@ -95,6 +119,8 @@ def sandwiches_from_saved(
     check_arrays(arrays, "f", units_of_others=(size - n_items,))
     score_map = plain_map(n_items, n_ties, part.likelihood.n_parameters - n_items - n_ties)
     n_slopes = 0
+    if isinstance(part.likelihood, Summed):
+        score_map = carrying(part.likelihood.score_map, n_items)
     if "features" in arrays:
         n_slopes = arrays["features"].shape[1] - has_level
         residuals = document["residual_sd"] is not None
@@ -102,21 +128,32 @@ def sandwiches_from_saved(
             score_map, arrays["features"].T[:n_slopes], residuals=residuals, level=has_level
         )
     check_arrays(arrays, "f", unknowns=(score_map.size,))
-    if size - n_slopes != part.likelihood.n_parameters:
+    if size - n_slopes != (
+        score_map.at(TIES, COVARIATES).stop if predictor.sums else part.likelihood.n_parameters
+    ):
         raise ValueError("the estimate does not match the rankings")
     if not 0 < len(flags := document["has_units"]) <= _MOST_COVARIANCES:
         raise ValueError("it has no covariance, or too many")
     kinds = enumerate(zip(flags, document.get("scales", [None] * len(flags)), strict=True))
     middles = tuple(_middle(arrays, f"units{at}", len(part.arrays), *kind) for at, kind in kinds)
-    priors = _priors(document, arrays, partition)
+    priors = _priors(document, arrays, partition, predictor.sums)
     objective = Objective(part.likelihood, score_map, partition, has_level, part.hints(), priors)
+    if predictor.spreads:
+        objective = with_spreads(objective, np.array(list(predictor.spreads.values())))
     reported = Reported(score_map, partition, part.family.sign, arrays["units_of_others"])
     return Sandwiches(Curvature(objective, arrays["unknowns"], reported), part, middles)
 
 
-def _part(document: Mapping[str, Any], arrays: Mapping[str, Any], n_items: int) -> Part:
-    variants = None
-    if "guise_items" in arrays:
+def _part(
+    document: Mapping[str, Any], arrays: Mapping[str, Any], n_items: int, sums: Summands | None
+) -> Part:
+    variants: Variants | Sums | None = None
+    if sums is not None:
+        check_arrays(arrays, "f", guise_values=(None, None))
+        values, sizes = arrays["guise_values"], [n_items, *(o.kind.size for o in sums.others)]
+        shapes = enumerate((values.shape[1], size) for size in sizes)
+        variants = Sums(tuple(matrix_from_saved(f"sums{n}", arrays, s) for n, s in shapes), values)
+    elif "guise_items" in arrays:
         variants = Variants(arrays["guise_items"], arrays["guise_values"])
         check_arrays(arrays, "i", guise_items=(None,))
         check_arrays(arrays, "f", guise_values=(None, len(variants.items)))
@@ -126,19 +163,24 @@ def _part(document: Mapping[str, Any], arrays: Mapping[str, Any], n_items: int) 
     fields = [arrays[key] for key in ("offsets", "entries", "marks", "unlisted", "weights")]
     if any(field.ndim != 1 for field in fields):
         raise ValueError("the rankings' arrays are not flat")
-    rankings = RankingArrays(n_items if variants is None else len(variants.items), *fields)
+    rankings = RankingArrays(n_items if variants is None else len(variants), *fields)
     _check_rankings(rankings)
-    family, sizes = FAMILIES[document["model"]], tuple(document["tie_sizes"])
+    family, ties = FAMILIES[document["model"]], tuple(document["tie_sizes"])
     units, breaks_fully = Units(rankings.weights), document["breaks_fully"]
-    return Part(family, rankings, n_items, units, variants, breaks_fully, sizes)
+    return Part(family, rankings, n_items, units, variants, breaks_fully, ties)
 
 
 def _priors(
-    document: Mapping[str, Any], arrays: Mapping[str, Any], partition: Partition
+    document: Mapping[str, Any],
+    arrays: Mapping[str, Any],
+    partition: Partition,
+    sums: Summands | None,
 ) -> tuple[Prior, ...]:
     stated = PriorChoice(document["prior"]["family"], tuple(document["prior"]["values"]))
     priors = [PriorChoice.parse(stated).prior(partition)]
-    if isinstance(priors[0], CentredNormal):  # In version 1, `auto` gave it to some components.
+    if sums is not None:
+        priors = [Spread(effects_block(number)) for number in range(1 + len(sums.others))]
+    elif isinstance(priors[0], CentredNormal):  # In version 1, `auto` gave it to some components.
         priors[0] = replace(priors[0], components=arrays.get("shrunk"))
     if "link_ends" in arrays:
         check_arrays(arrays, "f", link_wins=(None,))
@@ -146,7 +188,9 @@ def _priors(
         _check_indices(arrays["link_ends"], len(partition.labels))
         priors.append(Links(arrays["link_ends"], arrays["link_wins"]))
     if np.any(arrays.get("weak_levels")):
-        priors.append(WeakLevels(partition, arrays["weak_levels"]))
+        priors.append(
+            Ridge(LEVEL, WEAK_SD) if sums else WeakLevels(partition, arrays["weak_levels"])
+        )
     if np.any(arrays.get("weak_ties")):
         priors.append(Ridge(TIES, WEAK_SD, arrays["tie_centres"], arrays["weak_ties"]))
     if "features" in arrays and (sd := document["residual_sd"]) is not None:
@@ -164,12 +208,7 @@ def _middle(
     weights = arrays[f"{name}_weights"]
     if not has_contents:
         return Observed(Units(weights))
-    parts = tuple(arrays[f"{name}_{key}"] for key in ("data", "indices", "indptr"))
-    contents = csr_array(parts, (len(weights), n_rankings))
-    contents.check_format()
-    if (contents.indptr[1:] < contents.indptr[:-1]).any():  # SciPy skips this if the last is ≤ 0.
-        raise ValueError("the clusters' arrays do not match")
-    return Observed(Units(weights, contents))
+    return Observed(Units(weights, matrix_from_saved(name, arrays, (len(weights), n_rankings))))
 
 
 def _check_indices(indices: Any, count: int) -> None:

@@ -120,6 +120,7 @@ def _read_entries(table: Table, options: Options) -> Reading:
         keys,
         no_items,
         ballots=ballots,
+        roles={"ranking": keys.columns, "item": [item]},
     )
     return reading if team is None else teams.grouped(reading, table, team)
 

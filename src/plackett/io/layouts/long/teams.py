@@ -14,7 +14,7 @@ from plackett.io.options import Options
 from plackett.io.table import names, places
 from plackett.io.table.coding import as_text, how_many
 from plackett.io.table.container import Table
-from plackett.io.table.grouping import groups_of
+from plackett.io.table.grouping import groups_of_codes
 from plackett.rankings.arrays import OPENS, TAIL, RankingArrays, offsets_of
 from plackett.rankings.frames import TEAM
 from plackett.rankings.teams import Teams
@@ -51,7 +51,7 @@ def grouped(reading: Reading, table: Table, name: str) -> Reading:
     codes = as_text(column.values).rank("dense").fill_null(0).to_numpy().astype(np.int32)
     codes = column.spread(np.where(places.is_missing(column.values), 0, codes))[rows]
     codes = np.where(codes > 0, codes, -np.arange(len(codes), dtype=np.int32))
-    sides = groups_of([pl.Series(arrays.owners()), pl.Series(codes)])
+    sides = groups_of_codes([arrays.owners(), codes])
     buckets = np.where(arrays.marks == TAIL, 0, np.cumsum(arrays.marks == OPENS, dtype=np.int32))
     if (apart := buckets != buckets[sides.firsts][sides.owners]).any():
         faulty = np.zeros(table.height, bool)
@@ -76,6 +76,7 @@ def grouped(reading: Reading, table: Table, name: str) -> Reading:
         rows=rows[sides.firsts],
         slots=np.minimum.reduceat(slots, teams.offsets[:-1]),
         teams=teams,
+        roles={**reading.roles, "team": [name]},
     )
 
 

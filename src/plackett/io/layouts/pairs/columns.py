@@ -45,10 +45,10 @@ class Roles:
 
 def is_plain(table: Table) -> bool:
     both = names.matching(table, names.WINNER[:5]) and names.matching(table, names.LOSER)
-    return bool(both or (_usual_sides(table) and not names.matching(table, (("worst",),))))
+    return bool(both or (usual_sides(table) and not names.matching(table, (("worst",),))))
 
 
-def _usual_sides(table: Table) -> list[tuple[str, str]]:
+def usual_sides(table: Table) -> list[tuple[str, str]]:
     keys = {names.key(table.header(name)) for name in table.names}
     found = (pair for pair in dict.fromkeys(names.SIDES) if keys.issuperset(pair))
     # With an `item3` or a `model_c`, a row is a larger set.
@@ -71,11 +71,11 @@ def roles_of(table: Table, options: Options) -> Roles:
     for one, other in _RIVALS:
         if one in given and other in given:
             raise PlackettError(f"{flag(one)} and {flag(other)} are two ways to read; give one")
-    usual = _usual_sides(table)
+    usual = usual_sides(table)
     if "left" in given:
         sides = given["left"], given["right"]
     elif usual and "loser" not in given:
-        sides = _only_sides(table, usual)
+        sides = only_sides(table, usual)
     else:
         return _winner_and_loser(table, given)
     if "left_wins" in given:
@@ -139,7 +139,7 @@ def tie_counts(table: Table) -> list[str]:
     return names.matching(table, (("tie", "ties", "tied", "draw", "draws", "drawn", "nties"),))[:1]
 
 
-def _only_sides(table: Table, usual: list[tuple[str, str]]) -> tuple[str, str]:
+def only_sides(table: Table, usual: list[tuple[str, str]]) -> tuple[str, str]:
     # `response_a` beside `model_a` is the model's answer; other rivals are a real doubt.
     usual = [pair for pair in usual if not pair[0].startswith("response")] or usual
     if len(usual) > 1:

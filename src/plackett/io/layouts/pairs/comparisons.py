@@ -117,6 +117,7 @@ def _read(table: Table, options: Options) -> Reading:
         None if roles.by_order else slots,
         weight,
         sides=roles.sides,
+        roles={} if roles.by_order else {"left": roles.sides[:1], "right": roles.sides[1:]},
     )
 
 

@@ -4,10 +4,10 @@ The sides are read as two items, each in a column made for it, so that outcomes 
 found as they are for any pair. Their players then take their place.
 """
 
-import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ import polars as pl
 from plackett.io.assembly.reading import Reading
 from plackett.io.options import Options, flag
 from plackett.io.table import names, places
+from plackett.io.table.coding import without
 from plackett.io.table.container import Table, bad_rows
 from plackett.io.table.labels import NO_ITEM, Labels, labels_of
 from plackett.rankings.arrays import offsets_of
@@ -89,12 +90,13 @@ def read(
         used=[*reading.used, *columns],
         table=widened,
         teams=Teams(offsets_of(present.sum(axis=1)), players[present]),
+        roles=dict(zip(reading.roles, found.columns, strict=False)),
     )
 
 
 def _side_names(table: Table, found: LineUps) -> list[str]:
     """What a side's columns share, as `home` in `home_player1` and `home_player2`."""
-    stems = [_PLAYER.sub("", os.path.commonprefix(side)) for side in found.columns]
+    stems = [_PLAYER.sub("", commonprefix(side)) for side in found.columns]  # noqa: RUF071
     are_telling = all(stems) and names.key(stems[0]) != names.key(stems[1])
     return [table.free_name(stem) for stem in (stems if are_telling else found.roles)]
 
@@ -103,9 +105,7 @@ def _players(table: Table, found: LineUps) -> tuple[Labels, Ints]:
     """The labels, and the player in each row, side and seat."""
     coded = [table.coded(name) for side in found.columns for name in side]
     # A short side leaves its last seats blank, or as R writes that.
-    cells = [
-        c.values.clone().scatter(np.flatnonzero(places.is_missing(c.values)), None) for c in coded
-    ]
+    cells = [without(column.values, places.is_missing(column.values)) for column in coded]
     labels = labels_of(cells, table.source, as_integers=not table.is_file)
     seats = np.full((table.height, 2, max(map(len, found.columns))), NO_ITEM, np.int32)
     spots = [(side, seat) for side in (0, 1) for seat in range(len(found.columns[side]))]
