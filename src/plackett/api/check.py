@@ -22,13 +22,15 @@ _EXAMPLES = 3
 
 def check(data: Rankings) -> Check:
     """Describe rankings without fitting them: sizes, ties, tails, and who meets and beats whom."""
-    arrays = require_rankings(data)._arrays
+    arrays = require_rankings(data, teams=True)._arrays
     if not arrays.comparing().any():
         raise PlackettError(
             "no ranking compares two items; a ranking needs at least two items and a weight above "
             "0 (for ballots, use --unlisted below)"
         )
-    census = census_of(arrays)
+    entries = census = census_of(arrays)
+    if data._teams is not None:  # Sizes and ties are the sides'; who meets whom is the players'.
+        census = census_of(data._of_players())
     notes = list(data.notes)
     roster = roster_of(data.items, census.membership, notes)
     active, partition = roster.active, roster.partition
@@ -41,7 +43,10 @@ def check(data: Rankings) -> Check:
     faults = _faults(census.compared, roster, grounded=False)
     cut = _cut_of_largest(census.compared, roster)
     notes += component_notes(roster)
-    if faults.strays.any():
+    if data._teams is not None:
+        message = "Sizes and ties count teams. Their players' scores always have a prior."
+        notes.append(Note("teams", message))
+    elif faults.strays.any():
         message = (
             "A fit will need a prior, --bound or --by-component: "
             f"{'; '.join(faults.describe(roster))}."
@@ -59,9 +64,9 @@ def check(data: Rankings) -> Check:
     return Check(
         n_rankings=data.n_rankings,
         n_items=data.n_items,
-        sizes=census.sizes,
-        tie_sizes=census.tie_sizes,
-        n_with_ties=census.with_ties,
+        sizes=entries.sizes,
+        tie_sizes=entries.tie_sizes,
+        n_with_ties=entries.with_ties,
         n_with_tails=census.with_tails,
         components=tuple(labels(active[members]) for members in partition.members()),
         strongly_connected=not faults.strays.any(),

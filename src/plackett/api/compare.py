@@ -8,7 +8,7 @@ import numpy as np
 
 from plackett.estimation.estimate import Estimate, estimate
 from plackett.estimation.options import FitOptions
-from plackett.estimation.preparing.in_memory import prepare
+from plackett.estimation.preparing.in_memory import prepare, terms_of
 from plackett.estimation.preparing.omissions import omitted
 from plackett.inference.checks import validation
 from plackett.inference.checks.candidates import Candidate, Fitter
@@ -27,7 +27,6 @@ from plackett.support.progress import progress
 from plackett.support.text import counted, listing, quoted
 from plackett.support.threads import thread_pool
 from plackett.support.types import Floats, Ints
-from plackett.terms.requested import covariate_terms
 
 MAX_FOLDS = 1000
 
@@ -42,6 +41,8 @@ def compare(
     covariates: str | Sequence[str] | None = None,
     order_effect: bool = False,
     neutral: str | None = None,
+    effects: str | Sequence[str] | None = None,
+    team_score: str = "sum",
     seed: int = 0,
     threads: int | None = None,
 ) -> Comparison:
@@ -58,8 +59,8 @@ def compare(
         Every model gets the same folds. The copies of a weighted ranking are dealt separately.
     cluster : str, optional
         A column. Rankings that share its value go into one fold, and count as one in the errors.
-    covariates, order_effect, neutral
-        As for `plackett.fit`; every model gets them.
+    covariates, order_effect, neutral, effects, team_score
+        As for `plackett.fit`; every model gets them, and learns any spreads anew in each fold.
     seed : int
         For the folds and the simulated buckets.
     threads : int, optional
@@ -69,17 +70,19 @@ def compare(
     -------
     Comparison
     """
-    data, names = require_rankings(data), _checked_models(models)
+    data, names = require_rankings(data, teams=True), _checked_models(models)
     options = FitOptions(
         prior=prior,
         cluster=data._cluster_or(cluster),
         covariates=covariates,
         order_effect=order_effect,
         neutral=neutral,
+        effects=effects,
+        team_score=team_score,
         seed=seed,
     )
     folds = whole_number("--folds", folds, least=2, most=MAX_FOLDS)
-    terms = covariate_terms(data, options.covariate_names, order_effect, neutral)
+    terms = terms_of(data, options)
     notes = [*terms.notes, *unused_cluster_notes(data, options.cluster)]
     arrays, clusters = _rankings_to_score(data, terms.rankings(data._arrays), options, notes)
     terms = replace(terms, entry_variants=arrays.entries)
@@ -174,6 +177,8 @@ def _row_of(candidate: Candidate, seed: int) -> ModelRow:
         aic=2 * (candidate.n_parameters - value),
         converged=bool(found.solution.converged),
     )
+    if found.dataset.terms.kinds:  # AIC would count each shrunk effect as a free parameter.
+        row = replace(row, aic=None)
     if arrays.has_middles:
         return row
     row = replace(row, observed_buckets=validation.observed_buckets(arrays))

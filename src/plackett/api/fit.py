@@ -63,8 +63,9 @@ def fit(
         Keep every centred score within this of 0, in place of the automatic prior.
     by_component : bool
         Fit each strongly connected component alone.
-    ties : {"model", "half", "drop"}
-        For pairs, count a tie as half a win each, or leave it out, and fit luce.
+    ties : {"model", "half", "drop", "unordered"}
+        The last three fit luce. A pair's tie is half a win each, or is left out; or a tie of up to
+        12 is an order that was not recorded.
     cluster : column or two columns, optional
         Rankings that share a value are dependent.
     replicates : int, optional

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 import plackett
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.reporting.plots import board_plots, check_plots, graph_plot
+from plackett.results.leaderboard import Leaderboard
 from plackett.results.pages.graph_tables import graph_of
 from plackett.results.pages.plot_tables import (
     UNITS,
@@ -64,7 +65,8 @@ def leaderboard(
     component : int
         As numbered in the table.
     """
-    _require(fit, "Fit", "Posterior")
+    if not isinstance(fit, Leaderboard):
+        _require(fit, "Fit", "Posterior")
     rows, caption = chosen_rows(fit, fit.table(), top=top, items=items, component=component)
     ax, unit = _axes(ax, board_plots.height_for(len(rows))), UNITS[getattr(fit, "scale", "log")]
     return board_plots.leaderboard(rows, ax, unit=unit, caption=caption)
@@ -113,7 +115,7 @@ def comparison_graph(data: Rankings, ax: Axes | None = None) -> Axes:
 
     Past 700 items, each component and each side of the cut is drawn as one node.
     """
-    graph = graph_of(require_rankings(data))
+    graph = graph_of(require_rankings(data, teams=True))
     return graph_plot.comparison_graph(graph, _axes(ax, 6))
 
 

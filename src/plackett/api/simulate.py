@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from plackett.support.limits import MAX_RANKING_SIZE
 from plackett.support.notes import Note, warn
 from plackett.support.options import choice, whole_number
 from plackett.support.text import counted, listing, quoted
+
+if TYPE_CHECKING:
+    from plackett.results.simulating import Stage
 
 # Scores are often drawn from the same seed as the rankings, and must not share their stream.
 _STREAM = 7
@@ -44,7 +47,8 @@ def simulate(
         Log-odds, higher being better. An array scores the integers from 0, or the `items` of `sets`
         if it has as many. A fit also supplies its model, level and tie weights.
     sets : lists of labels, 2-D array, Design or Rankings
-        Of Rankings only the sets count, and one of weight 3 is ranked three times.
+        Of Rankings the results do not count, and one of weight 3 is ranked three times. Their
+        teams, slots and columns feed a fit's covariates and effects, and stay with the result.
     model : {"luce", "geometric", "geometric-reverse", "davidson"}, optional
         By default the fit's, or else `luce`.
     seed : int
@@ -71,18 +75,24 @@ def simulate(
     _check_options(family, noise, level, log_tie)
     rng = np.random.default_rng([whole_number("--seed", seed), _STREAM])
     top = None if top is None else whole_number("--top", top, least=1, most=MAX_RANKING_SIZE)
+    stage = _stage(fit, sets)
     if fit is None:
         labels, values = inputs.labelled_scores(scores, sets)
     else:
         labels, values = fit.items, fit._roster.filled(fit._uncertainty.scores)
-    chosen, slots = inputs.sets_over(labels, values, sets)
+    if stage is None:
+        chosen, slots = inputs.sets_over(labels, values, sets)
+    else:
+        chosen, slots = stage.sets._arrays.with_entries_apart(), None
+        values = stage.fit._family.sign * (stage.values - stage.fit._predictor.parameters.mean())
     parameters = family.sign * values + (level or 0.0)
     weights = _default_log_tie(chosen) if family.has_tie_weights else {}
     weights = weights if log_tie is None else inputs.checked_log_tie(log_tie)
     if fit is not None:
-        _check_components(fit, chosen)
+        if stage is None:
+            _check_components(fit, chosen)
         if family == fit._family and level is None:
-            parameters = fit._roster.filled(fit._predictor.parameters)
+            parameters = stage.values if stage else fit._roster.filled(fit._predictor.parameters)
         if family == fit._family and log_tie is None:
             weights = fit._predictor.log_tie
     arrays, places = simulation.simulate(
@@ -102,8 +112,13 @@ def simulate(
     )
     text = f"Simulated {counted(len(arrays), 'ranking')} from {law}, with seed {seed}."
     notes = [Note("simulated", text)]
-    if fit is not None and (fit._predictor.covariates or fit._predictor.order_slope is not None):
-        text = "The fit's covariates and order effect were held equal for all items."
+    if stage is not None:
+        notes += stage.notes
+    elif fit is not None and _has_terms(fit):
+        text = (
+            "The fit's covariates, effects and order effect were held equal for all items; to "
+            "honour them, give sets that were read with their columns."
+        )
         notes.append(Note("held-equal", text, warning=True))
     if fit is not None:
         notes += [note for note in fit.notes if note.code == "not-converged"]
@@ -114,7 +129,24 @@ def simulate(
         text = "The scores look like Elo ratings, but were taken as log-odds; divide by 173.7."
         notes.append(Note("elo-scores", text, warning=True))
     warn(notes)
+    if stage is not None:
+        return stage.rankings(arrays, places, tuple(notes))
     return Rankings(labels, arrays, tuple(notes), places)
+
+
+def _has_terms(fit: Fit) -> bool:
+    own = fit._predictor
+    return bool(own.covariates or own.order_slope is not None or (own.sums and own.sums.others))
+
+
+def _stage(fit: Fit | None, sets: Any) -> "Stage | None":
+    if fit is None or not isinstance(sets, Rankings):
+        return None
+    if sets._teams is None and not (_has_terms(fit) and sets._columns is not None):
+        return None
+    from plackett.results.simulating import Stage
+
+    return Stage.of(fit, sets)
 
 
 def _check_options(family: Family, noise: str, level: float | None, log_tie: object) -> None:

@@ -31,7 +31,7 @@ _SHOWN = {
 @click.option("--cluster", metavar="COL", help="Keep rankings that share a value in one fold.")
 @click.option("--seed", default=0, show_default=True, help="Fixes the folds and the simulation.")
 @click.option("--threads", type=int, help="By default one for each core.")
-@fit_options("covariates", "order_effect", "neutral")
+@fit_options("covariates", "order_effect", "neutral", "effects", "team_score")
 @output_options
 @input_options
 def command(path: str, output: str | None, output_format: str | None, **options: Any) -> None:

@@ -6,17 +6,16 @@ import click
 
 from plackett.cli.fit_options import fit_options
 from plackett.cli.input_options import input_options, read_input
-from plackett.cli.output import check_output, emit, output_options
+from plackett.cli.output import check_output, emit, output_options, print_notes
 from plackett.cli.terminal import render
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
 from plackett.support.text import printable, quoted
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from plackett.results.fit import Fit
     from plackett.results.groups import GroupFits
+    from plackett.results.leaderboard import Leaderboard
 
 NOT_CONVERGED = 3
 
@@ -25,6 +24,13 @@ NOT_CONVERGED = 3
 @click.argument("file")
 @fit_options()
 @click.option("--by", metavar="COL", help="A leaderboard for each value of this column.")
+@click.option("--show", metavar="EFFECT", help="Give this effect's leaderboard, not the items'.")
+@click.option(
+    "--within",
+    metavar="COL=VALUE",
+    multiple=True,
+    help="With --effects item:COL, give the items' leaderboard under this value.",
+)
 @click.option("--workers", type=int, metavar="N", help="For shards: start N Dask workers here.")
 @click.option("--scheduler", metavar="ADDRESS", help="For shards: join this Dask cluster.")
 @click.option("--save", metavar="FILE", help="Save the fit, for `plackett predict`.")
@@ -34,6 +40,8 @@ NOT_CONVERGED = 3
 def command(
     file: str,
     by: str | None,
+    show: str | None,
+    within: tuple[str, ...],
     workers: int | None,
     scheduler: str | None,
     save: str | None,
@@ -62,6 +70,7 @@ def command(
         )
     if by is not None and (workers is not None or scheduler is not None):
         raise PlackettError("--by cannot run on --workers or --scheduler; leave out one of them")
+    categories = _checked_view(show, within, options["effects"])
     kind = check_output(output, output_format)
     for flag, path in (("--save", save), ("--report", report)):
         if path == "-":
@@ -81,31 +90,52 @@ def command(
         result = plackett.fit(data, workers=workers, scheduler=scheduler, **options)
     else:
         result = plackett.fit_by(data, by, **options)
-    table = result.table()  # First, so that the notes about errors are there.
+    board: Leaderboard | GroupFits = result
     if isinstance(result, plackett.Fit):
+        if show or categories:
+            board = result.effects(show) if show else result._within(categories)
+        board.table()  # First, so that the notes about errors are there.
         if save is not None:
             result.save(save)
         if report is not None:
             result.report(report)
-    _show(result, table, kind, output, output_format)
+    _show(result, board, kind, output, output_format)
     if not result.converged:
         raise SystemExit(NOT_CONVERGED)
 
 
+def _checked_view(show: str | None, within: tuple[str, ...], effects: str | None) -> dict[str, str]:
+    if show and within:
+        raise PlackettError("--show and --within each choose a leaderboard; give one of the two")
+    if (show or within) and not effects:
+        raise PlackettError(f"{'--show' if show else '--within'} is for effects; add --effects")
+    categories = dict(part.split("=", 1) for part in within if "=" in part)
+    if len(categories) < len(within):
+        raise PlackettError("--within takes each column once, with a value, as surface=clay")
+    return categories
+
+
 def _show(
     result: "Fit | GroupFits",
-    table: "pl.DataFrame",
+    board: "Leaderboard | GroupFits",
     kind: str,
     output: str | None,
     output_format: str | None,
 ) -> None:
     """Coefficients stand below a text table; they are notes where the output is one table."""
+    table = board.table()
     several = table["component"].drop_nulls().n_unique() > 1
     shown = ["rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_upper", "n"]
     columns = ["group", *["component"] * several, *shown, *["held"] * table["held"].any()]
     terms = result._coefficient_table()
     below = render(terms, headline="In log-odds", own_units=True) if len(terms) else ""
-    emit(result, output, output_format, columns=columns, below=below)
+    if board is not result:
+        print_notes(note for note in result.notes if note not in board.notes)
+    elif kind != "json" and (effects := list(getattr(result, "spreads", ()))[1:]):
+        click.echo(
+            f"Note: for an effect's own board, add --show {printable(effects[0])}.", err=True
+        )
+    emit(board, output, output_format, columns=columns, below=below)
     for *names, estimate, se in () if kind in ("json", "table") else terms.iter_rows():
         error = "" if se is None else f" (standard error {se:.4g})"
         click.echo(f"Note: {printable(', '.join(names))}: {estimate:.6g}{error}", err=True)

@@ -22,7 +22,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         " ".join(["auto", *MODEL_NAMES]),
         "auto is luce without ties, davidson for pairs with ties, and else geometric.",
     ),
-    "ties": _one_of("model half drop", "For pairs, a tie may be half a win each, or be dropped."),
+    "ties": _one_of(
+        "model half drop unordered",
+        "For luce, a pair's tie may be half a win each, or be dropped; any tie may be an unknown order.",
+    ),
     "method": _one_of(
         "ml mm em full-breaking independent-breaking spectral",
         "ml, mm and em find the same maximum.",

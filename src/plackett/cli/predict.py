@@ -1,11 +1,14 @@
 """`plackett predict`."""
 
 import csv
+import warnings
 from typing import Any
 
 import click
 
+from plackett.cli.input_options import input_options
 from plackett.cli.output import check_output, emit_frame, output_options, print_notes
+from plackett.cli.planning_options import refuse_typed
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
 from plackett.support.notes import Note, as_documents
@@ -25,28 +28,46 @@ from plackett.support.notes import Note, as_documents
 @click.option(
     "--order-effect", is_flag=True, help="Give the first item the first slot's advantage."
 )
+@click.option("--fixtures", metavar="FILE", help="Pairs or fields to come, with no outcome.")
+@click.option("--top", metavar="3,10", help="For fixtures: the chances of these first places.")
+@click.option(
+    "--new-items",
+    type=click.Choice(["error", "average"], case_sensitive=False),
+    help="For fixtures: stop at an item that was not fitted, or take it as average.",
+)
 @output_options
+@input_options
 def command(
     saved: str,
     items: str | None,
     field: str | None,
     features: str | None,
     order_effect: bool,
+    fixtures: str | None,
     output: str | None,
     output_format: str | None,
+    **for_fixtures: Any,
 ) -> None:
     """Predict a ranking of some items from a SAVED fit or posterior.
 
     win_outright is the chance of being first alone, and share_first that of being first alone or
-    with others. win settles a tie for first by replaying it.
+    with others. win settles a tie for first by replaying it. --fixtures forecasts many rankings,
+    and allows for the scores' uncertainty; the options for reading apply to it.
 
     \b
-    Example:
+    Examples:
       plackett fit races.csv --save races.plackett
       plackett predict races.plackett --items Ash,Birch,Cedar
+      plackett predict races.plackett --fixtures next-week.csv
     """
-    if (items is None) == (field is None):
-        raise PlackettError("name the items with either --items A,B or --field FILE")
+    if [items, field, fixtures].count(None) != 2:
+        raise PlackettError(
+            "name the items with either --items A,B or --field FILE, or give --fixtures FILE"
+        )
+    if fixtures is not None:
+        refuse_typed(["features", "order_effect"], "is not for --fixtures, whose columns say all")
+        return _forecast(saved, fixtures, output, output_format, for_fixtures)
+    refuse_typed(for_fixtures, "is for --fixtures")
     import polars as pl
 
     import plackett
@@ -103,6 +124,33 @@ def command(
         document=document,
         headline=headline,
     )
+
+
+def _forecast(
+    saved: str, fixtures: str, output: str | None, output_format: str | None, given: dict[str, Any]
+) -> None:
+    import plackett
+
+    check_output(output, output_format)
+    check_destinations([output], inputs=[saved, fixtures])
+    options = {name: value for name, value in given.items() if value not in (None, False)}
+    if "top" in options:
+        options["top"] = [int(top) if top.isdecimal() else top for top in _split(options["top"])]
+    result = plackett.load(saved)
+    if not hasattr(result, "forecast"):
+        raise PlackettError(f"a saved {type(result).__name__} has no forecast; use --items")
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always", plackett.PlackettWarning)
+        table = result.forecast(fixtures, **options)
+    ours = (each for each in raised if each.category is plackett.PlackettWarning)
+    cautions = [Note("forecast", str(each.message), warning=True) for each in ours]
+    print_notes(cautions)
+    document = {
+        "model": result.model,
+        "notes": as_documents(cautions),
+        "fixtures": table.to_dicts(),
+    }
+    emit_frame(table, output, output_format, document=document, headline=f"{result.model} forecast")
 
 
 def _split(text: str) -> list[str]:

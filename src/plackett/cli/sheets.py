@@ -41,7 +41,7 @@ def read_sets(path: str, options: dict[str, Any]) -> Rankings:
         if sheet is None:
             raise
     else:
-        return require_rankings(data)
+        return require_rankings(data, teams=True)
     data = read(sheet.with_columns(rank=pl.int_range(1, pl.len() + 1).over("ranking")))
     note = Note("blank-sheet", f"Read a blank design sheet of {counted(len(data), 'set')}.")
     return replace(data, notes=(note, *data.notes[1:]))

@@ -15,7 +15,8 @@ from plackett.support.options import whole_number
 
 MOST_WORKERS = 256
 ACCEPTED: Accepted = {
-    **dict.fromkeys(("model", "prior", "bound", "ties", "scale", "max_iterations", "seed")),
+    **dict.fromkeys(("model", "prior", "bound", "scale", "max_iterations", "seed")),
+    "ties": ("half", "drop"),
     "method": ("mm", "em", "full-breaking"),
     "errors": ("model", "robust", "none"),
 }

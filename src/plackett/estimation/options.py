@@ -21,8 +21,8 @@ from plackett.support.text import quoted
 Accepted = Mapping[str, Collection[str] | None]
 
 _ANY_METHOD: Accepted = dict.fromkeys(
-    "model method errors by_component ties cluster replicates scale max_iterations seed".split()  # noqa: SIM905
-)
+    "model method errors by_component cluster replicates scale max_iterations seed".split()  # noqa: SIM905
+) | {"ties": ("half", "drop")}
 _MINORISING: Accepted = {**_ANY_METHOD, "prior": None}
 _NEWTON: Accepted = {
     **_MINORISING,
@@ -120,7 +120,7 @@ class FitOptions:
         _ = self.prior_choice
         choice("--model", self.model, ("auto", *FAMILIES))
         choice("--method", self.method, METHODS)
-        choice("--ties", self.ties, ("model", "half", "drop"))
+        choice("--ties", self.ties, ("model", "half", "drop", "unordered"))
         choice("--errors", self.errors, ERRORS)
         choice("--team-score", self.team_score, ("sum", "mean"))
         choice("--scale", self.scale, SCALES)
@@ -193,8 +193,13 @@ class FitOptions:
 
     def family_for(self, *, has_ties: bool, all_pairs: bool) -> tuple[Family, list[Note]]:
         """The family for such data, with a note if it was left to `auto`."""
+        are_unordered, has_ties = (
+            has_ties and self.ties == "unordered",
+            has_ties and self.ties != "unordered",
+        )
         if self.model == "auto":
             family, reason = automatic_family(has_ties=has_ties, all_pairs=all_pairs)
+            reason = "ties are taken as unknown orders" if are_unordered else reason
             notes = [Note("model", f"Took the {family.name} model, because {reason}.")]
         else:
             family, notes = FAMILIES[self.model], []
@@ -202,7 +207,8 @@ class FitOptions:
         if has_ties and not family.takes_ties:
             raise PlackettError(
                 f"the rankings have ties, which the {family.name} model cannot take; "
-                f"use --model {names_of(lambda other: other.takes_ties)}{for_pairs}"
+                f"use --model {names_of(lambda other: other.takes_ties)}"
+                f"{for_pairs or ', or for rare ties --ties unordered'}"
             )
         if has_ties and not names_of(
             lambda other: other.takes_ties and self.method in other.methods

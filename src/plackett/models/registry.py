@@ -21,7 +21,10 @@ def automatic_family(*, has_ties: bool, all_pairs: bool) -> tuple[Family, str]:
         return LUCE, "there are no ties to fit"
     if all_pairs:
         return DAVIDSON, "there are ties and every ranking is a pair"
-    return GEOMETRIC, "there are ties and some rankings are longer than a pair"
+    return GEOMETRIC, (
+        "there are ties and some rankings are longer than a pair (if ties are rare, --ties "
+        "unordered keeps luce)"
+    )
 
 
 def names_of(suits: Callable[[Family], bool]) -> str:

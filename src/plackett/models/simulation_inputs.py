@@ -9,7 +9,7 @@ import numpy as np
 
 from plackett.models.davidson.likelihood import MAX_TIE
 from plackett.rankings.arrays import MAX_LISTED_ENTRIES, RankingArrays
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.orderings import checked_label
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_ITEMS, refuse_above
@@ -89,20 +89,11 @@ def sets_over(
     labels: tuple[Label, ...], values: Floats, sets: Any
 ) -> tuple[RankingArrays, Ints | None]:
     """A set for each ranking to be drawn, over these labels; and any slots of their own."""
-    data = _as_rankings(sets)
+    data = require_rankings(_as_rankings(sets))
     arrays = data._arrays.with_everything_listed(purpose="a simulation")
     slots = data._slots if arrays is data._arrays else None
     if (arrays.weights != 1).any():
-        for ranking in np.flatnonzero(arrays.weights % 1)[:1]:
-            raise PlackettError(
-                f"ranking {ranking + 1}: weight is {arrays.weights[ranking]:g}; a simulation draws "
-                "one ranking for each copy of a set, so give whole weights"
-            )
-        entries = float((arrays.weights * arrays.sizes).sum())
-        refuse_above(MAX_LISTED_ENTRIES, entries, "entries", where="a simulation of every copy")
-        if entries == 0:
-            raise PlackettError("every set has weight 0, so there is nothing to simulate")
-        copies = np.repeat(np.arange(len(arrays)), arrays.weights.astype(np.int64))
+        copies = copies_of(arrays)
         slots = None if slots is None else slots[arrays.positions(copies)]
         arrays = arrays.take(copies)
     index = {label: code for code, label in enumerate(labels)}
@@ -117,3 +108,17 @@ def sets_over(
             "or leave it out of the sets"
         )
     return RankingArrays.strict(len(labels), arrays.offsets, codes[arrays.entries]), slots
+
+
+def copies_of(arrays: RankingArrays) -> Ints:
+    """Each ranking's number, as often as its weight says."""
+    for ranking in np.flatnonzero(arrays.weights % 1)[:1]:
+        raise PlackettError(
+            f"ranking {ranking + 1}: weight is {arrays.weights[ranking]:g}; a simulation draws "
+            "one ranking for each copy of a set, so give whole weights"
+        )
+    entries = float((arrays.weights * arrays.full_sizes()).sum())
+    refuse_above(MAX_LISTED_ENTRIES, entries, "entries", where="a simulation of every copy")
+    if entries == 0:
+        raise PlackettError("every set has weight 0, so there is nothing to simulate")
+    return np.repeat(np.arange(len(arrays)), arrays.weights.astype(np.int64))

@@ -10,7 +10,7 @@ from plackett.rankings import orderings as nested
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.columns import Columns, codes_of
 from plackett.rankings.frames import long_frame
-from plackett.rankings.teams import Teams
+from plackett.rankings.teams import Teams, as_members
 from plackett.support.errors import PlackettError
 from plackett.support.forks import require_polars
 from plackett.support.notes import Note
@@ -114,6 +114,12 @@ class Rankings:
             _is_survey=self._is_survey,
             _teams=self._teams and self._teams.take(positions),
         )
+
+    def _of_players(self) -> RankingArrays:
+        """The rankings of the items themselves, in which team-mates share a place."""
+        if (teams := self._teams) is None:
+            return self._arrays
+        return as_members(self._arrays, teams.offsets, teams.members, self.n_items)
 
     def _cluster_or(self, given: Any) -> Any:
         return self._cluster if given is None else given

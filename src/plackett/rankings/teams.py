@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from plackett.rankings.arrays import offsets_of
+from plackett.rankings.arrays import TAIL, TIED, RankingArrays, offsets_of
 from plackett.support.types import Ints
 
 
@@ -30,3 +30,12 @@ class Teams:
         shifts = np.repeat(self.offsets[sides] - offsets[:-1], self.sizes[sides])
         at = shifts + np.arange(offsets[-1])
         return Teams(offsets, self.members[at], None if self.rows is None else self.rows[at])
+
+
+def as_members(arrays: RankingArrays, offsets: Ints, members: Ints, n_items: int) -> RankingArrays:
+    """Who takes part in each ranking, from the members of each entry. Those share a place."""
+    sizes = np.diff(offsets)
+    marks = np.repeat(np.where(arrays.marks == TAIL, TAIL, TIED).astype(np.uint8), sizes)
+    marks[offsets[:-1][sizes > 0]] = arrays.marks[sizes > 0]
+    starts = offsets[arrays.offsets]
+    return RankingArrays(n_items, starts, members, marks, arrays.unlisted, arrays.weights)

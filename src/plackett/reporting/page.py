@@ -72,8 +72,8 @@ def render(page: Page) -> str:
     shown, added = _listed(page.table), ""
     if page.addition is not None:
         more, more_css, more_script = (
-            (folder / f"{page.addition.name}.{kind}").read_text(encoding="utf-8")
-            for kind in ("html", "css", "js")
+            path.read_text(encoding="utf-8") if path.is_file() else ""
+            for path in (folder / f"{page.addition.name}.{kind}" for kind in ("html", "css", "js"))
         )
         added = environment.from_string(more).render(page.addition.values)
         css, script = css + more_css, script + more_script

@@ -45,17 +45,20 @@ def total(parts: list[Part]) -> Part:
 
 
 def places_in(roster: Roster, data: Rankings, new_items: str) -> tuple[Ints, list[Note]]:
-    """The place of each of the data's items, or −1 for one that is new."""
+    """The place of each of the data's items, or −1 for one that is new.
+
+    `new_items` is "average", "error", or "never" where the user has no such choice.
+    """
     members = data._arrays.entries if data._teams is None else data._teams.members
     places, notes = roster.places_or_new(data.items), []
     used = np.bincount(members, minlength=len(places)) > 0
     new = [data.items[at] for at in np.flatnonzero(used & (places < 0)).tolist()]
-    if new and new_items == "error":
+    if new and new_items != "average":
         try:
             roster.place_of(new[0])
         except PlackettError as error:
-            advice = "or take newcomers as average, with --new-items average"
-            raise PlackettError(f"{error} ({advice})") from None
+            advice = " (or take newcomers as average, with --new-items average)"
+            raise PlackettError(f"{error}{advice * (new_items == 'error')}") from None
     if new:
         message = f"Took {counted(len(new), 'newcomer')} as average, and unsure: {listing(new)}."
         notes.append(Note("newcomers", message))
@@ -64,7 +67,7 @@ def places_in(roster: Roster, data: Rankings, new_items: str) -> tuple[Ints, lis
     )
     groups = np.append(roster.partition.labels, -1)[places[members]]
     strays = np.flatnonzero((groups >= 0) & (groups != hosts_of(groups, starts)))
-    if len(strays) and new_items == "error":
+    if len(strays) and new_items != "average":
         fixture = slice(*starts[np.searchsorted(starts, strays[0], "right") - 1 :][:2])
         roster.places_of(data.items[member] for member in members[fixture])
     if len(strays):

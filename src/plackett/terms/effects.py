@@ -101,7 +101,7 @@ def _columns_of(data: Rankings, name: str) -> tuple[str, ...]:
     parts = [name] if columns.find(name) else [part.strip() for part in name.split(":")]
     found = tuple(
         ITEM
-        if part.casefold() == ITEM or columns.find(part) in columns.roles.get("item", ())
+        if part.casefold() == ITEM or (columns.find(part) or part) in columns.roles.get("item", ())
         else columns.find(part) or part
         for part in parts
     )

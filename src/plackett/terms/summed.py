@@ -11,7 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from plackett.linalg.expansion import Expansion, folded
-from plackett.rankings.arrays import TAIL, TIED, RankingArrays
+from plackett.rankings.arrays import RankingArrays
+from plackett.rankings.teams import as_members
 from plackett.support.compiled import kernel
 from plackett.support.types import Bools, Floats, Ints
 from plackett.terms.covariates import Mapped
@@ -59,12 +60,8 @@ class Sums:
 
 
 def members_of(arrays: RankingArrays, matrix: csr_array) -> RankingArrays:
-    """Who takes part in each ranking, from a row for each entry. Team-mates share a bucket."""
-    sizes = np.diff(matrix.indptr)
-    marks = np.repeat(np.where(arrays.marks == TAIL, TAIL, TIED).astype(np.uint8), sizes)
-    marks[matrix.indptr[:-1][sizes > 0]] = arrays.marks[sizes > 0]
-    offsets, size = matrix.indptr[arrays.offsets], matrix.shape[1]
-    return RankingArrays(size, offsets, matrix.indices, marks, arrays.unlisted, arrays.weights)
+    """Rankings of effects, from a matrix with a row for each entry."""
+    return as_members(arrays, matrix.indptr, matrix.indices, matrix.shape[1])
 
 
 @kernel

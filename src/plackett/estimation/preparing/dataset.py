@@ -114,7 +114,7 @@ class Dataset(ABC):
 
 
 def _reach(part: Part, entries: int | None) -> Reach:
-    arrays = part.item_arrays
+    arrays = part.graph_arrays
     if entries is not None:
         arrays = arrays.span(0, int(np.searchsorted(arrays.offsets[:-1], entries)))
     return reach_of(arrays, grounded=part.family.has_level)
@@ -129,4 +129,4 @@ def _wins(part: Part) -> Floats:
 
 
 def _results_across(part: Part, groups: Ints, strays: Bools) -> csr_array:
-    return results_across(part.item_arrays, groups, strays)
+    return results_across(part.graph_arrays, groups, strays)

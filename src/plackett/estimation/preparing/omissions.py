@@ -16,7 +16,7 @@ from plackett.support.types import Bools, Ints
 class Omissions:
     weightless: int
     alone: float  # the weight of the rankings of one item
-    ties: float  # and of those that `--ties drop` leaves out
+    ties: float  # and of those that `--ties` leaves out
     comparing: int  # the rankings that compare two items, tied or not
     kept: int
 
@@ -31,7 +31,9 @@ class Omissions:
                 "least two items and a weight above 0 (for ballots, use --unlisted below)"
             )
         if not self.kept:
-            raise PlackettError("every pair is a tie, so --ties drop leaves nothing; leave it out")
+            raise PlackettError(
+                f"every {'pair' if options.ties == 'drop' else 'ranking'} is a tie, so --ties {options.ties} leaves nothing; leave it out"
+            )
         notes = []
         if self.weightless:
             count = counted(self.weightless, "ranking")
@@ -40,7 +42,7 @@ class Omissions:
             count = counted(self.alone, "ranking")
             message = f"Left out {count} of a single item, which beats no one."
             notes.append(Note("single-item", message))
-        if options.ties == "drop":
+        if options.ties == "drop" or self.ties:
             notes.append(Note("ties-dropped", f"Left out {counted(self.ties, 'tie')}."))
         return notes
 
@@ -51,13 +53,15 @@ def omitted(arrays: RankingArrays, options: FitOptions) -> tuple[Bools, Omission
     weightless, single = arrays.weights == 0, sizes < 2
     dropped = weightless | single
     comparing, ties = len(arrays) - int(np.count_nonzero(dropped)), 0.0
-    if options.ties != "model" and (longest := _longest(arrays, sizes, dropped)) > 2:
+    if options.ties in ("half", "drop") and (longest := _longest(arrays, sizes, dropped)) > 2:
         raise PlackettError(
             f"--ties {options.ties} is for pairs, and a ranking here has {longest} items; "
-            "leave it out, and the ties are modelled"
+            "leave it out, and the ties are modelled, or use --ties unordered"
         )
-    if options.ties == "drop":
+    if options.ties in ("drop", "unordered"):
         tied = arrays.marked(TIED) & ~dropped
+        if options.ties == "unordered":  # Only a tie of the whole field says nothing.
+            tied &= np.bincount(arrays.owners(), arrays.marks == TIED) == sizes - 1
         ties = float(arrays.weights[tied].sum())
         dropped |= tied
     alone, kept = float(arrays.weights[single].sum()), len(arrays) - int(np.count_nonzero(dropped))

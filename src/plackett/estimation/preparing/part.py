@@ -12,6 +12,7 @@ from plackett.estimation.preparing.units import Units
 from plackett.models.family import Family
 from plackett.models.protocol import Likelihood
 from plackett.rankings.arrays import RankingArrays
+from plackett.rankings.buckets import without_ties
 from plackett.support.types import Bools, Floats
 from plackett.terms.covariates import Mapped, Variants, as_items
 from plackett.terms.score_map import ScoreMap
@@ -36,6 +37,12 @@ class Part:
     @cached_property
     def item_arrays(self) -> RankingArrays:
         return as_items(self.arrays, self.variants, self.n_items)
+
+    @property
+    def graph_arrays(self) -> RankingArrays:
+        """Who beat whom. A tie that is only an unknown order is no result either way."""
+        arrays = self.item_arrays
+        return without_ties(arrays) if arrays.has_ties and not self.family.takes_ties else arrays
 
     @cached_property
     def _inner(self) -> Likelihood:

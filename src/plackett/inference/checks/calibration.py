@@ -120,7 +120,7 @@ def _pairs(
     chances = family.pair_chances(np.maximum(ahead, behind), np.minimum(ahead, behind), log_tie)
     won = ~tied * (1 + np.sign(ahead - behind)) / 2  # Of two equals, either is the stronger.
     return _Pairs(
-        arrays.weights[arrays.owners()[first]],
+        arrays.weights[arrays.owners()[first]] * (~tied | family.takes_ties),
         {"win": chances[0], "tie": chances[1]},
         {"win": won, "tie": 1.0 * tied},
     )

@@ -12,7 +12,6 @@ from plackett.estimation.preparing.units import Units
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.transforms import reversed_order
 from plackett.support.types import Floats, Ints
-from plackett.terms.score_map import COVARIATES, TIES
 
 # Weights for the rankings, and the sizes of tie that must get a weight, to the estimate.
 Fitter = Callable[[Floats, tuple[int, ...] | None], Estimate]
@@ -33,7 +32,8 @@ class Candidate:
         """Rankings over every label, and their parameters. One without data is average."""
         found, dataset = self.estimate, self.estimate.dataset
         roster, own = dataset.roster, found.item_values
-        own = own if dataset.family.has_level else roster.partition.centred(own)
+        is_placed = dataset.family.has_level or bool(dataset.terms.kinds)
+        own = own if is_placed else roster.partition.centred(own)
         part = Part(
             dataset.family,
             arrays,
@@ -43,9 +43,8 @@ class Candidate:
             False,
             dataset.tie_sizes,
         )
-        return part, np.concatenate(
-            [roster.filled(own, own.mean()), found.block(TIES), found.block(COVARIATES)]
-        )
+        average = 0 if dataset.terms.kinds else own.mean()
+        return part, np.append(roster.filled(own, average), found.parameters[len(own) :])
 
     @property
     def values(self) -> Floats:

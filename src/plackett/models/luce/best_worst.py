@@ -72,11 +72,14 @@ def _terms(
 
     `scores` and `gradients` have a value for each entry; `blocks` a square for each ranking.
     """
-    most = 1 << MAX_MIDDLE
+    widest = 0
+    for ranking in range(len(values)):
+        widest = max(widest, offsets[ranking + 1] - offsets[ranking] - 2)
+    most = 1 << widest
     log_norms, log_chances, visits = np.empty(most), np.empty(most), np.empty(most)
-    moves = np.empty((most, MAX_MIDDLE))
-    shares, later = np.empty((most, MAX_MIDDLE + 1)), np.zeros((most, MAX_MIDDLE + 1))
-    opening = np.empty(MAX_MIDDLE + 2)
+    moves = np.empty((most, widest))
+    shares, later = np.empty((most, widest + 1)), np.zeros((most, widest + 1))
+    opening = np.empty(widest + 2)
     for ranking in range(len(values)):
         first, size = offsets[ranking], offsets[ranking + 1] - offsets[ranking]
         middle, block = size - 2, starts[ranking]
@@ -128,6 +131,22 @@ def _terms(
                 blocks[block + j * size + j] -= term
 
 
+def answer_terms(
+    offsets: Ints, scores: Floats, starts: Ints, chunks: list[tuple[int, int]]
+) -> tuple[Floats, Floats, Floats]:
+    """Each answer's log chance, each entry's gradient, and each answer's square of information."""
+    values, gradients = np.empty(len(offsets) - 1), np.empty(len(scores))
+    blocks = np.empty(starts[-1])
+
+    def fill(chunk: tuple[int, int]) -> None:
+        start, stop = chunk
+        spans = offsets[start : stop + 1]
+        _terms(spans, scores, values[start:stop], gradients, starts[start:stop], blocks)
+
+    in_threads(fill, chunks)
+    return values, gradients, blocks
+
+
 class BestWorst:
     """The likelihood of rankings that are each a best, 2 to 10 middle entries and a worst."""
 
@@ -157,17 +176,8 @@ class BestWorst:
         return np.zeros(self.n_items)
 
     def _terms(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
-        offsets, scores = self._arrays.offsets, parameters[self._arrays.entries]
-        values, gradients = np.empty(len(self._arrays)), np.empty(len(scores))
-        blocks = np.empty(self._starts[-1])
-
-        def fill(chunk: tuple[int, int]) -> None:
-            start, stop = chunk
-            spans = offsets[start : stop + 1]
-            _terms(spans, scores, values[start:stop], gradients, self._starts[start:stop], blocks)
-
-        in_threads(fill, self._chunks)
-        return values, gradients, blocks
+        scores = parameters[self._arrays.entries]
+        return answer_terms(self._arrays.offsets, scores, self._starts, self._chunks)
 
     def expand(self, parameters: Floats) -> Expansion:
         values, gradients, blocks = self._terms(parameters)

@@ -19,6 +19,10 @@ class LuceFamily(Family):
     noises = ("gumbel", "normal", "logistic")  # The last two give other Thurstone models.
 
     def likelihood(self, arrays: RankingArrays, tie_sizes: Sequence[int] | None) -> Likelihood:
+        if arrays.has_ties and not arrays.has_middles:  # Only --ties unordered lets them come here.
+            from plackett.models.luce.unordered import Unordered
+
+            return Unordered(arrays)
         if not arrays.has_middles:
             return Luce(arrays)
         from plackett.models.luce.best_worst import BestWorst
@@ -27,9 +31,8 @@ class LuceFamily(Family):
         if has_middle.all():
             return BestWorst(arrays)
         plain, others = np.flatnonzero(~has_middle), np.flatnonzero(has_middle)
-        return Partitioned(
-            (Luce(arrays.take(plain)), BestWorst(arrays.take(others))), (plain, others)
-        )
+        parts = self.likelihood(arrays.take(plain), tie_sizes), BestWorst(arrays.take(others))
+        return Partitioned(parts, (plain, others))
 
     def keys(
         self,

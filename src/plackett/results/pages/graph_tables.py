@@ -17,7 +17,7 @@ _MOST_GROUPS = 12
 
 
 def graph_of(data: Rankings) -> Graph:
-    arrays = data._arrays
+    arrays = data._of_players()
     telling = arrays.comparing()
     if not telling.any():
         raise PlackettError("no ranking compares two items, so there is no graph to draw")

@@ -14,6 +14,7 @@ from plackett.reporting.plots import board_plots, check_plots, graph_plot
 from plackett.reporting.plots.svg import inline_svg
 from plackett.reporting.wording import number
 from plackett.results.pages import plot_tables
+from plackett.results.pages.effect_tables import effect_sections
 from plackett.results.pages.graph_tables import graph_of
 from plackett.support.file_names import check_report_name
 from plackett.support.files import FilePath, check_writable, written_whole
@@ -85,6 +86,7 @@ def _page(fit: "Fit") -> Page:
         repeat=_how_to_repeat(fit, file),
         command=commands.shell_command(file or "FILE", {**reading, **fit._options}),
         python=commands.python_code(file or "FILE", reading, fit._options),
+        addition=effect_sections(fit),
     )
 
 
@@ -111,7 +113,8 @@ def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:
     labels = rows["item"].to_list()
     yield picture(
         "Head to head",
-        "How two would fare alone, if the scores were exactly right.",
+        "How two would fare alone, if the scores were exactly right"
+        + (" and all else were equal." if fit._predictor.sums else "."),
         1.2 + 0.34 * len(labels),
         partial(
             board_plots.head_to_head,
