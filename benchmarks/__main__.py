@@ -22,6 +22,7 @@ MODULES = (
     "bootstrap",
     "sampling",
     "covariates",
+    "sums",
     "planning",
     "cells",
     "shards",

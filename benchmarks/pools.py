@@ -83,3 +83,33 @@ def weighted_survey(seed, mean=1.0):
     scores, weights = rng.normal(0, 0.3, 8), rng.lognormal(0, 1, 500)
     frame = _ranked(scores, _sets(500, 4, 8, rng), rng)
     return scores, frame.with_columns(weight=np.repeat(weights * mean / weights.mean(), 4))
+
+
+def five_a_side(seed, n_items=60, games=1_500):
+    """A row for each game, with the five who won and the five who lost. A team is their sum."""
+    rng = np.random.default_rng(seed)
+    scores, players = rng.normal(0, 0.5, n_items), rng.integers(n_items, size=(games, 10))
+    while (repeats := (np.diff(np.sort(players)) == 0).any(axis=1)).any():
+        players[repeats] = rng.integers(n_items, size=(repeats.sum(), 10))
+    lost = rng.logistic(size=games) > scores[players] @ np.repeat([1, -1], 5)
+    players[lost] = players[lost, ::-1]
+    names = [f"{side}{seat}" for side in ("winner", "loser") for seat in range(1, 6)]
+    return scores, pl.DataFrame(players, schema=names, orient="row")
+
+
+def categories(seed, n_items=40, n_categories=8, votes=6_000, spread=0.4):
+    """A row of scores for each category, which differ by `spread`. The first has the most votes."""
+    rng = np.random.default_rng(seed)
+    scores = rng.normal(0, 1, n_items) + rng.normal(0, spread, (n_categories, n_items))
+    shares = 1 / np.arange(1, n_categories + 1)
+    counts = rng.multinomial(votes, shares / shares.sum())
+    return scores, pl.concat(
+        _played(row, *_sets(count, 2, n_items, rng).T, rng).with_columns(category=number)
+        for number, (row, count) in enumerate(zip(scores, counts, strict=True))
+    )
+
+
+def few_games(seed, n_items=60, games_each=8):
+    rng = np.random.default_rng(seed)
+    scores = rng.normal(0, 1, n_items)
+    return scores, _played(scores, *_sets(n_items * games_each // 2, 2, n_items, rng).T, rng)

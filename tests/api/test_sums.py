@@ -107,7 +107,7 @@ def games(seed, n_items=60, count=240, sd=1.0):
 
 
 def test_a_plain_fit_learns_the_same_spread_and_is_then_the_fit_under_it():
-    _, pairs = games(1, n_items=20, count=120)
+    _, pairs = games(1, n_items=20, count=400)
     data, blocks = pk.Rankings.from_orderings(pairs), list(np.eye(20)[pairs])
     best = minimize(lambda log: -dense_fit(blocks, np.full(20, np.exp(log[0])))[2], [0], tol=1e-6)
     fit = pk.fit(data, prior="learn")
@@ -127,6 +127,7 @@ def test_probes_learn_what_exact_traces_do(monkeypatch):
 def test_items_that_do_not_differ_keep_an_interval_that_covers():
     fit = pk.fit(pk.Rankings.from_orderings(games(3, sd=0)[1]), prior="learn")
     assert 0.05 < fit.spreads["item"] < 0.5 and fit.converged
+    assert "unsure-spread" in [note.code for note in fit.notes]
     assert fit.table().select((pl.col("lower") < 0) & (pl.col("upper") > 0)).to_series().all()
 
 
@@ -305,7 +306,9 @@ def test_a_simulation_honours_teams_effects_and_covariates(tmp_path):
     pk.write(pk.simulate(fit, read(races(5, 1500))), tmp_path / "drawn.csv")
     again = pk.fit(pk.read(tmp_path / "drawn.csv"), **options)
     for one, other in ((fit, again), (fit.effects("car"), again.effects("car"))):
-        np.testing.assert_allclose(other.scores, one.scores, atol=0.15)
+        truth, found = (board.table().sort("item") for board in (one, other))
+        assert ((found["score"] - truth["score"]).abs() < 4 * found["se"]).all()
+        assert truth["score"].std() > 5 * found["se"].max()
     found = again.coefficients["grid"]
     assert found["estimate"] == pytest.approx(
         fit.coefficients["grid"]["estimate"], abs=3 * found["se"]

@@ -24,7 +24,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     ),
     "ties": _one_of(
         "model half drop unordered",
-        "For luce, a pair's tie may be half a win each, or be dropped; any tie may be an unknown order.",
+        "For luce: a pair's tie as half a win each, or dropped; or any tie as an unknown order.",
     ),
     "method": _one_of(
         "ml mm em full-breaking independent-breaking spectral",

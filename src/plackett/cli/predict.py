@@ -66,7 +66,8 @@ def command(
         )
     if fixtures is not None:
         refuse_typed(["features", "order_effect"], "is not for --fixtures, whose columns say all")
-        return _forecast(saved, fixtures, output, output_format, for_fixtures)
+        _forecast(saved, fixtures, output, output_format, for_fixtures)
+        return
     refuse_typed(for_fixtures, "is for --fixtures")
     import polars as pl
 

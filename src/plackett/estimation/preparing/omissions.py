@@ -31,8 +31,9 @@ class Omissions:
                 "least two items and a weight above 0 (for ballots, use --unlisted below)"
             )
         if not self.kept:
+            each = "pair" if options.ties == "drop" else "ranking"
             raise PlackettError(
-                f"every {'pair' if options.ties == 'drop' else 'ranking'} is a tie, so --ties {options.ties} leaves nothing; leave it out"
+                f"every {each} is a tie, so --ties {options.ties} leaves nothing; leave it out"
             )
         notes = []
         if self.weightless:

@@ -24,7 +24,7 @@ _CERTAIN = 100.0  # a lead in log-odds
 
 
 class _Ties:
-    """Rankings that are each one tie and a tail. A tie has slots: a best, its items and the pool."""
+    """Rankings of one tie and a tail each. A tie has slots: a best, its items and the pool."""
 
     def __init__(self, arrays: RankingArrays) -> None:
         self.arrays, self.owners, self.is_pooled = arrays, arrays.owners(), arrays.marks == TAIL
