@@ -308,7 +308,7 @@ def test_a_simulation_honours_teams_effects_and_covariates(tmp_path):
     for one, other in ((fit, again), (fit.effects("car"), again.effects("car"))):
         truth, found = (board.table().sort("item") for board in (one, other))
         assert ((found["score"] - truth["score"]).abs() < 4 * found["se"]).all()
-        assert truth["score"].std() > 5 * found["se"].max()
+        assert truth["score"].abs().max() > 6 * found["se"].max()  # Else zeros would pass.
     found = again.coefficients["grid"]
     assert found["estimate"] == pytest.approx(
         fit.coefficients["grid"]["estimate"], abs=3 * found["se"]

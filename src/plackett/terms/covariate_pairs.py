@@ -109,6 +109,17 @@ def _outcomes(
         out[4, pair] = weight * tie * (win + loss)
 
 
+def pair_terms(
+    margins: Floats, tied: Bools, weights: Floats, log_tie: float
+) -> tuple[Floats, Floats]:
+    """Log-probabilities, in place of the margins, and the rows of `_outcomes`."""
+    # NumPy's exp and log work on several numbers at once, as a kernel's do not.
+    roots, rows = np.exp(-0.5 * np.abs(margins)), np.empty((5, len(margins)))
+    _outcomes(margins, roots, tied, weights, min(log_tie, 700.0), rows)
+    margins -= np.log1p(roots, out=roots)
+    return margins, rows
+
+
 class CovariatePairs:
     """Parameters: the items, log δ if there are ties, then a coefficient for each covariate."""
 
@@ -154,15 +165,10 @@ class CovariatePairs:
         return added(in_threads(work, np.array_split(np.arange(count), min(int(copies), count))))
 
     def _terms(self, index: int, parameters: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        """A chunk's log-probabilities, and the rows of `_outcomes`."""
         chunk = self.chunks[index]
-        logs = _forward(self.ends[chunk], self.gaps[index], parameters)
-        log_tie = min(float(parameters[self.n_items]), 700.0) if self.tie_sizes else -np.inf
-        # NumPy's exp and log work on several numbers at once, as a kernel's do not.
-        roots, rows = np.exp(-0.5 * np.abs(logs)), np.empty((5, len(logs)))
-        _outcomes(logs, roots, self.tied[chunk], weights[chunk], log_tie, rows)
-        logs -= np.log1p(roots, out=roots)
-        return logs, rows
+        margins = _forward(self.ends[chunk], self.gaps[index], parameters)
+        log_tie = float(parameters[self.n_items]) if self.tie_sizes else -np.inf
+        return pair_terms(margins, self.tied[chunk], weights[chunk], log_tie)
 
     def expand(self, parameters: Floats) -> Expansion:
         n, size, ends, gaps = self.n_items, self.n_parameters, self.ends, self.gaps

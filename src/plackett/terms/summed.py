@@ -6,6 +6,7 @@ and then each other kind of effect. The inner likelihood sees each entry as an i
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -80,6 +81,10 @@ def _add_couplings(
 @dataclass(frozen=True, eq=False)
 class Summed(Mapped):
     arrays: RankingArrays
+
+    def reweighted(self, weights: Floats) -> Self:
+        arrays = replace(self.arrays, weights=np.ascontiguousarray(weights, np.float64))
+        return replace(self, inner=self.inner.reweighted(weights), arrays=arrays)
 
     @property
     def matrices(self) -> list[csr_array]:

@@ -14,9 +14,11 @@ from plackett.models.protocol import Likelihood
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.buckets import without_ties
 from plackett.support.types import Bools, Floats
+from plackett.terms.covariate_pairs import CovariatePairs
 from plackett.terms.covariates import Mapped, Variants, as_items
 from plackett.terms.score_map import ScoreMap
 from plackett.terms.summed import Summed, Sums
+from plackett.terms.summed_pairs import SummedPairs
 
 _ALWAYS_DENSE = 40
 _MOST_NEIGHBOURS = 30_000_000
@@ -53,8 +55,6 @@ class Part:
         if isinstance(self.variants, Sums):
             return self.family.likelihood(self.arrays.with_entries_apart(), self.given_tie_sizes)
         if self.variants is not None and self._has_only_margins:
-            from plackett.terms.covariate_pairs import CovariatePairs
-
             return CovariatePairs(self.arrays, self.variants, self.n_items)
         return self.family.likelihood(self.arrays, self.given_tie_sizes)
 
@@ -69,7 +69,8 @@ class Part:
     def likelihood(self) -> Likelihood:
         if isinstance(self.variants, Sums):
             by_entry = self.variants.take(self.arrays.entries)
-            return Summed(self._inner, self._map_of(by_entry), self.arrays)
+            form = SummedPairs if self._has_only_margins else Summed
+            return form(self._inner, self._map_of(by_entry), self.arrays)
         if self.variants is None or self._has_only_margins:
             return self._inner
         return Mapped(self._inner, self._map_of(self.variants))

@@ -16,7 +16,7 @@ import polars as pl
 from plackett.io.assembly.reading import Reading
 from plackett.io.options import Options, flag
 from plackett.io.table import names, places
-from plackett.io.table.coding import without
+from plackett.io.table.coding import coded, without
 from plackett.io.table.container import Table, bad_rows
 from plackett.io.table.labels import NO_ITEM, Labels, labels_of
 from plackett.rankings.arrays import offsets_of
@@ -101,19 +101,30 @@ def _side_names(table: Table, found: LineUps) -> list[str]:
     return [table.free_name(stem) for stem in (stems if are_telling else found.roles)]
 
 
+def _labels(parts: list[pl.Series], table: Table) -> Labels:
+    """A short side leaves its last seats blank, or as R writes that."""
+    present = [without(values, places.is_missing(values)) for values in parts]
+    return labels_of(present, table.source, as_integers=not table.is_file)
+
+
 def _players(table: Table, found: LineUps) -> tuple[Labels, Ints]:
     """The labels, and the player in each row, side and seat."""
-    coded = [table.coded(name) for side in found.columns for name in side]
-    # A short side leaves its last seats blank, or as R writes that.
-    cells = [without(column.values, places.is_missing(column.values)) for column in coded]
-    labels = labels_of(cells, table.source, as_integers=not table.is_file)
+    columns = [table.coded(name) for side in found.columns for name in side]
+    cells = [column.values.alias("") for column in columns]
+    if len({values.dtype for values in cells}) > 1:
+        labels = _labels(cells, table)
+    else:  # Most players have sat in several seats, and are best read once.
+        everyone = coded(pl.concat(cells))
+        labels = _labels([everyone.values], table)
+        ends = np.cumsum([len(values) for values in cells])
+        labels = replace(labels, codes=np.split(everyone.spread(labels.codes[0]), ends[:-1]))
     seats = np.full((table.height, 2, max(map(len, found.columns))), NO_ITEM, np.int32)
     spots = [(side, seat) for side in (0, 1) for seat in range(len(found.columns[side]))]
-    for (side, seat), column, codes in zip(spots, coded, labels.codes, strict=True):
+    for (side, seat), column, codes in zip(spots, columns, labels.codes, strict=True):
         seats[:, side, seat] = column.spread(codes)
-    for side, columns in enumerate(found.columns):
+    for side, named in enumerate(found.columns):
         if (empty := seats[:, side].max(axis=1) == NO_ITEM).any():
-            raise table.fault(empty, columns[0], "name the side's players, or remove the row")
+            raise table.fault(empty, named[0], "name the side's players, or remove the row")
     ordered = np.sort(seats.reshape(table.height, -1), axis=1)
     rows, at = np.nonzero((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NO_ITEM))
     if len(rows):
