@@ -79,7 +79,7 @@ def _beach() -> Figure:
     games, chances = games.select("winner1", "winner2", "loser1", "loser2"), []
     for start in quarters.filter(quarters.dt.year() >= 2019).unique():
         fit = pk.fit(pk.read(games.filter(quarters < start)))
-        chances += fit.forecast(games.filter(quarters == start), new_items="average")["win"]
+        chances.extend(fit.forecast(games.filter(quarters == start), new_items="average")["win"])
     loss = -np.log(chances).mean()
     work = f"Women's beach volleyball, {len(chances):,} later games"
     return Figure(work, f"log loss {loss:.4f}", "at most 0.581", loss <= 0.581)
