@@ -65,6 +65,17 @@ class Factor:
         self.method = "dense" if is_small else "sparse"
         return self.solve(right, tolerance)
 
+    def solves_within(self, products: int, right: Floats, tolerance: float) -> bool:
+        """Whether so few are enough, with the diagonal alone."""
+        return conjugate_gradients(
+            self.product,
+            right,
+            lambda residual: residual / self.diagonal,
+            self._projected,
+            tolerance=tolerance,
+            most=products,
+        )[1]
+
     def covariance(self, rows: Floats, tolerance: float) -> Floats:
         """Of these linear functions of the unknowns, as far as the gauge lets them be compared."""
         if len(rows) > _PATIENCE:

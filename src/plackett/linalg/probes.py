@@ -1,15 +1,17 @@
 """The diagonal of a matrix that is known only by its products.
 
-The directions of largest variance, which would dominate the noise, are found first and taken
-exactly; random signs estimate the rest (the Diag++ of Baston and Nakatsukasa). The spread over the
-probes measures the error, and probing goes on until that is small. Small components are probed one
-member at a time, all side by side, which is exact where they are independent.
+Random signs estimate it. Their spread measures the error, and probing goes on until that is small.
+Where a few directions make most of the noise, they are found and taken exactly (the Diag++ of
+Baston and Nakatsukasa). Small components are probed one member at a time, all side by side, which
+is exact where they are independent.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from plackett.linalg.blocks import WIDTH, by_column, in_blocks
 from plackett.linalg.expansion import Operator
 from plackett.rankings.graphs import Partition
 from plackett.support.progress import progress
@@ -17,13 +19,14 @@ from plackett.support.threads import in_threads
 from plackett.support.types import Floats, Ints
 
 AIM = 0.01  # the root mean square relative error of a standard error
-_FIRST_RANK, _MOST_RANK, _MOST_BASIS_VALUES = 16, 256, 25_000_000
-_BATCH, _LEAST_PROBES, _MOST_PROBES = 8, 24, 512
-_GROW_ABOVE = 128  # probes still needed, past which more exact directions are tried
-_WORTHWHILE = 0.75  # the share of the noise's variance that they may leave
-_SMALL_COMPONENT = 32
+_AIM_FOR_EACH = 0.04  # but for the few that can be repaired
 _MOST_REPAIRED = 32
-_REPAIR_ABOVE = 0.05
+_MOST_RANK, _MOST_BASIS_VALUES = 256, 25_000_000
+_ENOUGH_TO_JUDGE, _CAUTION = 24, 4  # fewer probes must be this many times what seems needed
+_MOST_PROBES, _MOST_CHEAP_PROBES, _CHEAP_VALUES = 512, 4096, 20_000_000
+_GROW_ABOVE = 64  # probes still needed, past which more exact directions are tried
+_WORTHWHILE = 0.8  # the share of the noise's variance that they may leave
+_SMALL_COMPONENT = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,84 +34,142 @@ class Diagonal:
     values: Floats
     errors: Floats  # of each value's square root, relative
 
+    @classmethod
+    def of(cls, values: Floats, noise: Floats) -> "Diagonal":
+        """From the values' own standard errors."""
+        values = np.maximum(values, noise)
+        return cls(values, noise / np.maximum(2 * values, 1e-300))
+
+    @property
+    def noise(self) -> Floats:
+        return 2 * self.values * self.errors
+
+    def repaired(self, exact: Ints, entries: Callable[[Ints], Floats]) -> "Diagonal":
+        """With exact entries at these indices, and at the least sure."""
+        values, errors = self.values.copy(), self.errors.copy()
+        worst = np.argsort(-errors)[:_MOST_REPAIRED]
+        chosen = np.union1d(exact, worst[errors[worst] > _AIM_FOR_EACH])
+        if len(chosen):
+            values[chosen], errors[chosen] = entries(chosen), 0
+        return Diagonal(values.clip(min=0), errors)
+
 
 class _Tally:
     """Independent estimates of a diagonal, less its known part."""
 
-    def __init__(self, known: Floats) -> None:
-        self.known, self.count = known, 0
+    def __init__(self, known: Floats, most: int) -> None:
+        self.known, self.most, self.count, self.needed = known, most, 0, np.inf
         self.total, self.squares = np.zeros((2, len(known)))
 
     def add(self, samples: Floats) -> None:
-        self.total += samples.sum(axis=0)
-        self.squares += (samples**2).sum(axis=0)
-        self.count += len(samples)
+        """Take a column for each estimate, and judge how many would reach the aims."""
+        self.total += np.einsum("ik->i", samples)
+        self.squares += np.einsum("ik,ik->i", samples, samples)
+        self.count += samples.shape[1]
+        if self.count > 1:
+            errors, spared = self.diagonal().errors ** 2, min(_MOST_REPAIRED, len(samples) - 1)
+            worst = -np.partition(-errors, spared)[spared]
+            self.needed = self.count * max(errors.mean() / AIM**2, worst / _AIM_FOR_EACH**2)
 
     def diagonal(self) -> Diagonal:
         mean = self.total / self.count
         noise = np.sqrt(np.maximum(self.squares / self.count - mean**2, 0) / (self.count - 1))
-        values = np.maximum(self.known + mean, noise)
-        return Diagonal(values, noise / np.maximum(2 * values, 1e-300))
+        return Diagonal.of(self.known + mean, noise)
 
-    def needed(self) -> float:
-        """How many estimates would reach the aim."""
-        return self.count * float((self.diagonal().errors ** 2).mean()) / AIM**2
-
-
-def _signs(rng: np.random.Generator, count: int, size: int) -> Floats:
-    return rng.integers(2, size=(count, size), dtype=np.int8) * 2.0 - 1
+    @property
+    def is_done(self) -> bool:
+        caution = 1 if self.count >= _ENOUGH_TO_JUDGE else _CAUTION
+        return self.count >= min(caution * self.needed, self.most)
 
 
-def _deflated(apply: Operator, known: Floats, rng: np.random.Generator) -> Diagonal:
-    """`known` plus the diagonal of a symmetric matrix."""
-    size, before = len(known), np.inf
+def _signs(rng: np.random.Generator, size: int, count: int) -> Floats:
+    return rng.integers(2, size=(size, count), dtype=np.int8) * 2.0 - 1
+
+
+def _affordable(size: int) -> int:
+    return int(np.clip(_CHEAP_VALUES // size, _MOST_PROBES, _MOST_CHEAP_PROBES))
+
+
+def probed(
+    apply: Operator, size: int, lift: Operator, known: Floats, *, batch: int = WIDTH
+) -> Diagonal:
+    """`known` plus the diagonal of T A Tᵀ, for a symmetric A of this size.
+
+    `apply` multiplies a block by A, and `lift` by T.
+    """
+    rng, basis, before = np.random.default_rng(0), np.empty((size, 0)), np.inf
     most_rank = min(_MOST_RANK, size, _MOST_BASIS_VALUES // size)
-    basis, images = np.empty((0, size)), np.array(in_threads(apply, _signs(rng, _FIRST_RANK, size)))
     while True:
-        new = np.linalg.qr(np.concatenate([basis, images]).T)[0].T[len(basis) :]
-        known = known + np.einsum("ki,ki->i", new, in_threads(apply, new))
-        basis, tally, seen = np.concatenate([basis, new]), _Tally(known), []
-        may_grow = len(basis) + _LEAST_PROBES <= most_rank
-        while tally.count < _LEAST_PROBES or tally.count < min(tally.needed(), _MOST_PROBES):
+        tally, seen, rank = _Tally(known, _affordable(len(known))), [], basis.shape[1]
+        look = WIDTH * (1 + rank // 64)
+        while not tally.is_done:
             # Along a chain, a few more exact directions do what thousands of probes would.
-            first_look = may_grow and tally.count == _LEAST_PROBES
-            if first_look and _GROW_ABOVE < tally.needed() < _WORTHWHILE * before:
+            may_grow = tally.count == look and rank + look <= most_rank
+            if may_grow and _GROW_ABOVE < tally.needed < _WORTHWHILE * before:
                 break
-            probes = _signs(rng, _BATCH, size)
-            images = np.array(in_threads(apply, probes))
-            images -= (images @ basis.T) @ basis
-            tally.add(probes * images)
-            seen += [images] * (may_grow and tally.count <= _LEAST_PROBES)
+            probes = _signs(rng, size, batch)
+            images = apply(probes)
+            if rank:
+                images = images - basis @ (basis.T @ images)
+            tally.add(lift(probes) * lift(images))
+            seen += [images] * (tally.count <= look)
         else:
             return tally.diagonal()
-        before, images = tally.needed(), np.concatenate(seen)
+        before, new = tally.needed, np.linalg.qr(np.hstack(seen))[0]
+        if rank:  # The images may be little more than rounding.
+            new = np.linalg.qr(new - basis @ (basis.T @ new))[0]
+        known = known + in_blocks(lambda q: lift(q) * lift(apply(q)), new).sum(axis=1)
+        basis = np.hstack([basis, new])
 
 
-def _side_by_side(apply: Operator, components: Ints, rng: np.random.Generator) -> Diagonal:
+def drawn(squares: Operator, size: int, known: Floats) -> Diagonal:
+    """`known` plus the trace of each of many quadratic forms in `size` variables.
+
+    `squares` gives their values at each column of a block. Where random signs would take nearly as
+    many columns as there are variables, each variable has its own, which is exact.
+    """
+    rng, tally = np.random.default_rng(0), _Tally(known, _affordable(len(known)))
+    while size > (4 * WIDTH if not tally.count else 1.5 * min(tally.needed, tally.most)):
+        tally.add(squares(_signs(rng, size, WIDTH)))
+        if tally.is_done:
+            return tally.diagonal()
+    for start in range(0, size, WIDTH):
+        known = known + squares(np.eye(size, min(WIDTH, size - start), -start)).sum(axis=1)
+    return Diagonal.of(known, np.zeros(len(known)))
+
+
+def _side_by_side(apply: Operator, components: Ints, known: Floats) -> Diagonal:
     """Each probe holds one member of every component, so only other components add noise."""
-    order, size = np.argsort(components, kind="stable"), len(components)
+    order, size, rng = np.argsort(components, kind="stable"), len(known), np.random.default_rng(0)
     seats = np.empty(size, np.int64)
     seats[order] = np.arange(size) - np.searchsorted(components[order], components[order])
-    n_seats, tally = int(seats.max()) + 1, _Tally(np.zeros(size))
-    while tally.count < 2 or tally.count < min(tally.needed(), _MOST_PROBES // n_seats):
-        probes = _signs(rng, 1, size) * (seats == np.arange(n_seats)[:, None])
-        tally.add((probes * in_threads(apply, probes)).sum(axis=0, keepdims=True))
+    n_seats = int(seats.max()) + 1
+    tally = _Tally(known, _MOST_PROBES // n_seats)
+    while not tally.is_done:
+        probes = _signs(rng, size, 1) * (seats[:, None] == np.arange(n_seats))
+        tally.add((probes * apply(probes)).sum(axis=1, keepdims=True))
     return tally.diagonal()
 
 
 def estimated_diagonal(
-    apply: Operator, scale: Floats, partition: Partition, exact: Ints, near: Operator
+    apply: Operator,
+    scale: Floats,
+    partition: Partition,
+    exact: Ints,
+    near: Operator,
+    known: Floats | None = None,
 ) -> Diagonal:
-    """The diagonal of a positive semi-definite matrix A, taken exactly at the given indices.
+    """Any `known` plus the diagonal of a positive semi-definite A, exact at the given indices.
 
     `exact` holds at least every index past the partition's items. With S = diag(scale), S A S
     should have a diagonal of about one size. `near` multiplies by a cheap matrix of unit diagonal
     that resembles S A S; only their difference is probed.
     """
-    size, rng = len(scale), np.random.default_rng(0)
+    size = len(scale)
     is_small = partition.sizes[partition.labels] <= _SMALL_COMPONENT
     small, large = np.flatnonzero(is_small), np.flatnonzero(~is_small)
-    values, errors = np.zeros((2, size))
+    known = np.zeros(size) if known is None else known
+    values, errors = known * scale**2, np.zeros(size)
     with progress("Standard errors") as advance:
 
         def among(items: Ints, less: Operator | None) -> Operator:
@@ -119,19 +180,16 @@ def estimated_diagonal(
                 advance()
                 return (image if less is None else image - less(whole))[items]
 
-            return product
+            return by_column(product)
 
-        def entry(index: int) -> float:
-            return float(apply(1.0 * (np.arange(size) == index))[index])
+        def entries(indices: Ints) -> Floats:
+            found = in_threads(lambda at: apply(1.0 * (np.arange(size) == at))[at], indices)
+            return known[indices] + np.array(found)
 
         if len(large):
-            found = _deflated(among(large, near), np.ones(len(large)), rng)
+            found = probed(among(large, near), len(large), lambda x: x, values[large] + 1, batch=8)
             values[large], errors[large] = found.values, found.errors
         if len(small):
-            found = _side_by_side(among(small, None), partition.labels[small], rng)
+            found = _side_by_side(among(small, None), partition.labels[small], values[small])
             values[small], errors[small] = found.values, found.errors
-        values /= scale**2
-        worst = np.argsort(-errors)[:_MOST_REPAIRED]
-        chosen = np.union1d(exact, worst[errors[worst] > _REPAIR_ABOVE])
-        values[chosen], errors[chosen] = in_threads(entry, chosen), 0
-    return Diagonal(values.clip(min=0), errors)
+        return Diagonal(values / scale**2, errors).repaired(exact, entries)

@@ -21,18 +21,14 @@ from plackett.inference.covariance.forms import (
     no_covariance,
 )
 from plackett.inference.covariance.reported import Reported
-from plackett.linalg.conjugate_gradients import LEAST_CURVATURE
 from plackett.linalg.expansion import Expansion, Operator
 from plackett.linalg.factor import Factor
-from plackett.linalg.probes import estimated_diagonal
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.types import Floats
 
-_EXACT_LEADERS = 10
-_PROBE_TOLERANCE, _GAP_TOLERANCE = 1e-4, 1e-8
-_WORST_OF_MANY = 3  # standard deviations of the least sure estimate
-_WORST_ERROR_TO_WARN = 0.2
+PROBE_TOLERANCE, _GAP_TOLERANCE = 1e-4, 1e-8
+_FEW_PRODUCTS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +50,20 @@ class Curvature:
         """A generalised inverse of the information, for a small fit."""
         return self.objective.factor(self.unknowns, self.here).cholesky.inverse()
 
+    def _trial(self, factor: Factor) -> Floats:
+        return np.random.default_rng(0).normal(size=len(self.unknowns)) * np.sqrt(factor.diagonal)
+
+    @cached_property
+    def is_well_connected(self) -> bool:
+        """Whether each score's error is nearly all its own."""
+        factor = self.objective.factor(self.unknowns, self.here)
+        return factor.solves_within(_FEW_PRODUCTS, self._trial(factor), PROBE_TOLERANCE)
+
     @cached_property
     def _factor(self) -> Factor:
         factor = self.objective.factor(self.unknowns, self.here)
-        # The first solve settles which method suits the graph, before threads share it.
-        factor.solve(np.random.default_rng(0).normal(size=len(self.unknowns)), _GAP_TOLERANCE)
+        if not self.is_well_connected:  # A first solve settles the method, before threads share it.
+            factor.solve(self._trial(factor), _GAP_TOLERANCE)
         return factor
 
     def solve(self, right: Floats, tolerance: float) -> Floats:
@@ -75,7 +80,8 @@ class Curvature:
             )
         return solution
 
-    def _with_priors(self, scatter: Scatter, middle: Middle) -> Expansion:
+    def inside(self, scatter: Scatter, middle: Middle) -> Expansion:
+        """The middle with the priors' curvature."""
         return self.objective.with_priors(scatter.middle(middle), self.unknowns)
 
     def matrix(self, scatter: Scatter, middle: Middle | None) -> Floats:
@@ -83,14 +89,14 @@ class Curvature:
         if middle is None:
             return self.inverse
         return (
-            self.inverse @ self.objective.dense(self._with_priors(scatter, middle)) @ self.inverse
+            self.inverse @ self.objective.dense(self.inside(scatter, middle)) @ self.inverse
         )
 
     def operator(
         self, scatter: Scatter, middle: Middle | None, tolerance: float = _GAP_TOLERANCE
     ) -> Operator:
         """Multiplication by the covariance of the reported values."""
-        _, inside = self._factor, self._with_priors(scatter, middle) if middle else None
+        _, inside = self._factor, self.inside(scatter, middle) if middle else None
 
         def apply(vector: Floats) -> Floats:
             image = self._solved(self.reported.backward(vector), tolerance)
@@ -115,43 +121,11 @@ class Curvature:
         self, scatter: Scatter, middles: Sequence[Middle | None], part: Part | None
     ) -> tuple[Covariance, list[Note]]:
         """The same for a large fit. Without its `part`, contrasts cannot be had later."""
-        n_items, size = self.reported.n_items, self.reported.size
-        scores = self.reported.forward(self.unknowns)[:n_items]
-        exact = np.append(np.argsort(-scores)[:_EXACT_LEADERS], np.arange(n_items, size))
-        # Only the items are probed; the few other values are all solved for exactly.
-        root = np.sqrt(np.maximum(self.here.diagonal[:n_items], LEAST_CURVATURE))
-        scale = np.append(root, np.full(size - n_items, 1e-8))
+        from plackett.inference.covariance.large_variances import large_variances
 
-        def first_order(vector: Floats) -> Floats:
-            """2I − D^−½ H D^−½, the start of the series for the scaled inverse."""
-            moved = np.zeros(len(self.unknowns))
-            moved[:n_items] = vector[:n_items] / root
-            items = 2 * vector[:n_items] - self.here.product(moved)[:n_items] / root
-            return np.append(items, vector[n_items:])
-
-        partition = self.reported.partition
-        diagonals = [
-            estimated_diagonal(
-                self.operator(scatter, middle, _PROBE_TOLERANCE),
-                scale,
-                partition,
-                exact,
-                first_order,
-            )
-            for middle in middles
-        ]
-        errors = np.max([diagonal.errors for diagonal in diagonals], axis=0)
-        worst = _WORST_OF_MANY * float(errors.max())
-        message = (
-            "With this many items the standard errors are estimated by random probes, to within "
-            f"{np.sqrt((errors**2).mean()):.1%} typically and about {worst:.1%} at worst. Those of "
-            f"the top {_EXACT_LEADERS}{', and all contrasts,' * bool(part)} are exact."
-        )
-        variances = np.max([diagonal.values for diagonal in diagonals], axis=0)
-        return (
-            MatrixFree(variances, Sandwiches(self, part, tuple(middles)) if part else None),
-            [Note("estimated-errors", message, warning=worst > _WORST_ERROR_TO_WARN)],
-        )
+        variances, note = large_variances(self, scatter, middles, part)
+        products = Sandwiches(self, part, tuple(middles)) if part else None
+        return MatrixFree(variances, products), [note]
 
 
 @dataclass(frozen=True, eq=False)
