@@ -21,6 +21,7 @@ from plackett.support.types import Floats, Ints
 
 WIDTH = 16
 _CHUNK = 200_000  # values of a matrix
+_DEPENDENT = 1e-12  # the eigenvalue below which directions repeat each other
 
 
 @intrinsic
@@ -120,21 +121,25 @@ def column_products(left: Floats, right: Floats) -> Floats:
 
 
 def solved_together(product: Operator, right: Floats, tolerance: float, most: int) -> Floats | None:
-    """Conjugate gradients for each column; None unless each residual shrinks by `tolerance`."""
-    solution, residual, direction = np.zeros_like(right), right.copy(), right.copy()
-    sizes = column_products(right, right)
-    goals = tolerance**2 * sizes
+    """Block conjugate gradients; None unless each column's residual shrinks by `tolerance`.
+
+    The columns share their directions, so the few slowest of a graph cost no further steps.
+    """
+    solution, residual, directions = np.zeros_like(right), right.copy(), right
+    goals = tolerance**2 * column_products(right, right)
     for _ in range(most):
-        if not (is_open := sizes > goals).any():
+        if (column_products(residual, residual) <= goals).all():
             return solution
-        image = product(direction)
-        curvatures = column_products(direction, image)
-        if not (curvatures[is_open] > 0).all():
+        images = product(directions)
+        gram = directions.T @ images
+        scale = np.maximum(np.diag(gram), np.finfo(float).tiny) ** -0.5
+        values, vectors = np.linalg.eigh(gram * scale * scale[:, None])
+        if not (kept := values > _DEPENDENT).any():
             break
-        steps = np.divide(sizes, curvatures, out=np.zeros(len(sizes)), where=is_open)
-        solution += steps * direction
-        residual -= steps * image
-        sizes, previous = column_products(residual, residual), sizes
-        direction *= np.divide(sizes, previous, out=np.zeros(len(sizes)), where=is_open)
-        direction += residual
+        root = scale[:, None] * vectors[:, kept] / np.sqrt(values[kept])
+        steps = root @ (root.T @ (directions.T @ residual))
+        solution += directions @ steps
+        residual -= images @ steps
+        directions = directions @ (root @ (root.T @ (images.T @ residual)))
+        np.subtract(residual, directions, out=directions)
     return None

@@ -16,6 +16,7 @@ import numpy as np
 from numpy import uint64
 from scipy.linalg import LinAlgError, cholesky, lapack
 from scipy.sparse import csr_array, diags_array, hstack, vstack
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from plackett.linalg.blocks import multiplier, solved_together, substituted
 from plackett.linalg.expansion import Operator
@@ -137,7 +138,11 @@ def _eliminated(weights: csr_array, totals: Floats) -> tuple[Ints, csr_array, Fl
     order, starts, pivots = np.empty(size, np.int64), np.zeros(size + 1, np.int64), np.empty(size)
     rows, shares = np.empty(room, np.int32), np.empty(room)
     lists = np.full(size, -1, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
-    factor, steps, totals = (order, starts, rows, shares, pivots), np.full(size, -1, np.int32), +totals
+    factor, steps, totals = (
+        (order, starts, rows, shares, pivots),
+        np.full(size, -1, np.int32),
+        +totals,
+    )
     waiting = np.argsort(np.diff(weights.indptr), kind="stable")
     allowed, done, cheap, most = _WORK_PER_WEIGHT * weights.nnz + _LEAST_WORK, 0, 0, 2
     while len(waiting):
@@ -174,19 +179,22 @@ class Elimination:
         """
         order, shares, pivots = _eliminated(weights, totals)
         labels, is_flat = components.labels, components.sums(np.abs(totals)) == 0
-        core = np.setdiff1d(np.arange(len(totals)), order, assume_unique=True)
+        # Neighbours lie together in the core, and so in the cache.
+        core = reverse_cuthill_mckee(weights, symmetric_mode=True).astype(np.int64)
+        core = core[~np.isin(core, order)]
         is_last = (np.diff(shares.indptr) == 0) & is_flat[labels[order]]
         if not (pivots[~is_last] > 0).all():
             raise UnresolvedError
-        passed = diags_array(np.sqrt(pivots)) @ shares[:, core]
+        passed = diags_array(np.sqrt(pivots), format="csr") @ shares[:, core]
         own, scales = (weights.sum(axis=1) + totals)[core], np.zeros(len(totals))
         diagonal = own - passed.power(2).sum(axis=0)
         if not (diagonal > 1e-10 * own).all():
             raise UnresolvedError
         scales[order[~is_last]], scales[core] = pivots[~is_last] ** -0.5, diagonal**-0.5
-        scale = diags_array(scales[core])
-        direct = (scale @ (diags_array(own) - weights[core][:, core]) @ scale).tocsr()
-        passed = (passed @ scale).tocsr()
+        direct = diags_array(own, format="csr") - weights[core][:, core]
+        direct.data *= np.repeat(scales[core], np.diff(direct.indptr))
+        for matrix in (direct, passed):
+            matrix.data *= scales[core][matrix.indices]
         # A flat direction is given a curvature of 1, which changes no gap.
         heights = diagonal / np.bincount(labels[core], diagonal)[labels[core]]
         groups = np.unique(labels[core], return_inverse=True)[1]
@@ -197,6 +205,7 @@ class Elimination:
         if len(core) <= MOST_DENSE_CORE:
             dense = (direct - passed.T @ passed + flat.T @ flat).toarray()
             return cls(order, shares, scales, core, inverse_root(dense), None)
+        passed = passed[np.argsort(np.append(passed.indices, 0)[passed.indptr[:-1]], kind="stable")]
         down = vstack([passed, flat], format="csr")
         up = hstack([-passed.T, flat.T], format="csr")
         within, there, back = multiplier(direct), multiplier(down), multiplier(up)
@@ -239,7 +248,10 @@ class Elimination:
             covariance = root @ root.T
             variances[self.core] = np.diag(covariance)
         places, shares = np.empty(len(variances), np.int64), self.shares
-        places[self.order], places[self.core] = range(len(self.order)), -1 - np.arange(len(self.core))
+        places[self.order], places[self.core] = (
+            range(len(self.order)),
+            -1 - np.arange(len(self.core)),
+        )
         starts, rows = shares.indptr.astype(np.int64), np.asarray(shares.indices, np.int32)
         _invert(self.order, starts, rows, shares.data, places, covariance, variances)
         return variances

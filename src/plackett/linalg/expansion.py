@@ -38,6 +38,11 @@ def inner(left: Floats, right: Floats) -> float:
     return float(np.einsum("i,i", left, right))
 
 
+def generator(stream: int = 0) -> np.random.Generator:
+    """The same in every run. Data simulated from a seed such as 0 must not share its numbers."""
+    return np.random.default_rng([0x9E3779B9, stream])
+
+
 def indicator(groups: Ints, size: int | None = None) -> csr_array:
     """The matrix with one 1 in each row, in the column of that row's group."""
     count = len(groups)

@@ -12,7 +12,7 @@ from plackett.linalg.conjugate_gradients import (
     without_totals,
 )
 from plackett.linalg.dense import Cholesky
-from plackett.linalg.expansion import Operator
+from plackett.linalg.expansion import Operator, inner
 from plackett.rankings.graphs import Partition
 from plackett.support.types import Floats
 
@@ -42,6 +42,9 @@ class Factor:
     def _sparse(self) -> Operator | None:
         return None if self.sparse is None else self.sparse()
 
+    def _scaled(self, vector: Floats) -> Floats:
+        return vector / self.diagonal
+
     def _projected(self, vector: Floats) -> Floats:
         return without_totals(vector, self.diagonal, self.gauge)
 
@@ -53,7 +56,7 @@ class Factor:
         solution, solved = conjugate_gradients(
             self.product,
             right,
-            (None if is_first_try else self._sparse) or (lambda r: r / self.diagonal),
+            (None if is_first_try else self._sparse) or self._scaled,
             self._projected,
             tolerance=tolerance,
             most=_PATIENCE if is_first_try else _MOST_PRODUCTS,
@@ -65,16 +68,22 @@ class Factor:
         self.method = "dense" if is_small else "sparse"
         return self.solve(right, tolerance)
 
-    def solves_within(self, products: int, right: Floats, tolerance: float) -> bool:
-        """Whether so few are enough, with the diagonal alone."""
-        return conjugate_gradients(
-            self.product,
-            right,
-            lambda residual: residual / self.diagonal,
-            self._projected,
-            tolerance=tolerance,
-            most=products,
-        )[1]
+    def least_curvature(self, right: Floats, tolerance: float, most: int) -> float:
+        """The least, as a share of the diagonal's, along the steps of a solve by the diagonal.
+
+        It is 0 if `most` products are not enough. A tight solve must step along any flat direction.
+        """
+        shares = [1.0]
+
+        def product(vector: Floats) -> Floats:
+            image = self.product(vector)
+            shares.append(inner(vector, image) / (inner(vector, self.diagonal * vector) or 1.0))
+            return image
+
+        _, solved = conjugate_gradients(
+            product, right, self._scaled, self._projected, tolerance=tolerance, most=most
+        )
+        return min(shares) * solved
 
     def covariance(self, rows: Floats, tolerance: float) -> Floats:
         """Of these linear functions of the unknowns, as far as the gauge lets them be compared."""

@@ -8,11 +8,12 @@ is exact where they are independent.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from plackett.linalg.blocks import WIDTH, by_column, in_blocks
-from plackett.linalg.expansion import Operator
+from plackett.linalg.expansion import Operator, generator
 from plackett.rankings.graphs import Partition
 from plackett.support.progress import progress
 from plackett.support.threads import in_threads
@@ -27,6 +28,8 @@ _MOST_PROBES, _MOST_CHEAP_PROBES, _CHEAP_VALUES = 512, 4096, 20_000_000
 _GROW_ABOVE = 64  # probes still needed, past which more exact directions are tried
 _WORTHWHILE = 0.8  # the share of the noise's variance that they may leave
 _SMALL_COMPONENT = 32
+
+Floor: TypeAlias = Floats | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,13 @@ class Diagonal:
     def noise(self) -> Floats:
         return 2 * self.values * self.errors
 
+    def at_least(self, floor: Floor) -> "Diagonal":
+        """The error of a value far below its floor does not matter."""
+        noise = self.noise
+        return Diagonal.of(
+            np.maximum(self.values, floor), noise * (self.values + 3 * noise >= floor)
+        )
+
     def repaired(self, exact: Ints, entries: Callable[[Ints], Floats]) -> "Diagonal":
         """With exact entries at these indices, and at the least sure."""
         values, errors = self.values.copy(), self.errors.copy()
@@ -55,10 +65,13 @@ class Diagonal:
 
 
 class _Tally:
-    """Independent estimates of a diagonal, less its known part."""
+    """Independent estimates of a diagonal, less its known part.
 
-    def __init__(self, known: Floats, most: int) -> None:
-        self.known, self.most, self.count, self.needed = known, most, 0, np.inf
+    A value that is below its `floor` will be replaced by that, and is judged beside it.
+    """
+
+    def __init__(self, known: Floats, floor: Floor, most: int) -> None:
+        self.known, self.floor, self.most, self.count, self.needed = known, floor, most, 0, np.inf
         self.total, self.squares = np.zeros((2, len(known)))
 
     def add(self, samples: Floats) -> None:
@@ -67,7 +80,8 @@ class _Tally:
         self.squares += np.einsum("ik,ik->i", samples, samples)
         self.count += samples.shape[1]
         if self.count > 1:
-            errors, spared = self.diagonal().errors ** 2, min(_MOST_REPAIRED, len(samples) - 1)
+            errors = self.diagonal().at_least(self.floor).errors ** 2
+            spared = min(_MOST_REPAIRED, len(samples) - 1)
             worst = -np.partition(-errors, spared)[spared]
             self.needed = self.count * max(errors.mean() / AIM**2, worst / _AIM_FOR_EACH**2)
 
@@ -91,16 +105,22 @@ def _affordable(size: int) -> int:
 
 
 def probed(
-    apply: Operator, size: int, lift: Operator, known: Floats, *, batch: int = WIDTH
+    apply: Operator,
+    size: int,
+    lift: Operator,
+    known: Floats,
+    floor: Floor = 0.0,
+    *,
+    batch: int = WIDTH,
 ) -> Diagonal:
     """`known` plus the diagonal of T A Tᵀ, for a symmetric A of this size.
 
     `apply` multiplies a block by A, and `lift` by T.
     """
-    rng, basis, before = np.random.default_rng(0), np.empty((size, 0)), np.inf
+    rng, basis, before = generator(1), np.empty((size, 0)), np.inf
     most_rank = min(_MOST_RANK, size, _MOST_BASIS_VALUES // size)
     while True:
-        tally, seen, rank = _Tally(known, _affordable(len(known))), [], basis.shape[1]
+        tally, seen, rank = _Tally(known, floor, _affordable(len(known))), [], basis.shape[1]
         look = WIDTH * (1 + rank // 64)
         while not tally.is_done:
             # Along a chain, a few more exact directions do what thousands of probes would.
@@ -122,13 +142,13 @@ def probed(
         basis = np.hstack([basis, new])
 
 
-def drawn(squares: Operator, size: int, known: Floats) -> Diagonal:
+def drawn(squares: Operator, size: int, known: Floats, floor: Floor) -> Diagonal:
     """`known` plus the trace of each of many quadratic forms in `size` variables.
 
     `squares` gives their values at each column of a block. Where random signs would take nearly as
     many columns as there are variables, each variable has its own, which is exact.
     """
-    rng, tally = np.random.default_rng(0), _Tally(known, _affordable(len(known)))
+    rng, tally = generator(1), _Tally(known, floor, _affordable(len(known)))
     while size > (4 * WIDTH if not tally.count else 1.5 * min(tally.needed, tally.most)):
         tally.add(squares(_signs(rng, size, WIDTH)))
         if tally.is_done:
@@ -140,11 +160,11 @@ def drawn(squares: Operator, size: int, known: Floats) -> Diagonal:
 
 def _side_by_side(apply: Operator, components: Ints, known: Floats) -> Diagonal:
     """Each probe holds one member of every component, so only other components add noise."""
-    order, size, rng = np.argsort(components, kind="stable"), len(known), np.random.default_rng(0)
+    order, size, rng = np.argsort(components, kind="stable"), len(known), generator(1)
     seats = np.empty(size, np.int64)
     seats[order] = np.arange(size) - np.searchsorted(components[order], components[order])
     n_seats = int(seats.max()) + 1
-    tally = _Tally(known, _MOST_PROBES // n_seats)
+    tally = _Tally(known, 0.0, _MOST_PROBES // n_seats)
     while not tally.is_done:
         probes = _signs(rng, size, 1) * (seats[:, None] == np.arange(n_seats))
         tally.add((probes * apply(probes)).sum(axis=1, keepdims=True))
@@ -158,6 +178,7 @@ def estimated_diagonal(
     exact: Ints,
     near: Operator,
     known: Floats | None = None,
+    floor: Floor = 0.0,
 ) -> Diagonal:
     """Any `known` plus the diagonal of a positive semi-definite A, exact at the given indices.
 
@@ -187,7 +208,8 @@ def estimated_diagonal(
             return known[indices] + np.array(found)
 
         if len(large):
-            found = probed(among(large, near), len(large), lambda x: x, values[large] + 1, batch=8)
+            start, least = values[large] + 1, (floor * scale**2)[large]
+            found = probed(among(large, near), len(large), lambda x: x, start, least, batch=8)
             values[large], errors[large] = found.values, found.errors
         if len(small):
             found = _side_by_side(among(small, None), partition.labels[small], values[small])

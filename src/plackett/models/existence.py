@@ -13,11 +13,12 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from plackett.rankings.arrays import BELOW, FIRST, MIDDLE, OPENS, TAIL, TIED, RankingArrays
+from plackett.support.compiled import kernel
 from plackett.support.types import Bools, Ints
 
 Edges = tuple[Ints, Ints]
 
-_FIRST_BLOCK_PER_ITEM = 16
+_FIRST_BLOCK_PER_ITEM, _SWEPT_PER_ITEM = 16, 128
 _LEAST_BLOCK, _MOST_BLOCK = 8_000, 4_000_000
 
 
@@ -73,11 +74,40 @@ class Reach:
 def reach_of(arrays: RankingArrays, *, grounded: bool = False) -> Reach:
     """The graph of these rankings. The ground node, if any, comes after the items."""
     reach = Reach(arrays.n_items + grounded)
+    if not grounded and _is_plainly_whole(arrays):
+        reach.groups, reach.n_groups = np.zeros(arrays.n_items, np.int32), 1
+        return reach
     for block in _blocks(arrays):
         reach.add(_grounded_edges(block) if grounded else _plain_edges(block))
         if reach.is_whole:
             break
     return reach
+
+
+@kernel
+def _spread(offsets: Ints, entries: Ints, flags: Ints, lacking: int) -> int:
+    """Pass flag 1 down each ranking and flag 2 up it; count the items that lack either."""
+    for ranking in range(len(offsets) - 1):
+        for entry in range(offsets[ranking] + 1, offsets[ranking + 1]):
+            above, below = entries[entry - 1], entries[entry]
+            lacking += (flags[above] == 3) + (flags[below] == 3)
+            flags[below] |= flags[above] & 1
+            flags[above] |= flags[below] & 2
+            lacking -= (flags[above] == 3) + (flags[below] == 3)
+        if lacking == 0:
+            break
+    return lacking
+
+
+def _is_plainly_whole(arrays: RankingArrays) -> bool:
+    """Whether one item is soon seen to reach all, and be reached by all, as on most ample data."""
+    if len(arrays.entries) < _LEAST_BLOCK or arrays.has_tails or arrays.has_middles:
+        return False
+    stop = np.searchsorted(arrays.offsets, _SWEPT_PER_ITEM * arrays.n_items)
+    flags = np.zeros(arrays.n_items, np.uint8)
+    flags[arrays.entries[0]] = 3
+    swept = arrays.offsets[:stop], arrays.entries, flags
+    return not _spread(*swept, _spread(*swept, arrays.n_items - 1))
 
 
 def _blocks(arrays: RankingArrays) -> Iterator[RankingArrays]:

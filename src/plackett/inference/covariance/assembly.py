@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, triu
 
 from plackett.estimation.objective import Objective
 from plackett.estimation.preparing.part import Part
-from plackett.linalg.expansion import Expansion
+from plackett.linalg.expansion import Expansion, generator
 from plackett.support.threads import in_threads
 from plackett.support.types import Floats, Ints
 
@@ -44,6 +44,7 @@ def sparse_information(
     found = in_threads(lambda rankings: _couplings(part, rankings, scores, ties), chunks)
     above, below, values = map(np.concatenate, zip(*found, strict=True))
     half, shift = csr_array((values, (above, below)), (n_items, n_items)), np.zeros(n_items)
+    del found, above, below, values
     for prior in objective.priors_on_scores:
         precision = csr_array(prior.precision(unknowns[:n_items]))
         half, shift = half - triu(precision, 1, format="csr"), shift + precision.sum(axis=1)
@@ -55,7 +56,7 @@ def sparse_information(
     # A prior on centred scores differs from its sparse precision only in the level.
     totals = product(np.ones(n_items)) if gauge is None else shift
     totals[np.abs(totals) <= _ROUNDING * diagonal] = 0
-    trial = np.random.default_rng(0).normal(size=n_items)
+    trial: Floats = generator().normal(size=n_items)
     trial = trial if gauge is None else gauge.centred(trial)
     misses = product(trial) - (weights.sum(axis=1) + totals) * trial + weights @ trial
     return (weights, totals) if (np.abs(misses) <= _AGREEMENT * diagonal).all() else None

@@ -21,14 +21,14 @@ from plackett.inference.covariance.forms import (
     no_covariance,
 )
 from plackett.inference.covariance.reported import Reported
-from plackett.linalg.expansion import Expansion, Operator
+from plackett.linalg.expansion import Expansion, Operator, generator
 from plackett.linalg.factor import Factor
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.types import Floats
 
-PROBE_TOLERANCE, _GAP_TOLERANCE = 1e-4, 1e-8
-_FEW_PRODUCTS = 8
+_ROUGH_TOLERANCE, _PROBE_TOLERANCE, _GAP_TOLERANCE = 3e-3, 1e-4, 1e-8
+_FEW_PRODUCTS, _FLAT = 16, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +51,22 @@ class Curvature:
         return self.objective.factor(self.unknowns, self.here).cholesky.inverse()
 
     def _trial(self, factor: Factor) -> Floats:
-        return np.random.default_rng(0).normal(size=len(self.unknowns)) * np.sqrt(factor.diagonal)
+        return generator().normal(size=len(self.unknowns)) * np.sqrt(factor.diagonal)
 
     @cached_property
-    def is_well_connected(self) -> bool:
-        """Whether each score's error is nearly all its own."""
+    def _least_curvature(self) -> float:
         factor = self.objective.factor(self.unknowns, self.here)
-        return factor.solves_within(_FEW_PRODUCTS, self._trial(factor), PROBE_TOLERANCE)
+        return factor.least_curvature(self._trial(factor), _GAP_TOLERANCE, _FEW_PRODUCTS)
+
+    @property
+    def is_well_connected(self) -> bool:
+        """Whether a few products make a solve."""
+        return self._least_curvature > 0
+
+    @property
+    def probe_tolerance(self) -> float:
+        """A rough solve is enough, unless a flat direction could hide in its residual."""
+        return _ROUGH_TOLERANCE if self._least_curvature > _FLAT else _PROBE_TOLERANCE
 
     @cached_property
     def _factor(self) -> Factor:
@@ -88,9 +97,7 @@ class Curvature:
         """The covariance of a small fit's unknowns."""
         if middle is None:
             return self.inverse
-        return (
-            self.inverse @ self.objective.dense(self.inside(scatter, middle)) @ self.inverse
-        )
+        return self.inverse @ self.objective.dense(self.inside(scatter, middle)) @ self.inverse
 
     def operator(
         self, scatter: Scatter, middle: Middle | None, tolerance: float = _GAP_TOLERANCE

@@ -16,7 +16,7 @@ from plackett.inference.covariance.assembly import sparse_information
 from plackett.inference.covariance.reported import Reported
 from plackett.linalg.blocks import WIDTH, by_column, in_blocks
 from plackett.linalg.elimination import Elimination, UnresolvedError, inverse_root
-from plackett.linalg.expansion import Operator
+from plackett.linalg.expansion import Operator, generator
 from plackett.linalg.probes import Diagonal, probed
 from plackett.support.progress import progress
 from plackett.support.types import Floats
@@ -110,7 +110,7 @@ class Eliminated:
 
             return probed(apply, len(core), lift, self._known)
 
-    def sandwich_variances(self, middle: Operator, known: Floats) -> Diagonal:
+    def sandwich_variances(self, middle: Operator, known: Floats, floor: Floats) -> Diagonal:
         """`known` plus those of H⁻¹ M H⁻¹, where `middle` multiplies a vector by M."""
         size, inside = len(self.border), by_column(middle)
 
@@ -118,7 +118,7 @@ class Eliminated:
             return self._inner(self._lower(inside(self._lift(self._inner(block.copy())))))
 
         # Only its difference from a multiple of the model's covariance is probed.
-        signs = np.random.default_rng(1).choice([-1.0, 1.0], (size, WIDTH))
+        signs = generator().choice([-1.0, 1.0], (size, WIDTH))
         usual = float(np.median((signs * self._lower(inside(self._lift(signs)))).mean(axis=1)))
         with progress("Standard errors") as advance:
 
@@ -129,4 +129,4 @@ class Eliminated:
             def lift(block: Floats) -> Floats:
                 return self.reported.forward(self._lift(block))
 
-            return probed(apply, size, lift, known + usual * self._known)
+            return probed(apply, size, lift, known + usual * self._known, floor)

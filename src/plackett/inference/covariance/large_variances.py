@@ -21,7 +21,7 @@ from plackett.estimation.preparing.scatter import (
     UnitGradients,
 )
 from plackett.estimation.preparing.units import Units
-from plackett.inference.covariance.curvature import PROBE_TOLERANCE, Curvature
+from plackett.inference.covariance.curvature import Curvature
 from plackett.inference.covariance.eliminated import Eliminated
 from plackett.linalg.blocks import WIDTH, by_column, column_products
 from plackett.linalg.conjugate_gradients import LEAST_CURVATURE
@@ -42,16 +42,28 @@ def large_variances(
     curvature: Curvature, scatter: Scatter, middles: Sequence[Middle | None], part: Part | None
 ) -> tuple[Floats, Note]:
     """The largest under these middles, and what to say of their accuracy."""
-    diagonals = []
+    found = None
     if part is not None and not curvature.is_well_connected:
         with suppress(UnresolvedError):  # Products alone may still succeed, or will say why not.
             if (eliminated := Eliminated.of(curvature, part)) is not None:
-                diagonals = list(map(_Method(curvature, scatter, eliminated).diagonal, middles))
-    diagonals = diagonals or list(map(_Method(curvature, scatter, None).diagonal, middles))
-    variances = np.max([diagonal.values for diagonal in diagonals], axis=0)
-    # An estimate matters only where it could be the largest.
-    noises = [d.noise * (d.values + _WORST_OF_MANY * d.noise >= variances) for d in diagonals]
-    return variances, _note(Diagonal.of(variances, np.max(noises, axis=0)).errors, bool(part))
+                found = _largest(curvature, scatter, eliminated, middles)
+    found = found or _largest(curvature, scatter, None, middles)
+    return found.values, _note(found.errors, bool(part))
+
+
+def _largest(
+    curvature: Curvature,
+    scatter: Scatter,
+    eliminated: Eliminated | None,
+    middles: Sequence[Middle | None],
+) -> Diagonal:
+    """The model's own come first: they are the cheapest, and spare probing where they prevail."""
+    largest = Diagonal(*np.zeros((2, curvature.reported.size)))
+    for middle in sorted(middles, key=lambda middle: isinstance(middle, Observed)):
+        found = _Method(curvature, scatter, eliminated, largest.values).diagonal(middle)
+        errors = np.maximum(largest.at_least(found.values).errors, found.errors)
+        largest = Diagonal(found.values, errors)
+    return largest
 
 
 def _note(errors: Floats, has_contrasts: bool) -> Note:
@@ -75,18 +87,23 @@ class _Method:
     curvature: Curvature
     scatter: Scatter
     eliminated: Eliminated | None  # None to work by products alone
+    floor: Floats
 
     def diagonal(self, middle: Middle | None) -> Diagonal:
+        """The variances under this middle, or the floor where that is larger."""
         reported = self.curvature.reported
         scores = reported.forward(self.curvature.unknowns)[: reported.n_items]
         exact = np.append(np.argsort(-scores)[:_EXACT_LEADERS], range(len(scores), reported.size))
         found = self._estimate(middle, exact := exact.astype(np.int64))
-        return found.repaired(exact[found.errors[exact] > 0], lambda at: self._entries(middle, at))
+        unsure = exact[found.errors[exact] > 0]
+        found = found.at_least(self.floor).repaired(unsure, lambda at: self._entries(middle, at))
+        return found.at_least(self.floor)
 
     def _solve(self, block: Floats) -> Floats:
         if self.eliminated is not None:
             return self.eliminated.solve(block)
-        return by_column(lambda right: self.curvature.solve(right, PROBE_TOLERANCE))(block)
+        tolerance = self.curvature.probe_tolerance
+        return by_column(lambda right: self.curvature.solve(right, tolerance))(block)
 
     def _entries(self, middle: Middle | None, indices: Ints) -> Floats:
         reported, found = self.curvature.reported, []
@@ -120,7 +137,7 @@ class _Method:
             return self.eliminated.variances()
         if self.eliminated is not None and middle is not None:
             inside = curvature.inside(self.scatter, middle)
-            return self.eliminated.sandwich_variances(inside.product, known)
+            return self.eliminated.sandwich_variances(inside.product, known, self.floor)
         # Only the items are probed; the few other values are all solved for exactly.
         n_items = reported.n_items
         root = np.sqrt(np.maximum(curvature.here.diagonal[:n_items], LEAST_CURVATURE))
@@ -133,9 +150,9 @@ class _Method:
             items = 2 * vector[:n_items] - curvature.here.product(moved)[:n_items] / root
             return np.append(items, vector[n_items:])
 
-        apply = curvature.operator(self.scatter, middle, PROBE_TOLERANCE)
+        apply = curvature.operator(self.scatter, middle, curvature.probe_tolerance)
         near: Operator = first_order if resembles_model else lambda vector: vector
-        return estimated_diagonal(apply, scale, reported.partition, exact, near, known)
+        return estimated_diagonal(apply, scale, reported.partition, exact, near, known, self.floor)
 
     def _drawn(self, gradients: UnitGradients, chosen: Bools) -> Diagonal:
         """Σ w (H⁻¹ g)² over these units. What each item's own results add is known exactly."""
@@ -155,7 +172,7 @@ class _Method:
                 found[:n_own] -= (scale[:, None] * right[:n_own]) ** 2
                 return found
 
-            return drawn(squares, len(roots), own)
+            return drawn(squares, len(roots), own, self.floor)
 
 
 def _are_broad(gradients: UnitGradients) -> Bools:

@@ -98,20 +98,6 @@ def expand(
         if weight != product_weight:
             value += product_weight * math.log(product)
             product, product_weight = 1.0, weight
-        if ties is None and wide is None and each is None and size == 2 and not (far or len(rest)):
-            # The same for a Bradley-Terry pair, without the loops that would cost more than it.
-            winner, loser = uint64(entries[first]), uint64(entries[first + uint64(1)])
-            inverse = 1.0 / (table[winner, 0] + table[loser, 0])
-            share, upset = table[winner, 0] * inverse, weight * table[loser, 0] * inverse
-            out[winner, 0] += upset
-            out[winner, 1] += upset * share
-            out[loser, 0] -= upset
-            out[loser, 1] += upset * share
-            product *= share
-            if product < _SMALL_PRODUCT:
-                value += weight * math.log(product)
-                product = 1.0
-            continue
         total, nobody, logs = 0.0 if wide is None else -math.inf, 1.0, 0.0
         if len(rest):
             total, nobody = rest[ranking, 0], rest[ranking, 1]
@@ -184,15 +170,6 @@ def multiply(
     for ranking in range(uint64(len(weights))):
         first, weight = uint64(offsets[ranking]), weights[ranking]
         size = uint64(offsets[ranking + uint64(1)]) - first
-        if ties is None and wide is None and size == 2 and not (far or len(rest)):
-            # The same for a Bradley-Terry pair, without the loops that would cost more than it.
-            winner, loser = uint64(entries[first]), uint64(entries[first + uint64(1)])
-            inverse = 1.0 / (table[winner, 0] + table[loser, 0])
-            pull = weight * (table[winner, 0] * inverse) * (table[loser, 0] * inverse)
-            pull *= table[winner, 1] - table[loser, 1]
-            out[winner] += pull
-            out[loser] -= pull
-            continue
         total, nobody, mean = 0.0 if wide is None else -math.inf, 1.0, 0.0
         if len(rest):
             total, nobody, mean = rest[ranking, 0], rest[ranking, 1], rest[ranking, 2]

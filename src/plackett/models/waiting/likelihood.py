@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, diags_array
 from plackett.linalg.expansion import Expansion, added, folded
 from plackett.models.chunks import chunks_of
 from plackett.models.protocol import RankingTerms
-from plackett.models.waiting import kernels
+from plackett.models.waiting import even, kernels
 from plackett.models.waiting.unlisted import UnlistedTails
 from plackett.rankings.arrays import ABSENT, BELOW, RankingArrays
 from plackett.support.threads import in_threads
@@ -44,6 +44,7 @@ class Waiting:
             arrays = _with_tails_listed(arrays)
             chunks = chunks_of(arrays)
         self.arrays, self.chunks = arrays, chunks
+        self.is_even = not (self.ties or self.wide) and even.suits(arrays)
         self.stays = 1.0 if rates.stays is None else rates.stays
         self.columns = [rates.log_fires if self.wide else rates.fires]
         self.columns += [] if rates.stays is None else [rates.stays]
@@ -91,6 +92,8 @@ class Waiting:
 
         def work(span: tuple[int, int]) -> tuple[float, Floats]:
             out = np.zeros((self.arrays.n_items, 2))
+            if self.is_even:
+                return even.expand(self.arrays, span, self.rates.fires, out), out
             return self._run(kernels.expand, span, table, rest, out, None), out
 
         values, outs = zip(*in_threads(work, self.chunks), strict=True)
@@ -117,7 +120,10 @@ class Waiting:
 
         def work(span: tuple[int, int]) -> Floats:
             out = np.zeros(self.arrays.n_items)
-            self._run(kernels.multiply, span, table, rest, out)
+            if self.is_even:
+                even.multiply(self.arrays, span, table, out)
+            else:
+                self._run(kernels.multiply, span, table, rest, out)
             return out
 
         result = added(in_threads(work, self.chunks))
