@@ -9,19 +9,21 @@ S is held as the weights between unknowns and each row's total. A pivot is then 
 which loses no digits, and is exactly 0 at the end of a component that S does not see moving.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy import uint64
-from scipy.linalg import LinAlgError, cholesky, lapack
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from plackett.linalg.blocks import multiplier, solved_together, substituted
+from plackett.linalg.dense import Cholesky, UnresolvedError
 from plackett.linalg.expansion import Operator
 from plackett.rankings.graphs import Partition
 from plackett.support.compiled import kernel
+from plackett.support.errors import PlackettError
 from plackett.support.types import Floats, Ints
 
 MOST_DENSE_CORE = 2000
@@ -29,10 +31,6 @@ _CHEAP_DEGREE = 48  # up to which elimination pays even if a large core is left
 _WORK_PER_WEIGHT, _LEAST_WORK = 100, 1e8  # in the squares of the degrees eliminated
 _FILL_PER_WEIGHT, _LEAST_FILL = 2, 10_000_000
 _MOST_PRODUCTS = 3000
-
-
-class UnresolvedError(ArithmeticError):
-    """The information is too near singular for floating point."""
 
 
 @kernel
@@ -258,11 +256,10 @@ class Elimination:
 
 
 def inverse_root(matrix: Floats) -> Floats:
-    """R with R Rᵀ the inverse of a dense matrix."""
-    try:
-        upper = cholesky(matrix, check_finite=False)
-    except LinAlgError:
-        raise UnresolvedError from None
-    if not (np.diag(upper) ** 2 > 1e-12 * np.diag(matrix)).all():
-        raise UnresolvedError
-    return np.ascontiguousarray(lapack.dtrtri(upper)[0]) if len(matrix) else matrix
+    """R with R Rᵀ the inverse of a dense matrix, which may be empty."""
+    if not len(matrix):
+        return matrix
+    with suppress(PlackettError):
+        if (cholesky := Cholesky.of(matrix, None)).is_resolved:
+            return cholesky.root()
+    raise UnresolvedError

@@ -209,7 +209,7 @@ def estimated_diagonal(
 
         if len(large):
             start, least = values[large] + 1, (floor * scale**2)[large]
-            found = probed(among(large, near), len(large), lambda x: x, start, least, batch=8)
+            found = probed(among(large, near), len(large), lambda x: x, start, least, batch=4)
             values[large], errors[large] = found.values, found.errors
         if len(small):
             found = _side_by_side(among(small, None), partition.labels[small], values[small])

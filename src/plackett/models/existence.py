@@ -101,12 +101,12 @@ def _spread(offsets: Ints, entries: Ints, flags: Ints, lacking: int) -> int:
 
 def _is_plainly_whole(arrays: RankingArrays) -> bool:
     """Whether one item is soon seen to reach all, and be reached by all, as on most ample data."""
-    if len(arrays.entries) < _LEAST_BLOCK or arrays.has_tails or arrays.has_middles:
+    if not len(arrays) or arrays.has_tails or arrays.has_middles:
         return False
     stop = np.searchsorted(arrays.offsets, _SWEPT_PER_ITEM * arrays.n_items)
     flags = np.zeros(arrays.n_items, np.uint8)
     flags[arrays.entries[0]] = 3
-    swept = arrays.offsets[:stop], arrays.entries, flags
+    swept = arrays.offsets[: stop + 1], arrays.entries, flags
     return not _spread(*swept, _spread(*swept, arrays.n_items - 1))
 
 

@@ -15,7 +15,8 @@ from plackett.estimation.preparing.part import Part
 from plackett.inference.covariance.assembly import sparse_information
 from plackett.inference.covariance.reported import Reported
 from plackett.linalg.blocks import WIDTH, by_column, in_blocks
-from plackett.linalg.elimination import Elimination, UnresolvedError, inverse_root
+from plackett.linalg.dense import UnresolvedError
+from plackett.linalg.elimination import Elimination, inverse_root
 from plackett.linalg.expansion import Operator, generator
 from plackett.linalg.probes import Diagonal, probed
 from plackett.support.progress import progress

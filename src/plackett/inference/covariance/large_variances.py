@@ -25,7 +25,7 @@ from plackett.inference.covariance.curvature import Curvature
 from plackett.inference.covariance.eliminated import Eliminated
 from plackett.linalg.blocks import WIDTH, by_column, column_products
 from plackett.linalg.conjugate_gradients import LEAST_CURVATURE
-from plackett.linalg.elimination import UnresolvedError
+from plackett.linalg.dense import UnresolvedError
 from plackett.linalg.expansion import Operator
 from plackett.linalg.probes import Diagonal, drawn, estimated_diagonal
 from plackett.support.notes import Note

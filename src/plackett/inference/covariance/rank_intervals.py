@@ -4,6 +4,7 @@ An item's rank is at least 1 plus the number of items that are surely above it, 
 from intervals that cover every gap together.
 """
 
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -20,6 +21,7 @@ LEVEL = 0.95
 NORMAL_QUANTILE = NormalDist().inv_cdf((1 + LEVEL) / 2)
 MAX_SIMULATED = 1000
 _BATCHES, _BATCH_DRAWS = 8, 256
+_FEW_ITEMS = 40
 _SAME_SCORE = 1e-8
 
 
@@ -69,15 +71,28 @@ def _simulated_quantile(matrix: Floats, inverse_errors: Floats) -> float:
     except np.linalg.LinAlgError:  # Too much of the matrix is rounding to draw from it.
         return np.inf
     root -= root[0].copy()  # Only gaps matter, and single precision then suffices.
-    noise = np.random.default_rng(0).standard_normal((_BATCHES, len(matrix), _BATCH_DRAWS))
     weights = (inverse_errors * np.sqrt(scale)).astype(np.float32)
 
     def work(draws: Floats) -> Floats:
-        largest = np.zeros(_BATCH_DRAWS, np.float32)
+        largest = np.zeros(draws.shape[1], np.float32)
         _largest_gaps((root @ draws).astype(np.float32), weights, largest)
         return largest.astype(np.float64)
 
-    return float(np.quantile(in_threads(work, noise), LEVEL))
+    size = len(matrix)
+    found = [work(_few_items_noise(size))] if size <= _FEW_ITEMS else in_threads(work, _noise(size))
+    below, share = divmod(LEVEL * (_BATCHES * _BATCH_DRAWS - 1), 1)
+    lower, upper = np.sort(found, axis=None)[int(below) :][:2]
+    return float(lower + share * (upper - lower))
+
+
+def _noise(size: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((_BATCHES, size, _BATCH_DRAWS))
+
+
+@lru_cache(maxsize=16)
+def _few_items_noise(size: int) -> Floats:
+    """In one batch, and kept: threads and drawing would cost more than a small group's fit."""
+    return np.hstack(list(_noise(size)))
 
 
 def rank_intervals(

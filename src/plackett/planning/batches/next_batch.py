@@ -8,6 +8,7 @@ best by that measure as a contrast with the mean of those before it.
 from collections import Counter, deque
 
 import numpy as np
+from scipy.linalg.blas import dgemm
 
 from plackett.planning.accuracy import information_at_equal_scores
 from plackett.planning.batches.large_batch import closeness, sketched_sets
@@ -20,6 +21,7 @@ from plackett.support.types import Floats, Ints
 
 _MOST_DENSE_WORK = 3e9
 _WORK_PER_ENTRY = 100_000  # what the interpreter spends on an entry, in the same units
+_MOST_PENDING = 96
 
 
 def next_sets(study: Study, size: int, count: int, rng: np.random.Generator) -> Ints:
@@ -87,23 +89,28 @@ def joining_sets(study: Study, size: int, rng: np.random.Generator) -> Ints:
 def _exact_sets(
     study: Study, joining: Ints, count: int, edge: float, rng: np.random.Generator
 ) -> Ints:
-    n, size = len(study.scores), joining.shape[1]
-    covariance = study.information_after(joining, prior=True).covariance()
-    gains = (covariance * study.importance) @ covariance
-    edges = edge * closeness(study.scores[:, None] - study.scores)
+    n, size, scores = len(study.scores), joining.shape[1], study.scores
+    start = study.information_after(joining, prior=True).covariance()
+    weighted = start * np.sqrt(study.importance)
+    covariance, gains = _Downdated(start), _Downdated(weighted @ weighted.T)
     asked = _Asked(n, rng)
     sets = joining.tolist()
     with progress("Choosing sets", count - len(sets)) as advance:
         while len(sets) < count:
             # The jitter settles ties, which would otherwise all go to the first items.
             jitter = 1 + 1e-6 * rng.random(n)
-            alone = gains.diagonal() / (1 + edge * (size - 1) * covariance.diagonal())
+            alone = gains.diagonal / (1 + edge * (size - 1) * covariance.diagonal)
             members = [int(np.argmax(alone * jitter))]
-            sums = np.zeros((3, n))
-            for held in range(1, size):
-                sums += gains[members[-1]], covariance[members[-1]], edges[members[-1]]
+            rows, sums = np.empty((3, size, n)), np.zeros((3, n))
+            for held in range(1, size + 1):
+                last = members[-1]
+                edges = edge * closeness(scores - scores[last])
+                rows[:, held - 1] = gains.row(last), covariance.row(last), edges
+                if held == size:
+                    break
+                sums += rows[:, held - 1]
                 gain, variance = (
-                    matrix.diagonal() - 2 * total / held + total[members].sum() / held**2
+                    matrix.diagonal - 2 * total / held + total[members].sum() / held**2
                     for matrix, total in ((gains, sums[0]), (covariance, sums[1]))
                 )
                 worth = jitter * sums[2] * gain.clip(min=0) / (1 + sums[2] * variance.clip(min=0))
@@ -112,10 +119,33 @@ def _exact_sets(
                 worth[members] = -1
                 members.append(int(np.argmax(worth)))
             asked.add(members)
-            _absorb(covariance, gains, members, edges[np.ix_(members, members)])
+            _absorb(covariance, gains, members, *rows)
             sets.append(members)
             advance()
     return np.array(sets)
+
+
+class _Downdated:
+    """A symmetric matrix that loses terms of low rank. Many at once cost little more than one."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self.matrix, self.diagonal = matrix, matrix.diagonal().copy()
+        self.pending, self.count = np.empty((2, _MOST_PENDING, len(matrix))), 0
+
+    def row(self, item: int) -> Floats:
+        left, right = self.pending[:, : self.count]
+        return self.matrix[item] - left[:, item] @ right
+
+    def subtract(self, left: Floats, right: Floats) -> None:
+        """Take away leftᵀ right."""
+        self.diagonal -= np.einsum("ki,ki->i", left, right)
+        if self.count + len(left) <= _MOST_PENDING:
+            self.pending[:, self.count : self.count + len(left)] = left, right
+            self.count += len(left)
+            return
+        left, right = np.concatenate([self.pending[:, : self.count], [left, right]], axis=1)
+        self.matrix = dgemm(-1, left.T, right.T, 1, self.matrix.T, trans_b=1, overwrite_c=1).T
+        self.count = 0
 
 
 class _Asked:
@@ -137,14 +167,21 @@ class _Asked:
             worth[list(times)] /= (1.0 + np.array(list(times.values()))) ** 2
 
 
-def _absorb(covariance: Floats, gains: Floats, members: list[int], edges: Floats) -> None:
-    """Add a clique's Laplacian A to the information.
+def _absorb(
+    covariance: _Downdated,
+    gains: _Downdated,
+    members: list[int],
+    gain_rows: Floats,
+    rows: Floats,
+    edge_rows: Floats,
+) -> None:
+    """Add a clique's Laplacian A to the information, given its members' rows.
 
     With C = Σ[:, S] and K = (I + A Σ[S, S])⁻¹ A, Σ loses C K Cᵀ, and G follows.
     """
+    edges = edge_rows[:, members]
     added = np.diag(edges.sum(axis=1)) - edges
-    rows, gain_rows = covariance[members], gains[members]
     moved = np.linalg.solve(np.eye(len(members)) + added @ rows[:, members], added) @ rows
     half = gain_rows - gain_rows[:, members] @ moved / 2
-    covariance -= rows.T @ moved
-    gains -= np.vstack([moved, half]).T @ np.vstack([half, moved])
+    covariance.subtract(rows, moved)
+    gains.subtract(np.vstack([moved, half]), np.vstack([half, moved]))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plackett.linalg.conjugate_gradients import LEAST_CURVATURE
+from plackett.linalg.dense import Cholesky, UnresolvedError
 from plackett.linalg.factor import Factor
 from plackett.models.luce.likelihood import Luce
 from plackett.planning.graph.elimination import approximate_inverse
@@ -20,10 +21,6 @@ _SOLVE_TOLERANCE = 1e-5
 _FIRST_PROBES = 8
 _MORE_PROBES = 32
 _TRACE_ERROR = 0.002
-
-
-class UnresolvedError(ArithmeticError):
-    """The information is too near singular for floating point."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +41,16 @@ class Information:
         precision: float = 0.0,
     ) -> None:
         self.diagonal, n = diagonal + precision, len(diagonal)
+
+        def whole() -> Floats:
+            matrix = dense() - precision / n
+            matrix[np.diag_indices(n)] += precision
+            return matrix
+
         self._factor = Factor(
             lambda x: product(x) + precision * (x - x.mean()),
             np.maximum(self.diagonal, LEAST_CURVATURE),
-            lambda: dense() + precision * (np.eye(n) - 1 / n),
+            whole,
             Partition(np.zeros(n, np.int64)),
             sparse=(lambda: approximate_inverse(graph)) if precision * n <= 1 else None,
             may_turn_dense=False,
@@ -64,13 +67,17 @@ class Information:
         graph = Laplacian.of(arrays)
         return cls(graph, near.product, near.diagonal, lambda: near.information(items), precision)
 
-    def covariance(self) -> Floats:
-        """The dense pseudo-inverse, which is the covariance of the centred scores."""
+    def _cholesky(self) -> Cholesky:
         if not (self.diagonal.min() > 0 and self._factor.cholesky.is_resolved):
             raise UnresolvedError
-        inverse = self._factor.cholesky.inverse()
+        return self._factor.cholesky
+
+    def covariance(self) -> Floats:
+        """The dense pseudo-inverse, which is the covariance of the centred scores."""
+        inverse = self._cholesky().inverse()
         inverse -= inverse.mean(axis=0)
-        return np.asarray(inverse - inverse.mean(axis=1, keepdims=True))
+        inverse -= inverse.mean(axis=1, keepdims=True)
+        return inverse
 
     def solve(self, vector: Floats) -> Floats:
         """The pseudo-inverse times a vector."""
@@ -84,7 +91,9 @@ class Information:
         n = len(self.diagonal)
         importance = np.ones(n) if importance is None else importance
         if n <= MOST_DENSE_ITEMS:
-            return Trace(float(importance @ self.covariance().diagonal()))
+            root = self._cholesky().root()
+            root -= root.mean(axis=0)
+            return Trace(float(importance @ np.einsum("ij,ij->i", root, root)))
         roots = np.sqrt(importance)
         return _estimated_trace(lambda vector: roots * self.solve(roots * vector), n)
 
