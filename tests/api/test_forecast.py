@@ -157,7 +157,7 @@ def test_many_fixtures_of_a_large_fit_use_draws(request, monkeypatch):
     fixtures, options = races(3, 8).drop("score"), {"effects": "car", "prior": "normal:1"}
     exact = pk.fit(read(races()), **options).forecast(fixtures)["win"]
     request.getfixturevalue("as_if_large")
-    monkeypatch.setattr(images, "_MOST_SOLVED", 16)
+    monkeypatch.setattr(images, "MAX_DENSE", 16)
     np.testing.assert_allclose(
         pk.fit(read(races()), **options).forecast(fixtures)["win"], exact, atol=0.01
     )

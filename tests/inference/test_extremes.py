@@ -67,14 +67,13 @@ def test_the_bootstrap_keeps_the_error_of_a_tie_weight_that_a_prior_holds():
     assert errors[0] == pytest.approx(errors[1])
 
 
-def test_the_errors_of_a_long_chain_are_within_what_the_note_says():
+def test_the_errors_of_a_long_chain_are_exact_and_the_note_says_so():
     size = 4100
     fit, below = pk.fit(chain(size)), np.arange(1, size) / size
     # The gaps are independent, each of variance 1/2 + 1/1.
     before, after = np.cumsum(below**2), np.cumsum((1 - below[::-1]) ** 2)[::-1]
     misses = column(fit, "se") / np.sqrt(1.5 * (np.r_[0, before] + np.r_[after, 0])) - 1
-    stated = float(message(fit, "estimated-errors").split("about ")[1].split("%")[0]) / 100
-    assert np.sqrt(np.mean(misses**2)) < 0.012 and np.abs(misses).max() < stated < 0.1
+    assert np.abs(misses).max() < 1e-6 and "errors and all" in message(fit, "estimated-errors")
 
 
 @pytest.mark.parametrize(("ties", "tolerance"), [(False, 1e-3), (True, 0.03)])

@@ -64,7 +64,7 @@ def _scatter(sources: Ints, starts: Ints, columns: Ints, values: Floats, block: 
             _add_row(block, columns[at], values[at], block, sources[row])
 
 
-def _fields(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
+def fields(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
     """Of one type each, so that a kernel compiles once."""
     return np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), matrix.data
 
@@ -78,7 +78,7 @@ def _widened(block: Floats) -> Floats:
 
 def multiplier(matrix: csr_array) -> Operator:
     """Multiplication of a block by the matrix."""
-    (starts, columns, values), size = _fields(matrix), matrix.shape[0]
+    (starts, columns, values), size = fields(matrix), matrix.shape[0]
     edges = np.searchsorted(starts, np.arange(_CHUNK, starts[-1], _CHUNK))
     spans, rows = list(pairwise(sorted({0, *edges.tolist(), size}))), np.arange(size)
 
@@ -99,9 +99,9 @@ def substituted(order: Ints, shares: csr_array, block: Floats, *, backwards: boo
     """A triangular solve. Row r of `shares` makes unknown `order[r]` of those after it."""
     wide = _widened(block)
     if backwards:
-        _gather(order, *_fields(shares), wide, wide)
+        _gather(order, *fields(shares), wide, wide)
     else:
-        _scatter(order, *_fields(shares), wide)
+        _scatter(order, *fields(shares), wide)
     return wide[:, : block.shape[1]]
 
 

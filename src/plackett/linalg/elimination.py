@@ -11,14 +11,13 @@ which loses no digits, and is exactly 0 at the end of a component that S does no
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy import uint64
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from plackett.linalg.blocks import multiplier, solved_together, substituted
+from plackett.linalg.blocks import fields, multiplier, solved_together, substituted
 from plackett.linalg.dense import Cholesky, UnresolvedError
 from plackett.linalg.expansion import Operator
 from plackett.rankings.graphs import Partition
@@ -27,6 +26,7 @@ from plackett.support.errors import PlackettError
 from plackett.support.types import Floats, Ints
 
 MOST_DENSE_CORE = 2000
+_MOST_SIGNED_CORE = 5000  # Teammates have negative weights, under which probes converge slowly.
 _CHEAP_DEGREE = 48  # up to which elimination pays even if a large core is left
 _WORK_PER_WEIGHT, _LEAST_WORK = 100, 1e8  # in the squares of the degrees eliminated
 _FILL_PER_WEIGHT, _LEAST_FILL = 2, 10_000_000
@@ -129,10 +129,10 @@ def _invert(
             variances[order[step]] += shares[at] * covariances[at]
 
 
-def _eliminated(weights: csr_array, totals: Floats) -> tuple[Ints, csr_array, Floats]:
+def _eliminated(weights: csr_array, totals: Floats, dense: int) -> tuple[Ints, csr_array, Floats]:
     """The unknowns in the order of their elimination, their neighbours' shares, and the pivots."""
     size, room = len(totals), _FILL_PER_WEIGHT * weights.nnz + _LEAST_FILL
-    matrix = weights.indptr.astype(np.int64), np.asarray(weights.indices, np.int32), weights.data
+    matrix = fields(weights)
     order, starts, pivots = np.empty(size, np.int64), np.zeros(size + 1, np.int64), np.empty(size)
     rows, shares = np.empty(room, np.int32), np.empty(room)
     lists = np.full(size, -1, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
@@ -152,7 +152,7 @@ def _eliminated(weights: csr_array, totals: Floats) -> tuple[Ints, csr_array, Fl
         if most > _CHEAP_DEGREE and len(waiting) <= MOST_DENSE_CORE:
             break
         if most > _CHEAP_DEGREE and (len(waiting) - MOST_DENSE_CORE / 2) * most**2 / 3 > allowed:
-            done = cheap
+            done = done if len(waiting) <= dense else cheap
             break
     kept = shares[: starts[done]].copy(), rows[: starts[done]].copy(), starts[: done + 1]
     return order[:done], csr_array(kept, (done, size)), pivots[:done]
@@ -175,7 +175,8 @@ class Elimination:
 
         Where they sum to 0 throughout a connected component, S⁻¹ is right only for gaps.
         """
-        order, shares, pivots = _eliminated(weights, totals)
+        most = _MOST_SIGNED_CORE if weights.data.min(initial=0) < 0 else MOST_DENSE_CORE
+        order, shares, pivots = _eliminated(weights, totals, most)
         labels, is_flat = components.labels, components.sums(np.abs(totals)) == 0
         # Neighbours lie together in the core, and so in the cache.
         core = reverse_cuthill_mckee(weights, symmetric_mode=True).astype(np.int64)
@@ -200,7 +201,7 @@ class Elimination:
             (np.sqrt(heights) * is_flat[labels[core]], (groups, np.arange(len(core)))),
             (groups.max(initial=0) + 1, len(core)),
         )
-        if len(core) <= MOST_DENSE_CORE:
+        if len(core) <= most:
             dense = (direct - passed.T @ passed + flat.T @ flat).toarray()
             return cls(order, shares, scales, core, inverse_root(dense), None)
         passed = passed[np.argsort(np.append(passed.indices, 0)[passed.indptr[:-1]], kind="stable")]
@@ -237,22 +238,21 @@ class Elimination:
         lowered[self.core] = self.solve_core(lowered[self.core], tolerance)
         return self.lift(lowered)
 
-    @cached_property
-    def variances(self) -> Floats:
-        """The diagonal of TTᵀ."""
-        variances, covariance = self.scales**2, np.empty((0, 0))
+    def variances(self, sums: csr_array) -> Floats:
+        """The diagonal of A TTᵀ Aᵀ. Any two unknowns in a row of A must have a weight between them.
+
+        Each sum is taken for one more unknown, which was eliminated before all the others.
+        """
+        size, count = len(self.scales), sums.shape[0]
+        variances, covariance = np.append(self.scales**2, np.zeros(count)), np.empty((0, 0))
         if self.root is not None:
             root = self.scales[self.core, None] * self.root
             covariance = root @ root.T
             variances[self.core] = np.diag(covariance)
-        places, shares = np.empty(len(variances), np.int64), self.shares
-        places[self.order], places[self.core] = (
-            range(len(self.order)),
-            -1 - np.arange(len(self.core)),
-        )
-        starts, rows = shares.indptr.astype(np.int64), np.asarray(shares.indices, np.int32)
-        _invert(self.order, starts, rows, shares.data, places, covariance, variances)
-        return variances
+        order, places = np.append(size + np.arange(count), self.order), np.empty(size + count, int)
+        places[order], places[self.core] = np.arange(len(order)), -1 - np.arange(len(self.core))
+        _invert(order, *fields(vstack([sums, self.shares], "csr")), places, covariance, variances)
+        return variances[size:]
 
 
 def inverse_root(matrix: Floats) -> Floats:

@@ -158,15 +158,20 @@ def drawn(squares: Operator, size: int, known: Floats, floor: Floor) -> Diagonal
     return Diagonal.of(known, np.zeros(len(known)))
 
 
+def seats(groups: Ints) -> Ints:
+    """Each member's number within its group."""
+    order, found = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
+    found[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return found
+
+
 def _side_by_side(apply: Operator, components: Ints, known: Floats) -> Diagonal:
     """Each probe holds one member of every component, so only other components add noise."""
-    order, size, rng = np.argsort(components, kind="stable"), len(known), generator(1)
-    seats = np.empty(size, np.int64)
-    seats[order] = np.arange(size) - np.searchsorted(components[order], components[order])
-    n_seats = int(seats.max()) + 1
+    seated, size, rng = seats(components), len(known), generator(1)
+    n_seats = int(seated.max()) + 1
     tally = _Tally(known, 0.0, _MOST_PROBES // n_seats)
     while not tally.is_done:
-        probes = _signs(rng, size, 1) * (seats[:, None] == np.arange(n_seats))
+        probes = _signs(rng, size, 1) * (seated[:, None] == np.arange(n_seats))
         tally.add((probes * apply(probes)).sum(axis=1, keepdims=True))
     return tally.diagonal()
 

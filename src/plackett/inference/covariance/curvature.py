@@ -143,7 +143,10 @@ class Sandwiches:
     part: Part
     middles: tuple[Middle | None, ...]
 
-    def operators(self) -> list[Operator]:
+    def scatter(self) -> PartScatter:
         curvature = self.curvature
-        scatter = PartScatter(self.part, curvature.objective.score_map.forward(curvature.unknowns))
-        return [curvature.operator(scatter, middle) for middle in self.middles]
+        return PartScatter(self.part, curvature.objective.score_map.forward(curvature.unknowns))
+
+    def operators(self) -> list[Operator]:
+        scatter = self.scatter()
+        return [self.curvature.operator(scatter, middle) for middle in self.middles]

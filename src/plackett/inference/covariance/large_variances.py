@@ -140,7 +140,10 @@ class _Method:
             return self.eliminated.sandwich_variances(inside.product, known, self.floor)
         # Only the items are probed; the few other values are all solved for exactly.
         n_items = reported.n_items
-        root = np.sqrt(np.maximum(curvature.here.diagonal[:n_items], LEAST_CURVATURE))
+        diagonal = np.maximum(curvature.here.diagonal, LEAST_CURVATURE)
+        root = np.sqrt(diagonal[:n_items])
+        if reported.rows is not None:
+            root, resembles_model = (reported.rows.power(2) @ (1 / diagonal)) ** -0.5, False
         scale = np.append(root, np.full(reported.size - n_items, 1e-8))
 
         def first_order(vector: Floats) -> Floats:
@@ -160,7 +163,9 @@ class _Method:
         roots = np.sqrt(gradients.weights[chosen])
         sparse = diags_array(roots) @ gradients.sparse[np.flatnonzero(chosen)]
         loadings, own = roots[:, None] * gradients.loadings[chosen], np.zeros(reported.size)
-        n_own = reported.n_items * (score_map.is_identity and not loadings.size)
+        n_own = reported.n_items * (
+            score_map.is_identity and reported.rows is None and not loadings.size
+        )
         scale = 1 / np.maximum(self.curvature.here.diagonal[:n_own], LEAST_CURVATURE)
         own[:n_own] = sparse.power(2).sum(axis=0)[:n_own] * scale * scale
         with progress("Standard errors") as advance:
