@@ -20,6 +20,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+import polars as pl
 import pytest
 
 import plackett as pk
@@ -28,6 +29,7 @@ SAVED = Path(__file__).parents[1] / "saved"
 FILES = sorted([*SAVED.glob("*.plackett"), *SAVED.glob("*.model" if find_spec("torch") else "-")])
 ODD_NUMBERS = [0, 1, -1, 2, 3, 99, 2**31 - 1, 0.5, 1e-300, 1e300, -1e300, np.nan, np.inf]
 ODD_VALUES = [*ODD_NUMBERS, 10**30, None, True, "", "x", "\ud800", [], [[]], ["x"], {}, {"x": 1}]
+FIELD = {"player": ["Ash", "Yew"], "team": [1, 2], "car": ["c0", "c1"], "surface": "wet", "grid": 0}
 DTYPES = ["?", "u1", "i1", "i4", "u8", "f2", "f4", "f8", ">f8", ">i8", "g", "c16", "U2", "M8[s]"]
 
 
@@ -107,6 +109,9 @@ def uses_of_scores(path, with_report):
     if isinstance(result, pk.Fit):
         yield lambda: result.head_to_head(*field, order_effect=True)
         yield lambda: result.probability([set(field)])
+        yield lambda: result.forecast(pl.DataFrame(FIELD), new_items="average")
+        yield lambda: result.effects("car").table()
+        yield lambda: result.table(within={"surface": "wet"})
         yield lambda: with_report and result.report(again.with_suffix(".html"))
 
 

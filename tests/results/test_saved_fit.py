@@ -3,6 +3,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import plackett as pk
@@ -27,6 +28,7 @@ def test_every_released_file_gives_its_stored_values_and_saves_again(path, tmp_p
     stored = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
     field = stored.pop("field", ["Ash", "Birch", "Cedar"])
     options = stored.pop("options", {"order_effect": True} if path.stem.startswith("fit") else {})
+    fixtures = stored.pop("fixtures", None)
     pk.load(path).save(tmp_path / "again")
     for result in (pk.load(path), pk.load(tmp_path / "again")):
         found = {
@@ -34,6 +36,11 @@ def test_every_released_file_gives_its_stored_values_and_saves_again(path, tmp_p
             "prediction": result.predict(field, **options).to_dicts(),
             "contrast": vars(result.contrast("Ash", "Cedar")),
         }
+        if fixtures:
+            chances = result.forecast(pl.DataFrame(fixtures), new_items="average", top=1)
+            found["forecast"] = chances.to_dicts()
+        if "cars" in stored:
+            found["cars"] = result.effects("car").table().to_dicts()
         assert stored == within(stored, found)
 
 
