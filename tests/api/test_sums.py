@@ -217,8 +217,9 @@ def test_ballots_take_an_effect_as_if_their_tails_were_listed():
 )
 def test_the_year_comes_from_a_date(date):
     frame = races(count=20).with_columns(date=pl.format(date, 2001 + pl.col("race") % 2))
-    labels = pk.fit(read(frame), effects="car:year", prior="normal:1").effects("car:year").items
-    assert labels == tuple(f"c{car}:{year}" for car in range(5) for year in (2001, 2002))
+    board = pk.fit(read(frame), effects="car:year", prior="normal:1").effects("car:year")
+    assert board.items == tuple(f"c{car}:{year}" for car in range(5) for year in (2001, 2002))
+    assert "2 components that never meet" in board.notes[0].message
 
 
 def test_a_blank_adds_nothing_and_an_unseen_cell_has_its_prior():

@@ -62,3 +62,12 @@ def test_only_a_last_place_may_hold_more_than_twelve():
     ).converged
     with pytest.raises(pk.PlackettError, match="13 items in one tie"):
         pk.fit(pk.Rankings.from_orderings([*orders, [set(range(13)), 14]]), ties="unordered")
+
+
+def test_the_sampler_and_the_other_methods_refuse_it():
+    data = pk.Rankings.from_orderings([[1, {2, 3}, 4], [4, 3, 2, 1]])
+    with pytest.raises(pk.PlackettError, match="has no sampler"):
+        pk.sample(data, ties="unordered")
+    for method in ("mm", "em", "spectral", "full-breaking", "independent-breaking"):
+        with pytest.raises(pk.PlackettError, match="--ties"):
+            pk.fit(data, ties="unordered", method=method)

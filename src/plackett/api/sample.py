@@ -15,6 +15,7 @@ from plackett.sampling.choices import prepared_for_sampling, sampling_prior
 from plackett.sampling.diagnostics import LEAST_DRAWS, column_blocks, mixing_notes, mixing_of
 from plackett.sampling.draws import FromDraws
 from plackett.sampling.gibbs import run_chains
+from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import warn
 from plackett.support.options import whole_number
@@ -64,6 +65,8 @@ def sample(
     threads : int, optional
         By default one for each core. The draws are the same for any number.
     """
+    if ties == "unordered":
+        raise PlackettError("--ties unordered has no sampler; use `plackett fit`, or leave it out")
     options = FitOptions(model=model, prior=prior, ties=ties, scale=scale, seed=seed)
     data = require_rankings(data)
     draws = whole_number("--draws", draws, least=LEAST_DRAWS, most=_MOST_DRAWS)

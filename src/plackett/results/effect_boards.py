@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.estimation.existence.faults import component_notes
 from plackett.inference.covariance.images import errors_of_rows
 from plackett.inference.covariance.uncertainty import FromCovariance
 from plackett.linalg.expansion import indicator
@@ -129,6 +130,7 @@ def _board(
 ) -> EffectBoard:
     partition, whole = roster.partition, fit._uncertainty
     scores = fit._family.sign * partition.centred(values)
+    warned = [note for note in fit.notes if note.warning and note.code != "components"]
     return EffectBoard(
         name=name,
         converged=fit.converged,
@@ -143,5 +145,5 @@ def _board(
         ),
         _counts=counts,
         _held=held,
-        _notes=tuple(note for note in fit.notes if note.warning),
+        _notes=(*component_notes(roster), *warned),
     )
