@@ -11,6 +11,7 @@ from plackett.inference.covariance.plan import error_plan
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.results.fit import Fit
 from plackett.results.fitting import fit_of, fitted
+from plackett.results.view import View
 from plackett.support.errors import PlackettError
 from plackett.support.notes import warn
 from plackett.support.threads import thread_pool
@@ -29,6 +30,8 @@ def fit(
     cluster: str | Sequence[str] | None = None,
     replicates: int | None = None,
     scale: str = "log",
+    anchor: str | int | None = None,
+    min_rankings: int | None = None,
     features: Any = None,
     residual: float | None = None,
     covariates: str | Sequence[str] | None = None,
@@ -70,7 +73,12 @@ def fit(
         Rankings that share a value are dependent.
     replicates : int, optional
         For the bootstrap: 1,000 by default, or 200 past 4,000 items.
-    scale : {"log", "elo"}
+    scale : {"log", "elo", "share"}
+        A share is an item's chance of coming first among all of its component, in percent.
+    anchor : label or "LABEL=VALUE", optional
+        Scores are gaps from this item, which sits at VALUE, or at the scale's origin.
+    min_rankings : int, optional
+        Items in fewer rankings are fitted, and listed last with no rank.
     features : path or frame, optional
         A row for each item; scores become a linear function of its other columns.
     residual : float, optional
@@ -96,7 +104,8 @@ def fit(
     scheduler : str or distributed.Client, optional
         For shards: the address of a running Dask scheduler, or a client of one.
     """
-    given = locals()
+    view = View.of(scale, anchor, min_rankings)
+    given: dict[str, Any] = locals() | {"scale": view.gap_scale}
     options = FitOptions(**{name: given[name] for name in inspect.get_annotations(FitOptions)})
     if isinstance(data, Shards):
         result = _fitted_shards(data, options, workers, scheduler)
@@ -110,6 +119,7 @@ def fit(
             "read from a pattern such as 'shards/*.parquet'; leave it out, as a fit of one file or "
             "frame already uses every core"
         )
+    result = result._viewed(view)
     warn(result.notes)
     return result
 

@@ -19,9 +19,12 @@ from plackett.io.table.container import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import Partition
+from plackett.rankings.roster import Roster
 from plackett.results.fit import Fit
 from plackett.results.fitting import fitted
 from plackett.results.groups import GroupFits
+from plackett.results.view import OPTIONS as VIEW_OPTIONS
+from plackett.results.view import View
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import Note, warn
@@ -55,14 +58,16 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         )
     if not isinstance(by, str):
         raise PlackettError(f"by is {quoted(by)}; expected a column's name")
+    view = View.of(**{name: options.pop(name) for name in VIEW_OPTIONS if name in options})
     for name in options.keys() - inspect.get_annotations(FitOptions):
         raise TypeError(f"fit_by() got an unexpected keyword argument {name!r}")
-    given = FitOptions(**options)
+    given = FitOptions(**options, scale=view.gap_scale)
     given = replace(given, cluster=data._cluster_or(given.cluster))
     data, blank_notes = _with_blanks_named(data, by)
     values, members = _groups_of(data, by)
     with thread_pool(given.threads):
         settled, model_notes = _settled(data, given)
+    view.anchor_in(Roster(data.items, np.arange(data.n_items), Partition(np.zeros(0, int))))
     columns = data._columns_for("--by")
     unused = tuple(name for name in columns.unused if name != columns.find(by))
     data = replace(data, _columns=replace(columns, unused=unused, fetch=cache(columns.fetch)))
@@ -73,11 +78,12 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         part, items = _part(data, rankings)
         try:
             fit = _fitted_group(part, settled)
+            fit = replace(fit, _options=given.departures() | {"model": settled.model})
+            fits[value] = _viewed_group(fit, view)
         except PlackettError as error:
             failures[value] = error
         else:
             assert fit._estimate is not None
-            fits[value] = replace(fit, _options=given.departures() | {"model": settled.model})
             groups[value] = Group(fit._estimate, rankings, items)
     if not groups:
         value, reason = next(iter(failures.items()))
@@ -178,6 +184,17 @@ def _fitted_group(part: Rankings, options: FitOptions) -> Fit:
     if fit.errors == "bootstrap":  # It may fail, and must then fail this group alone.
         _ = fit._uncertainty.errors
     return fit
+
+
+def _viewed_group(fit: Fit, view: View) -> Fit:
+    """A group that lacks the anchor keeps its leaderboard."""
+    try:
+        view.anchor_in(fit._roster)
+    except PlackettError:
+        message = "The anchor is in none of these rankings, so the scores are about their average."
+        fit = replace(fit, _notes=(*fit._notes, Note("anchor", message, warning=True)))
+        view = replace(view, anchor=None)
+    return fit._viewed(view)
 
 
 def _failure_notes(by: str, failures: dict[Hashable, PlackettError]) -> list[Note]:

@@ -126,7 +126,13 @@ def _show(
     table = board.table()
     several = table["component"].drop_nulls().n_unique() > 1
     shown = ["rank", "item", "score", "se", "lower", "upper", "rank_lower", "rank_upper", "n"]
-    columns = ["group", *["component"] * several, *shown, *["held"] * table["held"].any()]
+    columns = [
+        "group",
+        *["component"] * several,
+        *shown,
+        "beats_anchor",
+        *["held"] * table["held"].any(),
+    ]
     terms = result._coefficient_table()
     below = render(terms, headline="In log-odds", own_units=True) if len(terms) else ""
     if board is not result:

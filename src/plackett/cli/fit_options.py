@@ -60,14 +60,20 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "seed": {"type": int, "default": 0, "help": "For the bootstrap and independent breaking."},
     "threads": {"type": int, "metavar": "N", "help": "By default, one for each core."},
 }
+_VIEW: dict[str, dict[str, Any]] = {
+    "scale": _one_of("log elo share", "Log-odds, Elo points around 1000, or shares of 100."),
+    "anchor": {"metavar": "ITEM[=VALUE]", "help": "Hold this item still; scores are gaps from it."},
+    "min_rankings": {"type": int, "metavar": "N", "help": "List items in fewer last, unranked."},
+}
 
 
 def fit_options(*names: str) -> Callable[[Command], Command]:
     """Give a command these options of `plackett.fit`; by default, all of them."""
 
     def decorate(command: Command) -> Command:
-        for name in reversed(names or tuple(_OPTIONS)):
-            command = click.option("--" + name.replace("_", "-"), name, **_OPTIONS[name])(command)
+        known = _VIEW | _OPTIONS if names else _OPTIONS | _VIEW  # Only a fit has shares.
+        for name in reversed(names or tuple(known)):
+            command = click.option("--" + name.replace("_", "-"), name, **known[name])(command)
         return command
 
     return decorate

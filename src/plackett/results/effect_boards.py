@@ -23,6 +23,8 @@ from plackett.terms.effects import ITEM
 if TYPE_CHECKING:
     from plackett.results.fit import Fit
 
+_OF_ITEMS = ("components", "anchor")
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class EffectBoard(Leaderboard):
@@ -80,7 +82,8 @@ def board_within(fit: "Fit", within: Mapping[str, object]) -> EffectBoard:
         extra[np.setdiff1d(np.arange(size), items)] += fit.spreads[summand.kind.name] ** 2
         counts = np.minimum(counts, np.bincount(items, summand.counts[cells], size))
     name = "Where " + listing([f"{column} is {value}" for column, value in within.items()])
-    return _board(fit, name, roster, values, rows, extra, roster.filled(counts, 0), fit._held)
+    board = _board(fit, name, roster, values, rows, extra, roster.filled(counts, 0), fit._held)
+    return board._viewed(fit._view)
 
 
 def _text(value: object) -> str:
@@ -130,11 +133,11 @@ def _board(
 ) -> EffectBoard:
     partition, whole = roster.partition, fit._uncertainty
     scores = fit._family.sign * partition.centred(values)
-    warned = [note for note in fit.notes if note.warning and note.code != "components"]
+    warned = [note for note in fit.notes if note.warning and note.code not in _OF_ITEMS]
     return EffectBoard(
         name=name,
         converged=fit.converged,
-        scale=fit.scale,
+        scale=fit._view.gap_scale,
         n_rankings=fit.n_rankings,
         _roster=roster,
         _uncertainty=FromCovariance(

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy.special import expit
@@ -18,9 +18,12 @@ from plackett.results.contrast import HeadToHead
 from plackett.results.forecasting import caution, cautions_of, head_to_head_of, prediction_table
 from plackett.results.leaderboard import Leaderboard, number
 from plackett.results.predictor import Predictor
+from plackett.results.view import View
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
 from plackett.support.notes import Note
+from plackett.support.text import quoted
+from plackett.support.threads import thread_pool
 from plackett.support.types import Floats, Label
 
 if TYPE_CHECKING:
@@ -128,7 +131,7 @@ class Fit(Leaderboard):
         The columns are item, component, rank, score, se, lower, upper, rank_lower, rank_upper, n
         and quasi_se; theta in the geometric models; and held, which is true where only a prior or
         a bound keeps the score finite. Intervals are 95%, and the rank intervals hold for all
-        items at once.
+        items at once. An anchor adds beats_anchor, with its lower and upper.
 
         Parameters
         ----------
@@ -136,6 +139,29 @@ class Fit(Leaderboard):
             With an effect such as `item:surface`, `{"surface": "clay"}` gives the board on clay.
         """
         return super().table() if within is None else self._within(within).table()
+
+    def covariance(self, items: Iterable[Label] | None = None) -> Floats:
+        """The covariance of the scores, in the order of `items`; NaN for an item with no score.
+
+        It is on the table's scale, or for shares in log-odds. Where errors are the larger of two
+        kinds, it is the kind in which these scores vary most. Past 4,000 items, name up to 200.
+        """
+        from plackett.inference.covariance.references import covariance_of
+
+        roster, covariance = self._roster, self._uncertainty.errors.covariance
+        if covariance is None:
+            raise PlackettError("this fit has no errors; fit again without --errors none")
+        if isinstance(items, str | Set | Mapping) or not isinstance(items, Iterable | None):
+            raise PlackettError(f"items is {quoted(items)}; expected a list of labels")
+        places = np.arange(len(roster.active)) if items is None else [*map(roster.place_of, items)]
+        anchor = None if self._anchor is None else self._anchor[0]
+        with thread_pool(self._uncertainty.threads):
+            matrix = covariance_of(covariance, roster.partition, np.array(places, int), anchor)
+        matrix *= self._unit**2
+        return roster.filled(roster.filled(matrix).T) if items is None else matrix
+
+    def _viewed(self, view: View) -> Self:
+        return replace(super()._viewed(view), _options={**self._options, **view.departures()})
 
     def _within(self, within: Mapping[str, object]) -> Leaderboard:
         from plackett.results.effect_boards import board_within

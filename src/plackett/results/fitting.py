@@ -17,6 +17,7 @@ from plackett.rankings.container import Rankings
 from plackett.results.fit import Fit
 from plackett.results.leaderboard import thin_leader_notes
 from plackett.results.predictor import predictor_of
+from plackett.results.view import View
 from plackett.support.notes import Note
 from plackett.support.threads import thread_pool
 from plackett.terms.score_map import ITEMS
@@ -69,6 +70,7 @@ def fit_of(
         prior=str(result.prior),
         errors=plan.kind,
         scale=options.scale,
+        _view=View(options.scale),
         converged=bool(result.solution.converged),
         iterations=result.solution.iterations,
         n_rankings=dataset.n_rankings,

@@ -73,7 +73,10 @@ class GroupFits(Tabular):
         groups = self._values.gather(
             [at for at, table in enumerate(tables) for _ in range(len(table))]
         )
-        return pl.concat(tables, how="vertical_relaxed").insert_column(0, groups.alias("group"))
+        whole = pl.concat(tables, how="diagonal_relaxed").select(
+            max(tables, key=lambda table: table.width).columns
+        )
+        return whole.insert_column(0, groups.alias("group"))
 
     def forecast(
         self,

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
+from scipy.special import expit
 
 from plackett.estimation.preparing.dataset import Dataset
 from plackett.inference.covariance.rank_intervals import ranks_of
-from plackett.inference.covariance.uncertainty import Uncertainty
+from plackett.inference.covariance.references import gaps_from, share_intervals, shares_of
+from plackett.inference.covariance.uncertainty import FromCovariance, Uncertainty
+from plackett.rankings.graphs import Partition
 from plackett.rankings.roster import Roster
 from plackett.results.contrast import Contrast
 from plackett.results.tabular import Tabular
+from plackett.results.view import SHARE, View
 from plackett.support.notes import Note, as_documents
 from plackett.support.scales import SCALES
 from plackett.support.text import counted, shortened
@@ -23,7 +27,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 _WHOLE_COLUMNS = ("component", "rank", "rank_lower", "rank_upper")
+ANCHOR_COLUMNS = ("beats_anchor", "beats_anchor_lower", "beats_anchor_upper")
 _LEADERS, _FEW_RANKINGS = 10, 10
+_PLAIN = View()
 
 
 def number(value: float | None) -> float | None:
@@ -40,6 +46,7 @@ class Leaderboard(Tabular):
     _counts: Floats  # for each label, the weight of the rankings that hold it
     _held: Bools | None  # for each place; None if a saved file does not say
     _notes: tuple[Note, ...]
+    _view: View = _PLAIN  # Only an uncertainty that is a `FromCovariance` may have another.
 
     @property
     def items(self) -> tuple[Label, ...]:
@@ -52,8 +59,40 @@ class Leaderboard(Tabular):
 
     @cached_property
     def scores(self) -> Floats:
-        """In the order of `items`, centred within each component; NaN for an item in no ranking."""
-        return self._shown(self._uncertainty.scores)
+        """The table's, in the order of `items`; NaN for an item in no ranking.
+
+        Without an anchor or shares, they are centred within each component.
+        """
+        scores, partition = self._uncertainty.scores, self._roster.partition
+        if self.scale == SHARE:
+            scores = 100 * shares_of(scores, partition, self._is_ranked)
+        elif self._anchor is not None:
+            scores = scores - self._is_anchored * scores[self._anchor[0]]
+        return self._shown(scores)
+
+    @property
+    def _unit(self) -> float:
+        """One log-odds, on the scale of gaps."""
+        return SCALES[View(self.scale).gap_scale].unit
+
+    @cached_property
+    def _anchor(self) -> tuple[int, float] | None:
+        return self._view.anchor_in(self._roster)
+
+    @property
+    def _is_anchored(self) -> Bools:
+        labels = self._roster.partition.labels
+        return labels == (-1 if self._anchor is None else labels[self._anchor[0]])
+
+    @property
+    def _is_ranked(self) -> Bools:
+        return self._view.ranked(self._counts[self._roster.active])
+
+    def _viewed(self, view: View) -> Self:
+        """A threshold of the user's own takes the place of the note on thin leaders."""
+        notes = [n for n in self._notes if not (view.min_rankings and n.code == "thin-leaders")]
+        notes += view.notes_for(self._roster, self._counts[self._roster.active], self._held)
+        return replace(self, scale=view.scale, _view=view, _notes=tuple(notes))
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -67,11 +106,39 @@ class Leaderboard(Tabular):
 
     def _shown(self, log_scores: Floats) -> Floats:
         """On the scale, and with the last axis over all the labels."""
-        origin, unit = SCALES[self.scale]
+        origin, unit = SCALES[View(self.scale).gap_scale]
         scores = log_scores.view() if (origin, unit) == (0, 1) else origin + unit * log_scores
+        if self._anchor is not None:
+            scores = np.where(self._is_anchored, self._anchor[1] + unit * log_scores, scores)
         scores = scores if scores.shape[-1] == self.n_items else self._roster.filled(scores)
         scores.flags.writeable = False
         return scores
+
+    def _intervals(self) -> dict[str, Floats]:
+        """For each place, on the scale: se, lower and upper, and the chances against an anchor."""
+        uncertainty, chances = cast(FromCovariance, self._uncertainty), {}
+        if self.scale == SHARE:
+            found = 100 * share_intervals(uncertainty, self._is_ranked)
+        elif self._anchor is None:
+            found = uncertainty.intervals
+        else:
+            found = gaps_from(uncertainty, self._anchor[0])
+            beats = np.where(self._is_anchored, expit(found[[0, 2, 3]]), np.nan)
+            chances = dict(zip(ANCHOR_COLUMNS, beats, strict=True))
+        lower, upper = (self._shown(end)[self._roster.active] for end in found[2:])
+        return {"se": self._unit * found[1], "lower": lower, "upper": upper, **chances}
+
+    def _ranks(self) -> Floats:
+        """Rows for each place's rank and its interval, among those that have enough results."""
+        uncertainty, places = self._uncertainty, np.flatnonzero(self._is_ranked)
+        if len(places) == len(uncertainty.scores):
+            ends = uncertainty.margins.rank_lower, uncertainty.margins.rank_upper
+            return np.array([ranks_of(uncertainty.scores, self._roster.partition), *ends])
+        rest = Partition(np.unique(self._roster.partition.labels[places], return_inverse=True)[1])
+        ranks = np.full((3, len(uncertainty.scores)), np.nan)
+        ranks[0, places] = ranks_of(uncertainty.scores[places], rest)
+        ranks[1:, places] = cast(FromCovariance, uncertainty).rank_intervals_among(places, rest)
+        return ranks
 
     def _own_columns(self) -> Mapping[str, Floats]:
         """Those that a kind of result adds to the table, with a value for each place."""
@@ -87,26 +154,25 @@ class Leaderboard(Tabular):
         """
         import polars as pl
 
-        roster, filled, unit = self._roster, self._roster.filled, SCALES[self.scale].unit
-        (scores, se, lower, upper), margins = self._uncertainty.intervals, self._uncertainty.margins
+        roster, filled, margins = self._roster, self._roster.filled, self._uncertainty.margins
+        (rank, rank_lower, rank_upper), found = self._ranks(), self._intervals()
         columns = {
             "component": filled(roster.partition.labels + 1.0),
-            "rank": filled(1.0 * ranks_of(scores, roster.partition)),
+            "rank": filled(rank),
             "score": self.scores,
-            "se": unit * filled(se),
-            "lower": self._shown(lower),
-            "upper": self._shown(upper),
-            "rank_lower": filled(margins.rank_lower),
-            "rank_upper": filled(margins.rank_upper),
+            **{name: filled(found.pop(name)) for name in ("se", "lower", "upper")},
+            "rank_lower": filled(rank_lower),
+            "rank_upper": filled(rank_upper),
             "n": self._counts,
-            "quasi_se": unit * filled(margins.quasi_se),
-            **{name: filled(values) for name, values in self._own_columns().items()},
+            "quasi_se": filled(margins.quasi_se) * (np.nan if self.scale == SHARE else self._unit),
+            **{name: filled(values) for name, values in {**self._own_columns(), **found}.items()},
             "held": filled(np.nan if self._held is None else 1.0 * self._held),
         }
         kinds: dict[str, Any] = {**dict.fromkeys(_WHOLE_COLUMNS, pl.Int64), "held": pl.Boolean}
         if ((self._counts % 1 == 0) & (abs(self._counts) < 2**53)).all():
             kinds["n"] = pl.Int64
-        order = np.lexsort((columns["rank"], columns["component"]))
+        keys = filled(np.where(np.isnan(rank), -self._uncertainty.scores, rank))
+        order = np.lexsort((keys, columns["component"], np.isnan(columns["rank"])))
         series = [
             pl.Series(name, values[order], nan_to_null=True).cast(kinds.get(name, pl.Float64))
             for name, values in columns.items()
@@ -116,7 +182,7 @@ class Leaderboard(Tabular):
     def contrast(self, first: Label, second: Label) -> Contrast:
         """The first item's score less the second's. They must share a component."""
         one, other = self._roster.places_of([first, second])
-        estimate, *rest = SCALES[self.scale].unit * self._uncertainty.gap(one, other)
+        estimate, *rest = self._unit * self._uncertainty.gap(one, other)
         return Contrast(float(estimate), *map(number, rest))
 
     def to_dict(self) -> dict[str, Any]:

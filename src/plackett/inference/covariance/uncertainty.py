@@ -13,7 +13,7 @@ from plackett.inference.covariance.standard_errors import Errors
 from plackett.rankings.graphs import Partition
 from plackett.support.notes import Note, warn
 from plackett.support.threads import thread_pool
-from plackett.support.types import Floats
+from plackett.support.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,19 +76,19 @@ class FromCovariance:
             else np.sqrt(covariance.variances)
         )
 
-    def _interval(self, estimate: Floats, error: Floats) -> Floats:
+    def interval(self, estimate: Floats, error: Floats) -> Floats:
         margin = widened(NORMAL_QUANTILE, self.errors.degrees_of_freedom) * error
         return np.array([estimate, error, estimate - margin, estimate + margin])
 
     @property
     def intervals(self) -> Floats:
-        return self._interval(self.scores, self.standard_errors[: len(self.scores)])
+        return self.interval(self.scores, self.standard_errors[: len(self.scores)])
 
     def gap(self, one: int, other: int) -> Floats:
         covariance = self.errors.covariance
         with thread_pool(self.threads):
             variance = np.nan if covariance is None else covariance.gap_variance(one, other)
-        return self._interval(self.values[one] - self.values[other], np.sqrt(variance))
+        return self.interval(self.values[one] - self.values[other], np.sqrt(variance))
 
     @cached_property
     def margins(self) -> Margins:
@@ -99,3 +99,12 @@ class FromCovariance:
         with thread_pool(self.threads):
             lower, upper = rank_intervals(self.scores, self.partition, covariance, freedom)
             return Margins(1.0 * lower, 1.0 * upper, *quasi_errors(self.partition, covariance))
+
+    def rank_intervals_among(self, places: Ints, partition: Partition) -> Floats:
+        """As if there were no other items. `partition` is of these places."""
+        covariance, freedom = self.errors.covariance, self.errors.degrees_of_freedom
+        if covariance is None:
+            return np.full((2, len(places)), np.nan)
+        with thread_pool(self.threads):
+            ends = rank_intervals(self.scores[places], partition, covariance.among(places), freedom)
+        return np.array(ends, np.float64)

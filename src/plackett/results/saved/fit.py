@@ -1,7 +1,7 @@
 """A fit as a saved file.
 
 Version 2 adds `degrees_of_freedom`, and rankings beside factors. Version 3 adds `sums`, `spreads`
-and `roles`.
+and `roles`, shares, and among the options an anchor and `min_rankings`.
 """
 
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ from plackett.results.predictor import FeatureRule, Predictor
 from plackett.results.saved.large_fit import sandwiches_from_saved, sandwiches_to_saved
 from plackett.results.saved.leaderboard import Saved, board_fields, board_to_saved
 from plackett.results.saved.sums import sums_from_saved, sums_to_saved
+from plackett.results.view import View
 from plackett.support.archive import write_archive
 from plackett.support.file_names import check_saved_name
 from plackett.support.files import FilePath
@@ -141,14 +142,20 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
     uncertainty.margins = Margins(
         arrays["rank_lower"], arrays["rank_upper"], arrays["quasi_se"], worst
     )
+    options = dict(document["options"])
+    view = View.of(fields["scale"], options.get("anchor"), options.get("min_rankings"))
+    view.notes_for(
+        fields["_roster"], arrays["n"][arrays["active"]], None
+    )  # It must suit the items.
     return fields | {
+        "_view": view,
         "method": str(document["method"]),
         "errors": str(document["errors"]),
         "iterations": int(document["iterations"]),
         "_predictor": predictor,
         "_uncertainty": uncertainty,
         "_coefficient_names": names,
-        "_options": dict(document["options"]),
+        "_options": options,
     }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from plackett.models.registry import FAMILIES
 from plackett.rankings.graphs import Partition
 from plackett.rankings.roster import Roster
+from plackett.results.view import SHARE
 from plackett.support.notes import Note
 from plackett.support.scales import SCALES
 from plackett.support.shapes import NOTES, check_arrays, check_values
@@ -55,7 +56,10 @@ def board_fields(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict
     ):
         raise ValueError("its items and components do not match")
     "".join(map(str, labels)).encode()  # JSON can spell half a character.
-    if document["model"] not in FAMILIES or document["scale"] not in SCALES:
+    if document["model"] not in FAMILIES or document["scale"] not in (
+        *SCALES,
+        *[SHARE] * ("options" in document),
+    ):
         raise ValueError("its model or scale is unknown")
     notes = tuple(
         Note(note["code"], note["message"], note["warning"]) for note in document["notes"]
