@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from plackett.api.check import check as check
     from plackett.api.compare import compare as compare
     from plackett.api.design import design as design
+    from plackett.api.diff import diff as diff
     from plackett.api.experiment import experiment as experiment
     from plackett.api.fit import fit as fit
     from plackett.api.fit_by import fit_by as fit_by
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from plackett.results.comparison import Comparison as Comparison
     from plackett.results.contrast import Contrast as Contrast
     from plackett.results.contrast import HeadToHead as HeadToHead
+    from plackett.results.diff import Diff as Diff
     from plackett.results.fit import Fit as Fit
     from plackett.results.groups import GroupFits as GroupFits
     from plackett.results.planning.bounds import Bounds as Bounds
@@ -50,6 +52,7 @@ _HOMES = {
     "Comparison": "results.comparison",
     "Contrast": "results.contrast",
     "Design": "results.planning.design",
+    "Diff": "results.diff",
     "Experiment": "results.planning.experiment",
     "Fit": "results.fit",
     "GroupFits": "results.groups",
@@ -66,6 +69,7 @@ _HOMES = {
     "check": "api.check",
     "compare": "api.compare",
     "design": "api.design",
+    "diff": "api.diff",
     "experiment": "api.experiment",
     "fit": "api.fit",
     "fit_by": "api.fit_by",

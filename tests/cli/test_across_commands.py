@@ -105,9 +105,8 @@ def test_a_text_file_holds_what_the_terminal_shows(cli, votes, tmp_path, command
         (["fit", "votes.csv", "--report", "out.pdf"], "end its name in .html"),
         (["fit", "x.plackett"], "is a saved result"),
         (["design", "--given", "x.plackett"], "is a saved result"),
-        (["simulate", "--sets", "vote?.csv"], "names shards"),
-        (["simulate", "x.plackett", "--sets", "vote?.csv"], "names shards"),
-        (["bounds", "vote?.csv"], "names shards"),
+        (["check", "vote?.csv", "-o", "votes.csv"], "named twice"),
+        (["fit", "votes.csv", "--title", "Votes"], "add --report"),
         (
             ["fit", "votes.csv", "--by", "judge", "--cluster", "count", "--errors", "none"],
             "can be fitted; --errors none would",

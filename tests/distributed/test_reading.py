@@ -320,7 +320,8 @@ def test_a_column_of_possible_clusters_is_noted(tmp_path):
     ],
     ids=str,
 )
-def test_unsupported_options_are_refused_before_reading(tmp_path, options):
+def test_unsupported_options_are_refused_before_reading(tmp_path, options, monkeypatch):
+    monkeypatch.setattr("plackett.distributed.shards.MOST_JOINED_BYTES", 0)
     (tmp_path / "a.csv").write_bytes(b"\0")
     flag = next(iter(options)).replace("_", "-")
     refused(tmp_path / "*.csv", f"shards cannot take --{flag}", **options)
@@ -344,11 +345,12 @@ def test_other_misuse(tmp_path):
         lambda shards: pk.fit_by(shards, "season"),
         lambda shards: pk.bounds(shards, bound=2),
         lambda shards: pk.simulate({"a": 0.0, "b": 1.0}, shards),
-        lambda shards: pk.design(shards, size=2, n_rankings=3),
+        lambda shards: pk.design(given=shards, size=2, n_rankings=3),
         lambda shards: pk.write(shards, "-"),
     ],
 )
-def test_other_verbs_refuse_shards(tmp_path, verb):
+def test_other_verbs_refuse_large_shards(tmp_path, verb, monkeypatch):
+    monkeypatch.setattr("plackett.distributed.shards.MOST_JOINED_BYTES", 0)
     with pytest.raises(pk.PlackettError, match="only a plain fit"):
         verb(pk.read(write_texts(tmp_path, LONG, CYCLE)[0]))
 

@@ -11,7 +11,7 @@ from plackett.estimation.preparing.omissions import omitted
 from plackett.planning.bounds import FISHER_INFORMATION, Graph, all_bounds, described
 from plackett.planning.graph.information import MOST_DENSE_ITEMS
 from plackett.rankings.arrays import RankingArrays
-from plackett.rankings.container import Rankings, require_rankings
+from plackett.rankings.container import Rankings, require_rankings, unsharded
 from plackett.rankings.graphs import appearances
 from plackett.results.planning.bounds import Bounds
 from plackett.results.planning.design import Design
@@ -105,7 +105,7 @@ def _checked_noise(noise: object) -> str | float:
 def _arrays_of(sets: Any) -> tuple[tuple[Label, ...], RankingArrays, tuple[Note, ...]]:
     if isinstance(sets, Design):
         return sets.items, sets._arrays, ()
-    if not isinstance(sets, Rankings | np.ndarray):
+    if not isinstance(sets := unsharded(sets), Rankings | np.ndarray):
         if isinstance(sets, str) or hasattr(sets, "columns") or not isinstance(sets, Iterable):
             raise PlackettError(
                 f"sets is a {type(sets).__name__}; expected a design, lists of labels, or "

@@ -22,7 +22,8 @@ _EXAMPLES = 3
 
 def check(data: Rankings) -> Check:
     """Describe rankings without fitting them: sizes, ties, tails, and who meets and beats whom."""
-    arrays = require_rankings(data, teams=True)._arrays
+    data = require_rankings(data, teams=True)
+    arrays = data._arrays
     if not arrays.comparing().any():
         raise PlackettError(
             "no ranking compares two items; a ranking needs at least two items and a weight above "

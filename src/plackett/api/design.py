@@ -1,6 +1,7 @@
 """`plackett.design`."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from plackett.planning.options import (
     one_or_more,
 )
 from plackett.rankings.arrays import RankingArrays
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, unsharded
 from plackett.rankings.graphs import appearances, components
 from plackett.results.planning.design import Design
 from plackett.results.planning.next_batch import next_batch
@@ -44,6 +45,8 @@ def design(
     target_error: float | None = None,
     given: Rankings | None = None,
     top: int | None = None,
+    only: Iterable[Label] | None = None,
+    as_pairs: bool = False,
 ) -> Design:
     """Choose the sets of items to rank: from scratch, or to follow the rankings so far.
 
@@ -70,6 +73,10 @@ def design(
         first sets join any components.
     top : int, optional
         With `given`, aim at the scores of the items that may be among this many best.
+    only : labels, optional
+        With `given`, draw from these items alone, and aim at their scores. All results still count.
+    as_pairs : bool
+        With `size=2`, the sheet has `left`, `right` and a blank `winner`, as a file of votes does.
 
     Returns
     -------
@@ -87,14 +94,18 @@ def design(
         option = "--target-error" if given is None else "--given"
         advice = "; to compare sizes by cost, use --sizes (plackett.budget)" * (given is None)
         raise PlackettError(f"--size has {len(sizes):,} values, but {option} needs one{advice}")
+    if as_pairs and set(sizes) != {2}:
+        raise PlackettError("--as-pairs is for sets of two; use --size 2")
     if count is None and target is None and len(sizes) == 1:
         count = _DEFAULT_RANKINGS
-    if given is not None:
+    if (given := unsharded(given)) is not None:
         if method != "optimal":
             raise PlackettError(f"--method {method} ignores the data; leave it out with --given")
         if spread != 1:
             raise PlackettError("--spread has no use with --given, whose scores are fitted")
-        result = next_batch(given, items, sizes[0], count, target, top, rng)
+        result = next_batch(given, items, sizes[0], count, target, top, only, rng)
+    elif only is not None:
+        raise PlackettError("--only needs --given; without rankings, name the items with --items")
     elif top is not None:
         raise PlackettError("--top needs --given: without rankings, any item may be in the top")
     elif items is None:
@@ -102,7 +113,7 @@ def design(
     else:
         result = _from_scratch(labels_of(items), sizes, count, target, method, spread, rng)
     notes.warn(note for note in result.notes if given is None or note not in given.notes)
-    return result
+    return replace(result, _as_pairs=bool(as_pairs))
 
 
 def _from_scratch(

@@ -12,7 +12,7 @@ from plackett.rankings.container import Rankings, require_rankings
 from plackett.results.fit import Fit
 from plackett.results.fitting import fit_of, fitted
 from plackett.results.view import View
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NotForShardsError, PlackettError
 from plackett.support.notes import warn
 from plackett.support.threads import thread_pool
 
@@ -107,9 +107,15 @@ def fit(
     view = View.of(scale, anchor, min_rankings)
     given: dict[str, Any] = locals() | {"scale": view.gap_scale}
     options = FitOptions(**{name: given[name] for name in inspect.get_annotations(FitOptions)})
+    is_local = workers is None and scheduler is None
     if isinstance(data, Shards):
-        result = _fitted_shards(data, options, workers, scheduler)
-    elif workers is None and scheduler is None:
+        try:
+            result = _fitted_shards(data, options, workers, scheduler)
+        except NotForShardsError as refusal:
+            if not is_local:
+                raise
+            result = fitted(data._joined(refusal), options)
+    elif is_local:
         cluster = require_rankings(data, teams=True)._cluster_or(cluster)
         result = fitted(data, replace(options, cluster=cluster))
     else:

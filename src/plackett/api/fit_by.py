@@ -51,7 +51,8 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     **options
         Those of `plackett.fit`. `model="auto"` is settled once, on all the rankings.
     """
-    if require_rankings(data, teams=True)._teams is not None or options.get("effects"):
+    data = require_rankings(data, teams=True)
+    if data._teams is not None or options.get("effects"):
         raise PlackettError(
             f"--by fits its groups apart, which teams and --effects cannot be; for a board in each "
             f"group, put {quoted(f'item:{by}')} in --effects"

@@ -11,7 +11,6 @@ from plackett.io.options import Column, ColumnList, Options
 from plackett.io.read_rankings import read_rankings
 from plackett.rankings.container import Rankings
 from plackett.support import notes
-from plackett.support.errors import PlackettError
 from plackett.support.forks import require_polars
 from plackett.support.threads import thread_pool
 
@@ -126,7 +125,7 @@ def read(
     Rankings
         Its first note says how the source was read; the others count what was assumed or left out.
     Shards
-        For a pattern such as `"shards/*.parquet"`: files that only `plackett.fit` reads.
+        For a pattern such as `"shards/*.parquet"`: files that are read when they are used.
 
     Examples
     --------
@@ -134,10 +133,13 @@ def read(
     """
     settings = Options(**{k: v for k, v in locals().items() if k not in ("source", "cluster")})
     if is_pattern(source):
-        for flag, value in (("--cluster", cluster), ("--survey-weight", survey_weight)):
-            if value is not None:
-                raise PlackettError(f"shards cannot take {flag}; join them into one file")
-        return shards_of(source, settings)
+        shards = shards_of(source, settings)
+        if cluster is None and survey_weight is None:
+            return shards
+        flag = "--survey-weight" if cluster is None else "--cluster"
+        data = shards._joined(f"shards cannot take {flag}; join them into one file")
+        data._clusters(cluster)
+        return replace(data, _cluster=cluster)
     require_polars()
     with thread_pool(None):
         data = read_rankings(source, settings)

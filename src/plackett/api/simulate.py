@@ -12,7 +12,7 @@ from plackett.models.family import Family
 from plackett.models.luce.family import LUCE
 from plackett.models.registry import FAMILIES, require
 from plackett.rankings.arrays import RankingArrays
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, unsharded
 from plackett.results.fit import Fit
 from plackett.support.errors import PlackettError
 from plackett.support.limits import MAX_RANKING_SIZE
@@ -75,7 +75,7 @@ def simulate(
     _check_options(family, noise, level, log_tie)
     rng = np.random.default_rng([whole_number("--seed", seed), _STREAM])
     top = None if top is None else whole_number("--top", top, least=1, most=MAX_RANKING_SIZE)
-    stage = _stage(fit, sets)
+    stage = _stage(fit, sets := unsharded(sets))
     if fit is None:
         labels, values = inputs.labelled_scores(scores, sets)
     else:

@@ -33,7 +33,7 @@ def write(data: Rankings, path: FilePath) -> None:
         `.soi`, `.toc` or `.toi` for PrefLib, which merges repeated rankings and holds no slots or
         other columns. A further `.gz` packs the file.
     """
-    require_rankings(data, teams=True)
+    data = require_rankings(data, teams=True)
     if not isinstance(path, str | os.PathLike):
         raise PlackettError(f"the path is a {type(path).__name__}; expected a file's name")
     target = Path(path)

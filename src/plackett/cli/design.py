@@ -21,7 +21,7 @@ from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
 
 _FOR_BUDGETS = ("sizes", "cost_per_ranking", "cost_per_item", "costs", "plot")
-_FOR_SHEETS = ("size", "n_rankings", "method", "seed", "top", "given")
+_FOR_SHEETS = ("size", "n_rankings", "method", "seed", "top", "given", "only", "as_pairs")
 _FOR_ALL = ("items", "target_error", "spread", "output", "output_format")
 
 
@@ -62,6 +62,8 @@ _FOR_ALL = ("items", "target_error", "spread", "output", "output_format")
 @click.option("--plot", metavar="FILE", help="Draw error against cost in a .png, .svg or .pdf.")
 @click.option("--given", metavar="FILE", help="The rankings so far; the sheet is the next batch.")
 @click.option("--top", type=int, metavar="N", help="With --given: aim at the best N items.")
+@click.option("--only", metavar="A,B,C|FILE", help="With --given: draw from these items alone.")
+@click.option("--as-pairs", is_flag=True, help="Write left, right and winner, as votes are kept.")
 @output_options
 @input_options
 def command(
@@ -83,8 +85,10 @@ def command(
 
     check_output(output, output_format)
     check_picture(options["plot"])
-    names_file = items if items and _is_file(items) else None
-    check_destinations([output, options["plot"]], inputs=[names_file, options["given"]])
+    files = [names for names in (items, options["only"]) if names and _is_file(names)]
+    check_destinations([output, options["plot"]], inputs=[*files, options["given"]])
+    if options["as_pairs"] and options["size"] is None:
+        options["size"] = 2
     shared = {name: options[name] for name in ("target_error", "spread")}
     if options["size"] is None and options["given"] is None and options["target_error"] is not None:
         _refuse_others(_FOR_BUDGETS, "needs --size, to make a sheet")
@@ -103,6 +107,7 @@ def command(
     else:
         refuse_typed(("spread",), "has no use with --given, whose scores are fitted")
         options["given"] = read_input(options["given"], options)
+    options["only"] = None if options["only"] is None else _items(options["only"])
     chosen = {name: options[name] for name in _FOR_SHEETS if options[name] is not None}
     sheet = design(None if items is None else _items(items), **shared, **chosen)
     # A sheet that is piped or redirected is meant to be filled in, not looked at.

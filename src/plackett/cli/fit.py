@@ -35,6 +35,7 @@ NOT_CONVERGED = 3
 @click.option("--scheduler", metavar="ADDRESS", help="For shards: join this Dask cluster.")
 @click.option("--save", metavar="FILE", help="Save the fit, for `plackett predict`.")
 @click.option("--report", metavar="FILE.html", help="Write a page to share.")
+@click.option("--title", metavar="TEXT", help="The heading of the report.")
 @output_options
 @input_options
 def command(
@@ -46,6 +47,7 @@ def command(
     scheduler: str | None,
     save: str | None,
     report: str | None,
+    title: str | None,
     output: str | None,
     output_format: str | None,
     **options: Any,
@@ -78,27 +80,24 @@ def command(
     check_destinations([output, save, report], inputs=[file, options["features"]])
     check_saved_name(save or "")
     check_report_name(report or "")
-    if by is not None and (save or report):
-        raise PlackettError("--save and --report hold one leaderboard; leave them out with --by")
+    if title is not None and report is None:
+        raise PlackettError("--title heads a report; add --report FILE.html")
     data = read_input(file, options)
     if isinstance(data, plackett.Shards):
         check_destinations([output, save, report], inputs=data.paths)
-        if by is not None:
-            raise PlackettError("shards cannot take --by; leave it out, or join them into one file")
     result: Fit | GroupFits
     if by is None:
         result = plackett.fit(data, workers=workers, scheduler=scheduler, **options)
     else:
         result = plackett.fit_by(data, by, **options)
     board: Leaderboard | GroupFits = result
-    if isinstance(result, plackett.Fit):
-        if show or categories:
-            board = result.effects(show) if show else result._within(categories)
-        board.table()  # First, so that the notes about errors are there.
-        if save is not None:
-            result.save(save)
-        if report is not None:
-            result.report(report)
+    if isinstance(result, plackett.Fit) and (show or categories):
+        board = result.effects(show) if show else result._within(categories)
+    board.table()  # First, so that the notes about errors are there.
+    if save is not None:
+        result.save(save)
+    if report is not None:
+        result.report(report, title=title)
     _show(result, board, kind, output, output_format)
     if not result.converged:
         raise SystemExit(NOT_CONVERGED)

@@ -20,6 +20,7 @@ COMMANDS = (
     "compare",
     "sample",
     "predict",
+    "diff",
     "simulate",
     "bounds",
     "design",

@@ -8,7 +8,7 @@ from plackett.distributed.stores.store import Store
 from plackett.distributed.stores.streaming import Stream
 from plackett.estimation.options import Accepted, FitOptions
 from plackett.priors.registry import LEARN
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NotForShardsError, PlackettError
 from plackett.support.extras import needs_extra
 from plackett.support.forks import require_polars
 from plackett.support.options import whole_number
@@ -29,7 +29,7 @@ def store_of(
     if option := options.first_refused(ACCEPTED) or "--prior learn" * (
         options.prior_choice == LEARN
     ):
-        raise PlackettError(
+        raise NotForShardsError(
             f"shards cannot take {option}; leave it out, or join the shards into one file"
         )
     if workers is None and scheduler is None:

@@ -3,15 +3,20 @@
 import glob
 import os
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
 
 from plackett.io.options import Options
+from plackett.rankings.container import Rankings
 from plackett.support.errors import PlackettError
 from plackett.support.files import expanded
+from plackett.support.forks import require_polars
+from plackett.support.notes import warn
 from plackett.support.text import counted, printable
+from plackett.support.threads import thread_pool
 
+MOST_JOINED_BYTES = 256 * 2**20
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
 
 
@@ -26,7 +31,8 @@ class Shards:
     """Files that together hold one set of rankings, for `plackett.fit` to read one at a time.
 
     `plackett.read` makes them from a pattern such as `"shards/*.parquet"`; the constructor is
-    private. No file is opened before the fit, whose notes say how they were read.
+    private. No file is opened before the fit, whose notes say how they were read. Where an
+    option or another verb needs all the rankings at once, files of up to 256 MiB in all are joined.
     """
 
     _pattern: str
@@ -42,18 +48,30 @@ class Shards:
     def __repr__(self) -> str:
         return f"<Shards: {counted(len(self._files), 'file')} of {self._pattern}>"
 
-    def __iter__(self) -> NoReturn:
-        # The verbs that take lists of items come this way.
-        raise self._refusal()
-
     def _brief(self, name: str) -> str:
         """A name for notes, which are saved and shared, and so do not tell where files are kept."""
         return name.removeprefix(printable(self._folder))
 
-    def _refusal(self) -> PlackettError:
-        return PlackettError(
-            f"{self._pattern} names shards, which only a plain fit can take; name one file, or "
-            "join the shards into one"
+    def _joined(self, refusal: object = None) -> Rankings:
+        """For work that needs all the rankings at once. The refusal is for files that are large."""
+        from plackett.io.read_rankings import read_joined
+
+        with suppress(OSError):  # Reading names the file that has gone.
+            if sum(Path(file.path).stat().st_size for file in self._files) > MOST_JOINED_BYTES:
+                refusal = (
+                    refusal or f"{self._pattern} names shards, which only a plain fit can take"
+                )
+                raise PlackettError(
+                    f"{refusal} (files are joined by themselves only up to "
+                    f"{MOST_JOINED_BYTES >> 20} MiB in all)"
+                )
+        require_polars()
+        name, options = self._brief(self._pattern), self._options
+        with thread_pool(None):
+            data = read_joined([file.path for file in self._files], name, options)
+        warn(data.notes)
+        return replace(
+            data, _origin=(name, {key: getattr(options, key) for key in options.given()})
         )
 
 

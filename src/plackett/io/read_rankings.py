@@ -1,14 +1,19 @@
 """A source and its options to `Rankings`."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from plackett.io.assembly.reading import Reading, finish
 from plackett.io.assembly.skipping import read_rows
 from plackett.io.formats.delimited import Spaces
 from plackett.io.formats.frames import is_frame
-from plackett.io.formats.opening import open_table, with_rows
+from plackett.io.formats.opening import open_table, well_formed, with_rows
 from plackett.io.formats.sources import load
+from plackett.io.formats.stacking import stacked
 from plackett.io.layouts.elections import files
 from plackett.io.options import Options
 from plackett.io.recognition import contradictions
@@ -17,7 +22,8 @@ from plackett.io.recognition.layout import layout_module, layout_of
 from plackett.io.table.codes import Codebook
 from plackett.io.table.container import Table
 from plackett.rankings.container import Rankings
-from plackett.support.errors import PlackettError
+from plackett.support.errors import NoRankingsError, PlackettError
+from plackett.support.types import Ints
 
 
 def read_rankings(source: Any, options: Options) -> Rankings:
@@ -36,6 +42,42 @@ def read_rankings(source: Any, options: Options) -> Rankings:
     options.check_for(str(options.layout))
     table = with_true_header(table, options)
     return finish(reading_of(table, options), table.source, table.form, options)
+
+
+def read_joined(paths: Sequence[str], name: str, options: Options) -> Rankings:
+    """Small files, as if their rows were one file's."""
+    tables, settled = [], replace(options, weight=options.survey_weight or options.weight)
+    for source in map(load, paths):
+        if files.holds_orders(source, options):
+            raise PlackettError(f"{source.name} is no table, so cannot be joined; fit it alone")
+        with suppress(NoRankingsError):
+            table = with_rows(table_of(source, settled))
+            settled = replace(settled, layout=settled.layout or layout_of(table, settled))
+            table = with_true_header(table, settled)
+            tables.append(table if settled.layout == "orderings" else well_formed(table))
+    if not tables:
+        raise NoRankingsError(f"no file of {name} has rows of data; check the pattern")
+    if settled.layout == "matrix":
+        raise PlackettError(f"{name} names matrices, which cannot be joined; add them up first")
+    settled.check_for(str(settled.layout))
+    whole, starts = stacked(tables, name)
+    data = finish(reading_of(whole, settled), name, whole.form, settled)
+    _refuse_shared_names(data, starts, tables)
+    return data
+
+
+def _refuse_shared_names(data: Rankings, starts: Ints, tables: Sequence[Table]) -> None:
+    """Files that each number their rankings from 1 would otherwise be run together."""
+    columns, firsts = data._columns, data._arrays.offsets[:-1]
+    if columns is None or not columns.per_entry or not columns.roles.get("ranking"):
+        return
+    homes = np.searchsorted(starts, columns.rows, "right") - 1
+    one, other = np.minimum.reduceat(homes, firsts), np.maximum.reduceat(homes, firsts)
+    for at in np.flatnonzero(one != other)[:1]:
+        raise PlackettError(
+            f"{tables[one[at]].source} and {tables[other[at]].source} hold a ranking of the same "
+            "name; add a column that tells the files apart, as in --ranking week,race"
+        )
 
 
 def table_of(source: Any, options: Options) -> Table:

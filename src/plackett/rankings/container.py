@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -148,10 +148,13 @@ class Rankings:
         return self._columns
 
 
+def unsharded(data: Any) -> Any:
+    """Shards, which lie in a higher layer, as rankings; anything else as it is."""
+    return data._joined() if hasattr(type(data), "_joined") else data
+
+
 def require_rankings(data: object, *, teams: bool = False) -> Rankings:
-    if not isinstance(data, Rankings):
-        if hasattr(type(data), "_refusal"):  # Shards, which lie in a higher layer.
-            raise cast(Any, data)._refusal()
+    if not isinstance(data := unsharded(data), Rankings):
         hint = "Rankings.from_orderings" if isinstance(data, list | np.ndarray) else "plackett.read"
         raise PlackettError(
             f"the data is a {type(data).__name__}; expected Rankings, which {hint} makes from it"

@@ -10,6 +10,7 @@ from plackett.inference.checks.group_tests import GroupTest
 from plackett.results.fit import Fit
 from plackett.results.leaderboard import number
 from plackett.results.tabular import Tabular
+from plackett.support.files import FilePath
 from plackett.support.forks import require_polars
 from plackett.support.notes import Note, as_documents
 from plackett.support.text import counted, quoted, shortened
@@ -91,6 +92,18 @@ class GroupFits(Tabular):
 
         roles = next(iter(self.fits.values()))._predictor.roles
         return forecast(partial(of_groups, self), roles, fixtures, top, new_items, input_options)
+
+    def save(self, path: FilePath) -> None:
+        """Write a file that `plackett.load` opens. Values but numbers and dates become text."""
+        from plackett.results.saved.groups import save_groups
+
+        save_groups(self, path)
+
+    def report(self, path: FilePath, *, title: str | None = None) -> None:
+        """Write one HTML file, which works offline, with the groups side by side."""
+        from plackett.results.pages.groups import write_groups_report
+
+        write_groups_report(self, path, title)
 
     def _coefficient_table(self) -> "pl.DataFrame":
         import polars as pl

@@ -9,5 +9,9 @@ class NoRankingsError(PlackettError):
     """A source with nothing in it, which a fit of many shards passes over."""
 
 
+class NotForShardsError(PlackettError):
+    """Work that needs all the rankings at once, for which small files are joined."""
+
+
 class PlackettWarning(UserWarning):
     """A note that changes how a result should be read."""

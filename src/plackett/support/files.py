@@ -5,6 +5,7 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from glob import glob
 from pathlib import Path
 from typing import TypeAlias
 
@@ -33,7 +34,9 @@ def check_writable(path: FilePath) -> None:
 
 def check_destinations(paths: Iterable[str | None], *, inputs: Iterable[str | None]) -> None:
     """Refuse destinations that cannot be written, or that would replace an input or each other."""
-    taken = {expanded(path).resolve() for path in inputs if path not in (None, "-") and path}
+    named = [expanded(path) for path in inputs if path not in (None, "-") and path]
+    matched = [Path(found) for path in named for found in glob(str(path), recursive=True)]  # noqa: PTH207
+    taken = {path.resolve() for path in (*named, *matched)}
     for path in paths:
         if path is None or path == "-":
             continue

@@ -26,7 +26,7 @@ from plackett.io.table.coding import as_text, folded
 from plackett.io.table.container import Table
 from plackett.rankings.arrays import ABSENT, BELOW, RankingArrays
 from plackett.rankings.frames import UNLISTED
-from plackett.support.errors import NoRankingsError, PlackettError
+from plackett.support.errors import NoRankingsError, NotForShardsError, PlackettError
 from plackett.support.notes import Note
 from plackett.support.text import printable
 from plackett.support.types import Bools
@@ -104,7 +104,7 @@ def parse(file: ShardFile, options: Options, given: Options) -> Parsed:
             table = replace(with_true_header(table, options), is_shard=True)
             reading = reading_of(table, options)
         if reading.teams is not None:
-            raise PlackettError("shards cannot take teams; join them into one file")
+            raise NotForShardsError("shards cannot take teams; join them into one file")
         return _parsed(name, reading, reading.table, options)
     except NoRankingsError:
         # Rows with no place may be the end of a ranking that another shard began.
@@ -114,6 +114,8 @@ def parse(file: ShardFile, options: Options, given: Options) -> Parsed:
             is_whole = seats.are_named(table, options)
             return Parsed(name, None if is_whole else _names_of(roles_of(table, options)[0]))
         return Parsed(name, header_words=_header_words(table, options))
+    except NotForShardsError:
+        raise
     except PlackettError as error:
         raise _naming(file, error) from error
 

@@ -121,9 +121,10 @@ def sketched_sets(
             entries = (stop - done) * size
             length = min(_CANDIDATES * entries, _LONGEST_QUEUE)
             supply = entries * edge * (size - 1)
-            queue = _queue(needs, information.diagonal, supply, length, rng.random())
+            at = study.available
+            queue = at[_queue(needs[at], information.diagonal[at], supply, length, rng.random())]
             table = np.column_stack([study.scores, study.importance, variances, *sketch])
-            everyone = rng.permutation(n)
+            everyone = rng.permutation(at)
             _choose(sets[done:stop], rng.permutation(queue), everyone, table, edge, keys, asked)
             done = stop
             advance()

@@ -70,7 +70,7 @@ def sets_for_target(
 
 def joining_sets(study: Study, size: int, rng: np.random.Generator) -> Ints:
     """The fewest sets that join all components, through the best-known item of each."""
-    shuffled = rng.permutation(len(study.scores))
+    shuffled = rng.permutation(study.available)
     items = shuffled[np.lexsort((-study.precisions[shuffled], study.groups[shuffled]))]
     groups = study.groups[items]
     envoys = items[1:][np.diff(groups) > 0].tolist()
@@ -93,14 +93,14 @@ def _exact_sets(
     start = study.information_after(joining, prior=True).covariance()
     weighted = start * np.sqrt(study.importance)
     covariance, gains = _Downdated(start), _Downdated(weighted @ weighted.T)
-    asked = _Asked(n, rng)
+    asked, is_barred = _Asked(n, rng), ~np.isin(np.arange(n), study.available)
     sets = joining.tolist()
     with progress("Choosing sets", count - len(sets)) as advance:
         while len(sets) < count:
             # The jitter settles ties, which would otherwise all go to the first items.
             jitter = 1 + 1e-6 * rng.random(n)
             alone = gains.diagonal / (1 + edge * (size - 1) * covariance.diagonal)
-            members = [int(np.argmax(alone * jitter))]
+            members = [int(np.argmax(np.where(is_barred, -np.inf, alone * jitter)))]
             rows, sums = np.empty((3, size, n)), np.zeros((3, n))
             for held in range(1, size + 1):
                 last = members[-1]
@@ -116,7 +116,7 @@ def _exact_sets(
                 worth = jitter * sums[2] * gain.clip(min=0) / (1 + sums[2] * variance.clip(min=0))
                 if held == size - 1:
                     asked.discount(members, worth)
-                worth[members] = -1
+                worth[members] = worth[is_barred] = -1
                 members.append(int(np.argmax(worth)))
             asked.add(members)
             _absorb(covariance, gains, members, *rows)

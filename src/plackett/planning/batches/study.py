@@ -29,6 +29,7 @@ class Study:
     worth: float  # of a further ranking, against one without ties
     top: int | None  # how many of the best scores matter; None for all
     precision: float = PRIOR_SD**-2  # of the prior, as the choice of sets sees it
+    only: Ints | None = None  # the items that may be drawn, of which each component has one
 
     @classmethod
     def of(
@@ -55,6 +56,10 @@ class Study:
         )
 
     @cached_property
+    def available(self) -> Ints:
+        return np.arange(len(self.scores)) if self.only is None else self.only
+
+    @cached_property
     def groups(self) -> Ints:
         """Each item's component, largest first; an item without data has one of its own."""
         labels = components(self.arrays)
@@ -67,18 +72,23 @@ class Study:
 
     @cached_property
     def importance(self) -> Floats:
-        """How much each score's variance counts: 1, or roughly its chance of being in the top."""
-        if self.top is None or self.top >= len(self.scores):
-            return np.ones(len(self.scores))
+        """How much each score's variance counts. That of an item that is not drawn does not."""
+        importance = np.zeros(len(self.scores))
+        everyone = self.top is None or self.top >= len(self.available)
+        importance[self.available] = 1 if everyone else self._chances_of_the_top()
+        return importance
+
+    def _chances_of_the_top(self) -> Floats:
         errors = self.precisions**-0.5
         # Only the prior says where a smaller component stands against the largest.
         sizes = np.bincount(self.groups)[self.groups]
         errors = np.hypot(
             errors, np.where((self.groups > 0) & (sizes > 1), PRIOR_SD, 0) / sizes**0.5
         )
-        reach = np.abs(self.scores).max() + 10 * errors.max()
-        line = brentq(lambda x: ndtr((self.scores - x) / errors).sum() - self.top, -reach, reach)
-        chances = ndtr((self.scores - line) / errors)
+        scores, errors = self.scores[self.available], errors[self.available]
+        reach = np.abs(scores).max() + 10 * errors.max()
+        line = brentq(lambda x: ndtr((scores - x) / errors).sum() - self.top, -reach, reach)
+        chances = ndtr((scores - line) / errors)
         return np.asarray(chances.clip(min=_LEAST_IMPORTANCE * chances.mean()))
 
     def information_after(self, sets: Ints, *, prior: bool) -> Information:

@@ -39,6 +39,7 @@ class Design(Tabular):
     notes: tuple[Note, ...]
     _arrays: RankingArrays
     _first_ranking: int = 1
+    _as_pairs: bool = False
 
     @cached_property
     def sets(self) -> list[list[Label]]:
@@ -51,9 +52,16 @@ class Design(Tabular):
         return len(self._arrays)
 
     def table(self) -> "pl.DataFrame":
-        """The sheet: `ranking`, `slot`, `item` and a blank `rank`, in which 1 is to be best."""
+        """The sheet: `ranking`, `slot`, `item` and a blank `rank`, in which 1 is to be best.
+
+        With `as_pairs`, it is `left`, `right` and a blank `winner`.
+        """
         import polars as pl
 
+        if self._as_pairs:
+            items = pl.Series(self.items).gather(self._arrays.entries)
+            blanks = pl.Series([None] * self.n_rankings, dtype=pl.String)
+            return pl.DataFrame({"left": items[::2], "right": items[1::2], "winner": blanks})
         arrays, owners = self._arrays, self._arrays.owners().astype(np.int64)
         return pl.DataFrame(
             {

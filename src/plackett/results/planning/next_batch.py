@@ -1,6 +1,8 @@
 """The part of `plackett.design` that follows given rankings."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import compress
 from numbers import Integral
 
 import numpy as np
@@ -18,7 +20,7 @@ from plackett.planning.designs.slots import with_balanced_slots
 from plackett.planning.graph.information import UnresolvedError
 from plackett.planning.options import MAX_PLANNED_ENTRIES, as_read_back, checked_size, labels_of
 from plackett.rankings.container import Rankings, require_rankings
-from plackett.rankings.graphs import appearances
+from plackett.rankings.graphs import appearances, components
 from plackett.results.planning.design import Design
 from plackett.support.errors import PlackettError
 from plackett.support.forks import require_polars
@@ -37,20 +39,25 @@ def next_batch(
     count: int | None,
     target: float | None,
     top: int | None,
+    only: Iterable[Label] | None,
     rng: np.random.Generator,
 ) -> Design:
     """Exactly one of `count` and `target` is None."""
     given = require_rankings(given)
-    new = _new_labels(given, items)
+    new, first_number, drawn = _new_labels(given, items), _next_number(given), None
+    if only is not None:
+        given, new, drawn = _narrowed(given, new, only)
     labels = (*given.items, *new)
-    size = checked_size("--size", size, len(labels))
-    top = None if top is None else whole_number("--top", top, least=1, most=len(labels))
+    most = len(labels if drawn is None else drawn)
+    size = checked_size("--size", size, most)
+    top = None if top is None else whole_number("--top", top, least=1, most=most)
     entries = min((count or 0) * size, 10**18)
     refuse_above(MAX_PLANNED_ENTRIES, entries, "entries", advice="ask for a smaller batch")
     scores, pulls = _scores(given)
     study = Study.of(
         given._arrays, np.append(scores, np.zeros(len(new))), top, faint_prior=bool(pulls)
     )
+    study = replace(study, only=drawn)
     try:
         rows = _chosen(study, size, count, target, rng)
         joined = len(rows) >= choosing.fewest_joining(study, size)
@@ -66,7 +73,33 @@ def next_batch(
     if rmse is not None:
         shown = appearances(study.arrays) / study.worth + appearances(sets)
         remarks += reliability_notes(shown[study.importance >= study.importance.max() / 2].min(), 0)
-    return Design(labels, "next", rmse, tuple(remarks), sets, _next_number(given))
+    return Design(labels, "next", rmse, tuple(remarks), sets, first_number)
+
+
+def _narrowed(
+    given: Rankings, new: list[Label], only: Iterable[Label]
+) -> tuple[Rankings, list[Label], Ints]:
+    """The rankings that bear on these items, the new ones among them, and all their numbers."""
+    if isinstance(only, Integral):
+        raise PlackettError(f"--only is {only}; expected the names of items")
+    named = labels_of(only)
+    wanted = {str(as_read_back(label)) for label in named}
+    for label in (label for label in new if str(as_read_back(label)) not in wanted):
+        raise PlackettError(f"--items adds {quoted(label)}, which --only lacks; name it there")
+    new = _new_labels(given, named)
+    is_wanted = np.array([str(as_read_back(label)) in wanted for label in given.items])
+    groups, arrays = components(given._arrays), given._arrays
+    is_kept = is_wanted | ((groups >= 0) & np.isin(groups, groups[is_wanted]))
+    rankings = np.flatnonzero(is_kept[arrays.entries[arrays.offsets[:-1]]])
+    if not len(rankings):
+        raise PlackettError("--only names no item of the given rankings; check the spellings")
+    if not is_kept.all():  # A component with none of them could never be joined.
+        part, numbers = given._take(rankings), np.cumsum(is_kept, dtype=np.int32) - 1
+        arrays = replace(
+            part._arrays, n_items=int(is_kept.sum()), entries=numbers[part._arrays.entries]
+        )
+        given = replace(part, items=tuple(compress(given.items, is_kept)), _arrays=arrays)
+    return given, new, np.flatnonzero(np.append(is_wanted[is_kept], [True] * len(new)))
 
 
 def _new_labels(given: Rankings, items: int | Iterable[Label] | None) -> list[Label]:

@@ -1,0 +1,144 @@
+"""The weekly round: a pattern of files, the diff from last week, and what to ask next."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import plackett as pk
+from benchmarks import pools
+from plackett.planning.batches import next_batch
+
+
+@pytest.fixture(scope="module")
+def votes():
+    frame = pools.categories(0, n_items=10, n_categories=3, votes=900)[1]
+    names = pl.format("m{}", "winner").alias("winner"), pl.format("m{}", "loser").alias("loser")
+    return frame.with_columns(
+        *names, judge=pl.int_range(pl.len()) % 30, sampled=1 + pl.col("category")
+    )
+
+
+@pytest.fixture
+def weeks(votes, tmp_path):
+    votes.write_csv(tmp_path / "all.csv")
+    votes[:300].write_csv(tmp_path / "week1.csv")
+    votes[300:600, ::-1].rename(str.upper).write_csv(tmp_path / "week2.csv", separator=";")
+    votes[:0].write_csv(tmp_path / "week3.csv")
+    votes[600:].write_parquet(tmp_path / "week4.parquet")
+    return tmp_path / "week*", tmp_path / "all.csv"
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda source: pk.fit(pk.read(source), cluster="judge", anchor="m1"),
+        lambda source: pk.fit(pk.read(source, cluster="judge", survey_weight="sampled")),
+        lambda source: pk.fit(pk.read(source), effects="item:category"),
+        lambda source: pk.fit(pk.read(source), method="spectral", replicates=20),
+        lambda source: pk.fit_by(pk.read(source), "category"),
+        lambda source: pk.check(pk.read(source)),
+        lambda source: pk.design(given=pk.read(source), n_rankings=3),
+    ],
+)
+def test_small_files_take_what_one_file_does(weeks, use):
+    assert use(weeks[0]).table().cast({"item": pl.String}).equals(use(weeks[1]).table())
+
+
+def test_files_of_teams_are_joined(tmp_path):
+    games = pools.five_a_side(0, 20, 60)[1]
+    for number in (0, 1):
+        games[30 * number :][:30].write_csv(tmp_path / f"{number}.csv")
+    found, wanted = (pk.fit(pk.read(source)) for source in (tmp_path / "*.csv", games))
+    np.testing.assert_allclose(found.table()["score"], wanted.table()["score"], atol=1e-8)
+
+
+def test_a_fault_names_its_file_and_line_and_rankings_of_one_name_are_not_run_together(tmp_path):
+    (tmp_path / "a.csv").write_text("race,item,rank\n1,A,1\n1,B,2\n")
+    (tmp_path / "b.csv").write_text("race,item,rank\n1,C,1\n1,D,2\n")
+    with pytest.raises(
+        pk.PlackettError, match=r"a.csv and .*b.csv hold a ranking of the same name"
+    ):
+        pk.check(pk.read(tmp_path / "*.csv"))
+    (tmp_path / "b.csv").write_text("race,item,rank\n2,C,1\n2,D,maybe\n")
+    with pytest.raises(pk.PlackettError, match=r"b.csv, line 3"):
+        pk.check(pk.read(tmp_path / "*.csv"))
+
+
+def pairs(*results):
+    """Each is a winner, a loser and their wins."""
+    orders = [order for a, b, _, _ in results for order in ([a, b], [b, a])]
+    weights = [wins for result in results for wins in result[2:]]
+    return pk.Rankings.from_orderings(orders, weights=weights)
+
+
+OLD = pairs(("a", "b", 4, 1), ("b", "c", 2, 1), ("c", "retired", 3, 1))
+NEW = pairs(("a", "b", 4, 1), ("b", "c", 1, 4), ("star", "a", 50, 1))
+
+
+def test_a_diff_is_aligned_on_the_shared_items_or_the_anchor(tmp_path):
+    table = pk.diff(pk.fit(OLD), pk.fit(NEW)).table().sort("item")
+    assert table["status"].to_list() == ["kept"] * 3 + ["gone", "new"]
+    np.testing.assert_allclose(table["change"][:3], np.log(8) * (np.array([0, 0, 1]) - 1 / 3))
+    assert table["old_score"][2] - table["old_score"][3] == pytest.approx(np.log(3))
+    assert table["old_rank"].to_list() == [1, 2, 3, 4, None]
+    pk.fit(OLD, scale="share").save(tmp_path / "old")
+    table = pk.diff(tmp_path / "old", pk.fit(NEW, anchor="b=1100", scale="elo")).table()
+    assert table["item"][[0, -1]].to_list() == ["star", "retired"]
+    changes = table.sort("item")["change"][:3]
+    np.testing.assert_allclose(changes, [0, 0, 400 * np.log10(8)], atol=1e-6)
+
+
+def test_components_that_join_are_each_aligned_and_unlike_fits_are_warned_of():
+    apart = [("a", "b", 3, 1), ("x", "y", 1, 2)]
+    old, new = pk.fit(pairs(*apart)), pk.fit(pairs(*apart, ("a", "x", 30, 1)))
+    np.testing.assert_allclose(pk.diff(old, new).table()["change"], 0, atol=1e-8)
+    with pytest.warns(pk.PlackettWarning, match="differ in --prior"):
+        pk.diff(old, pk.fit(pairs(*apart), prior="normal:1"))
+    with pytest.raises(pk.PlackettError, match="share no item"):
+        pk.diff(pk.fit(pairs(apart[0])), pk.fit(pairs(apart[1])))
+
+
+def test_the_command_prints_and_draws_a_diff(cli, tmp_path):
+    for name, data in (("old", OLD), ("new", NEW)):
+        pk.fit(data).save(tmp_path / name)
+    result = cli("diff", tmp_path / "old", tmp_path / "new", "--plot", tmp_path / "moves.svg")
+    assert "3 kept, 1 new, 1 gone" in result.stdout
+    assert "retired" in (tmp_path / "moves.svg").read_text()
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize("top", [None, 2])
+def test_a_design_draws_only_from_those_named(votes, top, is_large, monkeypatch):
+    monkeypatch.setattr(next_batch, "_MOST_DENSE_WORK", 0 if is_large else 1e9)
+    retired = pl.DataFrame({"winner": ["x", "y"], "loser": ["y", "x"]})
+    data, only = pk.read(pl.concat([votes[:, :2], retired])), ["m1", "m4", "m7", "fresh"]
+    plan = pk.design(given=data, size=2, n_rankings=40, only=only, top=top)
+    drawn = [item for members in plan.sets for item in members]
+    assert set(drawn) <= set(only) and max(only, key=drawn.count) == "fresh"
+    assert 0 < plan.predicted_rmse < 0.5
+
+
+def test_a_sheet_of_pairs_is_read_back_as_votes(cli, votes, tmp_path):
+    (tmp_path / "live.txt").write_text("m1\nm2\nm3\n")
+    votes[:, :2].write_csv(tmp_path / "votes.csv")
+    given = "--given", tmp_path / "votes.csv", "--only", tmp_path / "live.txt"
+    result = cli("design", *given, "--as-pairs", "--n-rankings", 9, "-o", tmp_path / "next.csv")
+    assert result.exit_code == 0, result.stderr
+    sheet = pl.read_csv(tmp_path / "next.csv")
+    assert sheet.columns == ["left", "right", "winner"] and sheet["winner"].null_count() == 9
+    assert pk.read(sheet.with_columns(winner=pl.lit("left"))).items == ("m1", "m2", "m3")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"as_pairs": True, "size": 3}, "--size 2"),
+        ({"only": ["m1", "m2"], "size": 3}, "--size"),
+        ({"only": ["p", "q"], "size": 2}, "names no item"),
+        ({"only": ["m1", "m2"], "items": ["z"], "size": 2}, "--only lacks"),
+        ({"only": ["m1", "m2"], "given": None, "items": 5}, "needs --given"),
+    ],
+)
+def test_a_design_that_cannot_be_made_is_named(votes, options, cause):
+    with pytest.raises(pk.PlackettError, match=cause):
+        pk.design(**{"given": pk.read(votes[:, :2])} | options)
