@@ -197,3 +197,22 @@ def test_the_command_forecasts_a_file_with_blank_results(tmp_path):
     found = json.loads(run("predict", saved, "--fixtures", fixtures, "--top", "2").stdout)
     assert found["fixtures"] == pk.load(saved).forecast(fixtures, top=2).to_dicts()
     assert "is for --fixtures" in run("predict", saved, "--items", "p01,p02", "--top", "2").stderr
+
+
+@pytest.fixture(scope="module")
+def doubles():
+    rng = np.random.default_rng(0)
+    seats = rng.random((300, 8)).argsort()[:, :4]
+    margin = seats @ [0.3, 0.3, -0.3, -0.3] + rng.logistic(size=300)
+    frame = pl.DataFrame(np.array(list("ABCDEFGH"))[seats], ["home1", "home2", "away1", "away2"])
+    return frame.with_columns(winner=pl.Series(np.where(margin > 0, "home", "away")))
+
+
+def test_a_player_in_a_column_that_the_fit_lacked_is_not_passed_over(doubles):
+    fit = pk.fit(pk.read(doubles))
+    seats = ["home1", "home2", "home3", "away1", "away2", "away3"]
+    triples = pl.DataFrame(dict(zip(seats, "ABCDEF", strict=True)))
+    with pytest.raises(pk.PlackettError, match='no "home3"'):
+        fit.forecast(triples)
+    found = fit.forecast(triples, left=seats[:3], right=seats[3:])
+    assert found.row(0)[:2] == ("A + B + C", "D + E + F")

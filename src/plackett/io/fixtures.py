@@ -113,12 +113,25 @@ def _with_roles(table: Table, options: Options, known: Roles) -> tuple[bool, Opt
     layout = "pairs" if are_pairs else "long"
     options.check_for(options.layout or layout)
     wanted = ("left", "right") * (has_sides and given.isdisjoint(_OF_PAIRS))
+    _refuse_more_players(table, [usable[role] for role in wanted if are_pairs])
     filled: dict[str, Any] = {
         role: usable[role][0] if len(usable[role]) == 1 else usable[role]
         for role in (wanted if are_pairs else _OF_LONG)
         if role in usable and role not in given
     }
     return are_pairs, replace(options, layout=layout, **filled)
+
+
+def _refuse_more_players(table: Table, sides: list[list[str]]) -> None:
+    """A `home3` beside the fit's `home1` and `home2` may be a player, or a reserve."""
+    known = {names.key(name) for side in sides if len(side) > 1 for name in side}
+    for run in names.numbered_runs(table).values():
+        more = [name for name in run if names.key(name) not in known]
+        if 0 < len(more) < len(run):
+            raise PlackettError(
+                f"{table.source}: the fit's sides had no {names.columns_listing(more)}; name each "
+                "side's columns of players with --left and --right"
+            )
 
 
 def _sides(table: Table, options: Options) -> tuple[Any, Any, bool]:
