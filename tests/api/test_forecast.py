@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,12 @@ from tests.api.test_sums import MODELS, as_if_large, dense_fit, design, races, r
 
 def averaged(mean, sd):
     return quad(lambda z: expit(mean + sd * z) * norm.pdf(z), -9, 9)[0]
+
+
+def said(fit, fixtures):
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        fit.forecast(fixtures)
+    return [str(each.message) for each in raised]
 
 
 def matches(count=200, seed=0):
@@ -216,3 +223,18 @@ def test_a_player_in_a_column_that_the_fit_lacked_is_not_passed_over(doubles):
         fit.forecast(triples)
     found = fit.forecast(triples, left=seats[:3], right=seats[3:])
     assert found.row(0)[:2] == ("A + B + C", "D + E + F")
+
+
+def test_a_fit_of_equal_teams_warns_at_a_short_side(doubles):
+    short = pl.DataFrame({"home1": ["H"], "home2": [None], "away1": ["A"], "away2": ["B"]})
+    with pytest.warns(pk.PlackettWarning, match="an empty seat counts as an average player"):
+        pk.fit(pk.read(doubles)).forecast(short)
+    some = doubles.with_columns(home2=pl.when(pl.int_range(300) % 3 > 0).then("home2"))
+    sizes = {"home_size": 1 + pl.col("home2").is_not_null(), "away_size": 2}
+    fits = (
+        pk.fit(pk.read(some)),
+        pk.fit(pk.read(some.with_columns(**sizes)), covariates="size"),
+        pk.fit(pk.read(doubles), team_score="mean"),
+    )
+    for fit in fits:
+        assert not any("empty seat" in text for text in said(fit, short.with_columns(**sizes)))

@@ -12,6 +12,7 @@ from plackett.inference.covariance.images import moments_of
 from plackett.inference.prediction import forecasts
 from plackett.io.fixtures import Roles, read_fixtures
 from plackett.io.options import Options
+from plackett.io.side_tables.covariates import covariate_values
 from plackett.models.family import Family, LogTie
 from plackett.rankings.container import Rankings
 from plackett.results import entries
@@ -25,6 +26,7 @@ from plackett.support.progress import progress
 from plackett.support.text import quoted
 from plackett.support.threads import thread_pool
 from plackett.support.types import Floats
+from plackett.terms.effects import ITEM
 
 if TYPE_CHECKING:
     from plackett.results.fit import Fit
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from plackett.results.posterior import Posterior
 
 _MOST_TOPS, _BLOCK_VALUES = 100, 2_000_000
+_NO_MEAN = 1e-5  # in spreads: what the solver leaves of an exact 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +111,7 @@ def of_fit(fit: "Fit", data: Rankings, request: Request) -> Columns:
     centring = None if sums else fit._roster.partition
     moments = moments_of(covariance, used, centring, np.ones(whole.unseen.shape[1]))
     rows = hstack([whole.known[:, used], whole.unseen], format="csr")
-    notes = [*cautions_of(fit.notes), *whole.notes]
+    notes = [*cautions_of(fit.notes), *whole.notes, *_size_notes(fit, data)]
     if covariance is None:
         message = "This fit has no errors, so its scores were taken as exact."
         notes.append(Note("held-equal", message))
@@ -122,6 +125,26 @@ def of_fit(fit: "Fit", data: Rankings, request: Request) -> Columns:
         return forecasts.normal_draws(whole.means[field], moments.covariance(rows[field]))
 
     return columns_of(Beliefs(family, log_tie, pairs, draws, notes), data, request)
+
+
+def _size_notes(fit: "Fit", data: Rankings) -> list[Note]:
+    """Only unequal teams, with no covariate for their size, move the players' mean from 0."""
+    predictor, teams, arrays = fit._predictor, data._teams, data._arrays
+    if teams is None or predictor.sums is None or predictor.sums.team_score != "sum":
+        return []
+    sizes, mean = teams.sizes, predictor.parameters.mean() - predictor.sums.level
+    covariates = covariate_values(data, list(predictor.covariates))[0].values()
+    if (
+        (sizes == sizes[arrays.offsets[arrays.owners()]]).all()
+        or abs(mean) > _NO_MEAN * predictor.spreads[ITEM]
+        or any(np.allclose(values, sizes) for values in covariates)
+    ):
+        return []
+    message = (
+        "Some sides differ in size, and the fit has not learnt what an extra player is worth, so "
+        "an empty seat counts as an average player."
+    )
+    return [Note("team-sizes", message)]
 
 
 def of_posterior(posterior: "Posterior", data: Rankings, request: Request) -> Columns:
