@@ -238,3 +238,12 @@ def test_a_fit_of_equal_teams_warns_at_a_short_side(doubles):
     )
     for fit in fits:
         assert not any("empty seat" in text for text in said(fit, short.with_columns(**sizes)))
+
+
+def test_a_new_pairing_of_known_values_is_named():
+    frame = races().filter((pl.col("car") != "c0") | (pl.col("surface") == "dry"))
+    fit = pk.fit(read(frame), effects="car:surface")
+    fixture = pl.DataFrame({"team": [1, 2], "player": ["p01", "p02"], "car": ["c0", "c1"]})
+    for surface, count in (("wet", 1), ("dry", 0), ("icy", 1)):
+        told = said(fit, fixture.with_columns(surface=pl.lit(surface)))
+        assert sum("never saw" in text and surface in text for text in told) == count

@@ -136,8 +136,10 @@ def effect_part(fit: "Fit", data: Rankings, number: int) -> Part:
     places, name = _places_of(effects, summand), summand.kind.name
     spread, notes = fit.spreads[name], list(effects.notes)
     part = _looked_up(effects.matrix, places, summand.values, starts[number], starts[-1], spread)
+    unnamed = places < 0
     for at, column in enumerate(summand.kind.columns):
         seen = set(map(str, summand.kind.values[at]))
+        unnamed &= np.array([str(value) in seen for value in effects.kind.values[at]], bool)
         new = [value for value in dict.fromkeys(effects.kind.values[at]) if str(value) not in seen]
         if new and column != ITEM:
             message = (
@@ -145,6 +147,11 @@ def effect_part(fit: "Fit", data: Rankings, number: int) -> Part:
                 f"there {quoted(name)} was taken as average, and unsure."
             )
             notes.append(Note("newcomers", message))
+    # An item that is new to a category is usual, and still has its main score.
+    if unnamed.any() and ITEM not in summand.kind.columns:
+        new = [quoted(effects.kind.labels[at]) for at in np.flatnonzero(unnamed).tolist()]
+        message = f"The fit never saw {listing(new)}, so took each as average, and unsure."
+        notes.append(Note("newcomers", message))
     return Part(part.means, part.known, part.unseen, tuple(notes))
 
 
