@@ -247,3 +247,14 @@ def test_a_new_pairing_of_known_values_is_named():
     for surface, count in (("wet", 1), ("dry", 0), ("icy", 1)):
         told = said(fit, fixture.with_columns(surface=pl.lit(surface)))
         assert sum("never saw" in text and surface in text for text in told) == count
+
+
+def test_a_forecast_says_whom_it_gave_home_ground(data):
+    fit = pk.fit(data, order_effect=True)
+    pair, field = pl.DataFrame({"host": ["A"], "guest": ["B"]}), pl.DataFrame({"item": ["A", "B"]})
+    assert not said(fit, pair)
+    assert "applies to every ranking" in said(fit, pair.with_columns(neutral=True))[0]
+    assert "the first row of each ranking has the first slot" in said(fit, field)[0]
+    away = field.with_columns(ranking=1, slot=pl.Series([2, 1])).reverse()
+    assert not said(fit, away)
+    assert fit.forecast(away.reverse()).sort("item").equals(fit.forecast(away).sort("item"))

@@ -12,7 +12,7 @@ from plackett.inference.covariance.images import moments_of
 from plackett.inference.prediction import forecasts
 from plackett.io.fixtures import Roles, read_fixtures
 from plackett.io.options import Options
-from plackett.io.side_tables.covariates import covariate_values
+from plackett.io.side_tables.covariates import covariate_values, slot_notes
 from plackett.models.family import Family, LogTie
 from plackett.rankings.container import Rankings
 from plackett.results import entries
@@ -112,6 +112,8 @@ def of_fit(fit: "Fit", data: Rankings, request: Request) -> Columns:
     moments = moments_of(covariance, used, centring, np.ones(whole.unseen.shape[1]))
     rows = hstack([whole.known[:, used], whole.unseen], format="csr")
     notes = [*cautions_of(fit.notes), *whole.notes, *_size_notes(fit, data)]
+    if fit._predictor.order_slope is not None:
+        notes += slot_notes(data, fit._options.get("neutral"))
     if covariance is None:
         message = "This fit has no errors, so its scores were taken as exact."
         notes.append(Note("held-equal", message))
