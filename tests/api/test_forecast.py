@@ -258,3 +258,8 @@ def test_a_forecast_says_whom_it_gave_home_ground(data):
     away = field.with_columns(ranking=1, slot=pl.Series([2, 1])).reverse()
     assert not said(fit, away)
     assert fit.forecast(away.reverse()).sort("item").equals(fit.forecast(away).sort("item"))
+
+
+def test_pairs_refuse_top(data):
+    with pytest.raises(pk.PlackettError, match="--top is for fields"):
+        pk.fit(data).forecast(pl.DataFrame({"host": ["A"], "guest": ["B"]}), top=2)

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from plackett.results.posterior import Posterior
 
 _MOST_TOPS, _BLOCK_VALUES = 100, 2_000_000
+_USUAL_TOPS = (3, 10)
 _NO_MEAN = 1e-5  # in spreads: what the solver leaves of an exact 0
 
 
@@ -75,6 +76,8 @@ def forecast(
     choice("--new-items", new_items, ("error", "average"))
     with thread_pool(None):
         fixtures = read_fixtures(source, Options(**options), known)
+        if fixtures.are_pairs and tops not in ((), _USUAL_TOPS):
+            raise PlackettError("--top is for fields, and these fixtures are pairs; leave it out")
         columns, notes = chances(fixtures.data, Request(fixtures.are_pairs, tops, new_items))
     caution(dict.fromkeys([*fixtures.notes, *notes]))
     labels = fixtures.entry_labels()
