@@ -263,3 +263,11 @@ def test_a_forecast_says_whom_it_gave_home_ground(data):
 def test_pairs_refuse_top(data):
     with pytest.raises(pk.PlackettError, match="--top is for fields"):
         pk.fit(data).forecast(pl.DataFrame({"host": ["A"], "guest": ["B"]}), top=2)
+
+
+def test_a_missing_column_is_named_among_the_fixtures_own(data):
+    fit = pk.fit(data, effects="item:league")
+    with pytest.raises(pk.PlackettError, match=r'no column "league".* are host and guest$'):
+        fit.forecast(pl.DataFrame({"host": ["A"], "guest": ["B"]}))
+    with pytest.raises(pk.PlackettError, match='among "x" and "y";'):
+        fit.forecast(pl.DataFrame({"x": ["A"], "y": ["B"]}))

@@ -80,17 +80,19 @@ def read_fixtures(source: Any, options: Options, known: Roles) -> Fixtures:
     are_pairs, options = _with_roles(table, options, known)
     table = with_true_header(table, options)
     outcome = table.free_name("made up")
-    table = table.take(np.arange(table.height), [_ones(table, outcome)])
+    own_table, table = table, table.take(np.arange(table.height), [_ones(table, outcome)])
     given = {name: getattr(options, name) for name in _OF_BOTH}
     notes, by_result = list[Note](), False
     if are_pairs:
-        left, right, by_result = _sides(table, options)
+        left, right, by_result = _sides(own_table, options)
         own = Options("pairs", left=left, right=right, left_wins=outcome, weight="none", **given)
     else:
-        table, ranking, item = _field_columns(table, options, outcome, notes)
+        item = _item_column(own_table, options)
+        table, ranking = _field_keys(table, options, item, outcome, notes)
         roles = {"ranking": ranking, "item": item, "team": options.team, "rank": outcome}
         own = Options("long", weight="none", unlisted="absent", **roles, **given)
     data = finish(reading_of(table, own), table.source, table.form, own)
+    data = replace(data, _columns=replace(data._columns_for("--fixtures"), names=own_table.names))
     notes += [note for note in data.notes if note.code in ("bad-rows", "duplicates")]
     return Fixtures(replace(data, _slots=None) if by_result else data, are_pairs, tuple(notes))
 
@@ -149,24 +151,27 @@ def _sides(table: Table, options: Options) -> tuple[Any, Any, bool]:
     return winner, loser, True
 
 
-def _field_columns(
-    table: Table, options: Options, outcome: str, notes: list[Note]
-) -> tuple[Table, Any, str]:
+def _item_column(table: Table, options: Options) -> str:
     taken = [] if options.team is None else [names.named(table, options.team, "--team")]
     taken += [] if options.ranking is None else names.several(table, options.ranking, "--ranking")
     item = options.item or names.recognised(table, names.ITEM, "--item", taken)
     if item is None:
         advice = "name it with --item, or for pairs name the sides with --left and --right"
         raise names.missing(table, "items", advice)
-    item = names.named(table, item, "--item")
+    return names.named(table, item, "--item")
+
+
+def _field_keys(
+    table: Table, options: Options, item: str, outcome: str, notes: list[Note]
+) -> tuple[Table, Any]:
     if options.ranking is not None:
-        return table, options.ranking, item
+        return table, options.ranking
     if names.matching(table, names.RANKING, [item]):
-        return table, recognised_keys(table, item, outcome).columns, item
-    if len(table.names) > 2 + len(taken):
+        return table, recognised_keys(table, item, outcome).columns
+    if len(table.names) > 2 + (options.team is not None):
         message = (
             f"All the rows of {quoted(item)} were taken as one field; --ranking can part them."
         )
         notes.append(Note("one-field", message))
     key = table.free_name("ranking")
-    return table.take(np.arange(table.height), [_ones(table, key)]), key, item
+    return table.take(np.arange(table.height), [_ones(table, key)]), key

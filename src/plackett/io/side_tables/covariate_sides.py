@@ -43,6 +43,11 @@ def side_columns(
     if whole or columns.find(name) is not None:
         return whole[0] if whole else None
     lone = [quoted(column) for pair in halves for column in pair if column]
+    if option == "--effects" and not lone:
+        raise PlackettError(
+            f"{option}: there is no column {quoted(name)}, nor one for each side such as {wanted}; "
+            f"the columns are {listing(columns.names, most=20)}"
+        )
     raise PlackettError(
         f"{option}: in pairs, {quoted(name)} needs a column for each side, such as {wanted}; "
         f"found only {listing(lone) or listing(columns.names, most=20)}"
