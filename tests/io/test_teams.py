@@ -103,3 +103,17 @@ def test_an_impossible_game_is_named_and_can_be_skipped(read, row, cause):
 def test_what_cannot_take_teams_says_so(read, verb):
     with pytest.raises(pk.PlackettError, match="of teams"):
         verb(read(LONG, team="side"))
+
+
+def test_a_team_is_one_however_it_is_typed(read):
+    text = "match,side,player,rank\n1,Red,A,1\n1,red ,B,1\n1,2,C,2\n1,2.0,D,2\n"
+    assert told(read(text, team="side")) == ["A + B > C + D"]
+
+
+@pytest.mark.parametrize(("first", "second"), [("red", ""), ("NA", "NA")])
+def test_a_lone_player_who_ties_may_have_lost_a_team(read, first, second):
+    text = f"match,side,player,rank\n1,{first},A,1\n1,{second},B,1\n1,EU,C,2\n"
+    with pytest.warns(pk.PlackettWarning, match="name the team on every row"):
+        read(text, team="side")
+    apart = read(text.replace("B,1", "B,3"), team="side")
+    assert "unused-team" not in [note.code for note in apart.notes]

@@ -12,7 +12,7 @@ from plackett.io.assembly.sorting import stable_order
 from plackett.io.layouts.wide.blocks import numeric_share
 from plackett.io.options import Options
 from plackett.io.table import names, places
-from plackett.io.table.coding import as_text, how_many
+from plackett.io.table.coding import as_text, folded, how_many
 from plackett.io.table.container import Table
 from plackett.io.table.grouping import groups_of_codes
 from plackett.rankings.arrays import OPENS, TAIL, RankingArrays, offsets_of
@@ -20,8 +20,8 @@ from plackett.rankings.frames import TEAM
 from plackett.rankings.teams import Teams
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import quoted
-from plackett.support.types import Ints
+from plackett.support.text import counted, quoted
+from plackett.support.types import Bools, Ints
 
 _SAYS_TEAM = re.compile(
     r"(?i)team|(?<![a-z])(side|squad|crew|pair|boat|alliance|partners?)(?![a-z])"
@@ -48,8 +48,10 @@ def grouped(reading: Reading, table: Table, name: str) -> Reading:
     if arrays.unlisted.any() or arrays.has_middles:
         raise PlackettError("--team needs every team listed with its place; use --unlisted absent")
     column = table.coded(name)
-    codes = as_text(column.values).rank("dense").fill_null(0).to_numpy().astype(np.int32)
+    spellings = folded(column.values).str.replace(r"^(\d+)\.0$", "$1")
+    codes = spellings.rank("dense").fill_null(0).to_numpy().astype(np.int32)
     codes = column.spread(np.where(places.is_missing(column.values), 0, codes))[rows]
+    is_alone = codes == 0
     codes = np.where(codes > 0, codes, -np.arange(len(codes), dtype=np.int32))
     sides = groups_of_codes([arrays.owners(), codes])
     buckets = np.where(arrays.marks == TAIL, 0, np.cumsum(arrays.marks == OPENS, dtype=np.int32))
@@ -75,9 +77,23 @@ def grouped(reading: Reading, table: Table, name: str) -> Reading:
         ),
         rows=rows[sides.firsts],
         slots=np.minimum.reduceat(slots, teams.offsets[:-1]),
+        notes=[*reading.notes, *_lone_notes(table, name, rows, is_alone, buckets)],
         teams=teams,
         roles={**reading.roles, "team": [name]},
     )
+
+
+def _lone_notes(table: Table, name: str, rows: Ints, is_alone: Bools, buckets: Ints) -> list[Note]:
+    """Merged cells name a team on its first row only, and a team may be called NA."""
+    tied = rows[is_alone & (buckets > 0) & (np.bincount(buckets)[buckets] > 1)]
+    if not len(tied):
+        return []
+    message = (
+        f"{quoted(name)} is blank, or a word for that, in {counted(len(tied), 'row')} whose place "
+        f"is shared; the first is {table.locate(int(tied.min()))}. Each was read as a player "
+        "alone, who tied. If they are team-mates, name the team on every row."
+    )
+    return [Note("unused-team", message, warning=True)]
 
 
 def doubts(keys: Keys, levels: Ints, used: list[str | None]) -> list[Note]:
