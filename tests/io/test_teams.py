@@ -117,3 +117,14 @@ def test_a_lone_player_who_ties_may_have_lost_a_team(read, first, second):
         read(text, team="side")
     apart = read(text.replace("B,1", "B,3"), team="side")
     assert "unused-team" not in [note.code for note in apart.notes]
+
+
+@pytest.mark.parametrize("mark", ["2", "_partner"])
+def test_columns_of_partners_are_pointed_out(read, mark):
+    text = f"winner,winner{mark},loser,loser{mark}\nA,B,C,D\n"
+    with pytest.warns(pk.PlackettWarning, match=f"--winner winner,winner{mark} --loser loser,"):
+        read(text)
+    named = read(text, winner=f"winner,winner{mark}", loser=f"loser,loser{mark}")
+    assert told(named) == ["A + B > C + D"]
+    for data in (named, read(text.replace("B", "6").replace("D", "4"))):
+        assert "unused-team" not in [note.code for note in data.notes]

@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -53,7 +55,10 @@ def line_ups(table: Table, options: Options) -> teams.LineUps | None:
 
 def read(table: Table, options: Options) -> Reading:
     found = line_ups(table, options)
-    return _read(table, options) if found is None else teams.read(table, options, found, _read)
+    if found is not None:
+        return teams.read(table, options, found, _read)
+    reading = _read(table, options)
+    return replace(reading, notes=[*reading.notes, *teams.doubts(table, reading)])
 
 
 def _read(table: Table, options: Options) -> Reading:

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from plackett.io.assembly.reading import Reading
+from plackett.io.layouts.wide.blocks import numeric_share
 from plackett.io.options import Options, flag
 from plackett.io.table import names, places
 from plackett.io.table.coding import coded, without
@@ -32,6 +33,7 @@ _USUAL = {
     **dict.fromkeys((_BY_RESULT, ("winners", "losers"), ("w", "l")), _BY_RESULT),
     **dict.fromkeys((*names.SIDES, ("red", "blue")), _BY_SLOT),
 }
+_PARTNER = ("2", "partner", "teammate")
 _PLAYER = re.compile(r"(?i)[ _.-]*(player|member|(?<![a-z])p)?[ _.-]*$")
 
 
@@ -56,6 +58,23 @@ def named_in(table: Table, options: Options) -> LineUps | None:
         return None
     one, other = (names.several(table, c, flag(r)) for c, r in zip(given, roles, strict=True))
     return LineUps(roles, (one, other)) if len(one) + len(other) > 2 else None
+
+
+def doubts(table: Table, reading: Reading) -> list[Note]:
+    """Such as `winner2` and `loser2` beside `winner` and `loser`."""
+    assert reading.sides is not None
+    by_key = {names.key(name): name for name in table.names if name not in reading.used}
+    sides, roles = reading.sides, _BY_RESULT if reading.slots is None else _BY_SLOT
+    for mark in _PARTNER:
+        mates = [by_key.get(names.key(side) + mark, "") for side in sides]
+        if all(mates) and numeric_share(table, mates[0]) <= numeric_share(table, sides[0]):
+            line_ups = {role: pair for role, *pair in zip(roles, sides, mates, strict=True)}
+            message = (
+                f"{names.columns_listing(mates)} were not used. If they hold team-mates, add "
+                f"{names.offer(table, **line_ups)}."
+            )
+            return [Note("unused-team", message, warning=True)]
+    return []
 
 
 def read(
