@@ -336,3 +336,12 @@ def test_the_report_lists_each_effect_as_text(tmp_path):
     pk.fit(read(frame), effects="car,item:surface").report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;c1" in page and "<b>c1" not in page and "surface: wet" in page
+
+
+def test_one_slip_that_makes_an_effect_each_players_is_named():
+    frame = races()
+    row = frame.select(pl.struct("race", "team").is_duplicated()).to_series().arg_true()[0]
+    assert "teams" not in [note.code for note in pk.fit(read(frame), effects="car").notes]
+    slipped = frame.with_columns(frame["car"].clone().scatter(row, "other"))
+    with pytest.warns(pk.PlackettWarning, match='"car" differs within 1 team, first in ranking 1'):
+        pk.fit(read(slipped), effects="car")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 ITEM = "item"
 MAX_EFFECTS = 20
+_RARELY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,10 +135,24 @@ def _effects(
             notes.append(Note("blank-effects", message, warning=2 * blanks > len(codes)))
     per_member = ITEM in kind.columns or teams is None
     if teams is not None and not per_member:
-        differs = (codes != np.repeat(codes[teams.offsets[:-1]], teams.sizes)).any()
-        per_member = kind.per_member if kind.values else bool(differs)
+        differs = np.flatnonzero(codes != np.repeat(codes[teams.offsets[:-1]], teams.sizes))
+        per_member = kind.per_member if kind.values else bool(len(differs))
+        if per_member and not kind.values:
+            notes.append(_mixed_note(data, kind.name, differs))
     kind = Kind(kind.name, kind.columns, values, per_member)
     return Effects(kind, _matrix(data, kind, codes, team_score), codes, tuple(notes))
+
+
+def _mixed_note(data: Rankings, name: str, members: Ints) -> Note:
+    """One slip in a team's rows changes what the effect means for every team."""
+    assert data._teams is not None
+    mixed = np.unique(data._teams.sides()[members])
+    message = (
+        f"{quoted(name)} differs within {counted(len(mixed), 'team')}, first in ranking "
+        f"{data._arrays.owners()[mixed[0]] + 1:,}, so in every team it counts for each player "
+        "and not once."
+    )
+    return Note("teams", message, warning=bool(len(mixed) < _RARELY * (data._teams.sizes > 1).sum()))
 
 
 def _combinations(parts: list[Ints]) -> tuple[Ints, Ints]:
