@@ -345,3 +345,11 @@ def test_one_slip_that_makes_an_effect_each_players_is_named():
     slipped = frame.with_columns(frame["car"].clone().scatter(row, "other"))
     with pytest.warns(pk.PlackettWarning, match='"car" differs within 1 team, first in ranking 1'):
         pk.fit(read(slipped), effects="car")
+
+
+def test_a_simulation_says_when_a_teams_players_play_alone():
+    data = read(races())
+    fit = pk.fit(data)
+    with pytest.warns(pk.PlackettWarning, match="each item played alone"):
+        pk.simulate(fit, [["p01", "p02"]])
+    assert "held-equal" not in [note.code for note in pk.simulate(fit, data).notes]

@@ -120,6 +120,9 @@ def simulate(
             "honour them, give sets that were read with their columns."
         )
         notes.append(Note("held-equal", text, warning=True))
+    if fit is not None and _lacks_teams(fit, stage):
+        text = "The fit is of teams, and these sets have none, so each item played alone."
+        notes.append(Note("held-equal", text, warning=True))
     if fit is not None:
         notes += [note for note in fit.notes if note.code == "not-converged"]
     if log_tie is not None and (idle := [size for size in weights if size > chosen.longest]):
@@ -137,6 +140,11 @@ def simulate(
 def _has_terms(fit: Fit) -> bool:
     own = fit._predictor
     return bool(own.covariates or own.order_slope is not None or (own.sums and own.sums.others))
+
+
+def _lacks_teams(fit: Fit, stage: "Stage | None") -> bool:
+    sums = fit._predictor.sums
+    return bool(sums and sums.team_score) and (stage is None or stage.sets._teams is None)
 
 
 def _stage(fit: Fit | None, sets: Any) -> "Stage | None":
