@@ -353,3 +353,11 @@ def test_a_simulation_says_when_a_teams_players_play_alone():
     with pytest.warns(pk.PlackettWarning, match="each item played alone"):
         pk.simulate(fit, [["p01", "p02"]])
     assert "held-equal" not in [note.code for note in pk.simulate(fit, data).notes]
+
+
+def test_an_effect_has_its_own_rank_intervals_drawn():
+    from matplotlib.figure import Figure
+
+    cars = pk.fit(read(races()), effects="car").effects("car")
+    ax = pk.plot.rank_intervals(cars, Figure().add_subplot())
+    assert {label.get_text() for label in ax.get_yticklabels()} == set(cars.items)

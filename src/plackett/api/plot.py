@@ -81,7 +81,8 @@ def rank_intervals(
     component: int = 1,
 ) -> Axes:
     """Ranks, with 95% intervals for all items at once. The options are `leaderboard`'s."""
-    _require(fit, "Fit", "Posterior")
+    if not isinstance(fit, Leaderboard):
+        _require(fit, "Fit", "Posterior")
     rows, caption = chosen_rows(fit, fit.table(), top=top, items=items, component=component)
     if not rows["rank_lower"].count():
         raise PlackettError("this fit has no errors, so no rank intervals; fit with --errors auto")
