@@ -152,7 +152,9 @@ def _mixed_note(data: Rankings, name: str, members: Ints) -> Note:
         f"{data._arrays.owners()[mixed[0]] + 1:,}, so in every team it counts for each player "
         "and not once."
     )
-    return Note("teams", message, warning=bool(len(mixed) < _RARELY * (data._teams.sizes > 1).sum()))
+    return Note(
+        "teams", message, warning=bool(len(mixed) < _RARELY * (data._teams.sizes > 1).sum())
+    )
 
 
 def _combinations(parts: list[Ints]) -> tuple[Ints, Ints]:

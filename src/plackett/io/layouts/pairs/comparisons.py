@@ -3,8 +3,6 @@
 import re
 from dataclasses import replace
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
