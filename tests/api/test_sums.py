@@ -361,3 +361,10 @@ def test_an_effect_has_its_own_rank_intervals_drawn():
     cars = pk.fit(read(races()), effects="car").effects("car")
     ax = pk.plot.rank_intervals(cars, Figure().add_subplot())
     assert {label.get_text() for label in ax.get_yticklabels()} == set(cars.items)
+
+
+def test_an_effect_of_each_side_is_not_dealt_to_unlisted_items():
+    pairs = {"winner": list("ABC"), "loser": list("BCA")}
+    frame = pl.DataFrame({**pairs, "winner_hand": list("LLR"), "loser_hand": list("LRL")})
+    with pytest.raises(pk.PlackettError, match='neither side has no "hand"'):
+        pk.fit(pk.read(frame, unlisted="below"), effects="hand")

@@ -38,6 +38,10 @@ def categories_of(data: Rankings, name: str) -> Categories:
         cells = [_years(columns)]
     else:
         sides = side_columns(columns, name, by_slot=data._slots is not None, option=_OPTION)
+        if sides and arrays.longest > 2:
+            raise PlackettError(
+                f"{_OPTION}: an item on neither side has no {quoted(name)}; leave out --unlisted"
+            )
         cells = [_cells(columns, column) for column in sides or [name]]
     labels = labels_of([column.values for column in cells], _OPTION, as_integers=False)
     by_row = [column.spread(codes) for column, codes in zip(cells, labels.codes, strict=True)]
