@@ -271,3 +271,9 @@ def test_a_missing_column_is_named_among_the_fixtures_own(data):
         fit.forecast(pl.DataFrame({"host": ["A"], "guest": ["B"]}))
     with pytest.raises(pk.PlackettError, match='among "x" and "y";'):
         fit.forecast(pl.DataFrame({"x": ["A"], "y": ["B"]}))
+
+
+def test_an_entry_that_a_slip_left_alone_is_pointed_out(data):
+    fixtures = pl.DataFrame({"race": ["Spa", "Spa", "Spa."], "item": list("ABC")})
+    with pytest.warns(pk.PlackettWarning, match="only one entry, which must win, in 1 fixture"):
+        pk.fit(data).forecast(fixtures)

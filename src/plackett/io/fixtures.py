@@ -26,7 +26,7 @@ from plackett.io.table.container import Table
 from plackett.rankings.container import Rankings
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import quoted
+from plackett.support.text import counted, quoted
 
 Roles = Mapping[str, Sequence[str]]
 
@@ -94,6 +94,9 @@ def read_fixtures(source: Any, options: Options, known: Roles) -> Fixtures:
     data = finish(reading_of(table, own), table.source, table.form, own)
     data = replace(data, _columns=replace(data._columns_for("--fixtures"), names=own_table.names))
     notes += [note for note in data.notes if note.code in ("bad-rows", "duplicates")]
+    if alone := int(np.count_nonzero(data._arrays.sizes == 1)):
+        message = f"There is only one entry, which must win, in {counted(alone, 'fixture')}."
+        notes.append(Note("single-item", message))
     return Fixtures(replace(data, _slots=None) if by_result else data, are_pairs, tuple(notes))
 
 
