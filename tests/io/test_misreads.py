@@ -210,7 +210,7 @@ def test_a_matrix_without_row_names_is_offered_and_doubted_as_scores():
         ("A [First],A [Second],B [First],B [Second] / p,q,r,s", '--columns 3-4 from "B [First]"'),
         (
             "Own,A - 1st vote,A - 2nd vote,A - 3rd vote / p,q,r,s / q,r,s,p / r,s,p,q / s,p,q,r",
-            "--columns 2,3,4",
+            '--columns "A - 1st vote,A - 2nd vote,A - 3rd vote"',
         ),
         ("p,q / p,0,3 / q,1,0", "start the header with ','"),
         ("p / q,p / r / p,r / r,q / q / q,r", "--layout orderings --columns 1,2"),

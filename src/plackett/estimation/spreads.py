@@ -57,7 +57,7 @@ def learn(
     step, before, longest = np.zeros((3, len(logs)))
     longest += _LONGEST_STEP
     with progress("Learning the spreads") as advance:
-        for _ in range(_MOST_STEPS):
+        for taken in range(1, _MOST_STEPS + 1):  # noqa: B007
             slopes, fisher, moves = marginal_slopes(objective, mode)
             # Where the data tells less than a standard normal prior would, such a prior makes up
             # the shortfall. Else a spread could fall to 0, and every interval with it.
@@ -79,7 +79,7 @@ def learn(
     solution = finish(objective, mode)
     unsure = (np.diag(shortfall) > 0.01) | (logs >= 2 * np.log(MOST_SD))
     converged = solution.converged and bool(has_settled)
-    return Learnt(objective, replace(solution, converged=converged), unsure)
+    return Learnt(objective, replace(solution, converged=converged, iterations=taken), unsure)
 
 
 def marginal_slopes(objective: Objective, mode: Floats) -> tuple[Floats, Floats, Floats]:

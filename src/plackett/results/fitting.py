@@ -60,9 +60,7 @@ def fit_of(
     notes = [*dataset.notes, *result.notes]
     notes += sum_notes(result) if are_sums else pull_notes(result, without_features)
     if result.objective.score_map.has(ITEMS):
-        may_learn = (
-            options.method == "ml" and not result.prior.is_fixed and dataset.local is not None
-        )
+        may_learn = options.method == "ml" and not result.prior.is_fixed
         notes += thin_leader_notes(dataset, uncertainty.scores, may_learn=may_learn)
     return Fit(
         method=options.method,
