@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,12 @@ from tests.api.test_sums import MODELS, as_if_large, dense_fit, design, races, r
 
 def averaged(mean, sd):
     return quad(lambda z: expit(mean + sd * z) * norm.pdf(z), -9, 9)[0]
+
+
+def said(fit, fixtures):
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        fit.forecast(fixtures)
+    return [str(each.message) for each in raised]
 
 
 def matches(count=200, seed=0):
@@ -197,3 +204,76 @@ def test_the_command_forecasts_a_file_with_blank_results(tmp_path):
     found = json.loads(run("predict", saved, "--fixtures", fixtures, "--top", "2").stdout)
     assert found["fixtures"] == pk.load(saved).forecast(fixtures, top=2).to_dicts()
     assert "is for --fixtures" in run("predict", saved, "--items", "p01,p02", "--top", "2").stderr
+
+
+@pytest.fixture(scope="module")
+def doubles():
+    rng = np.random.default_rng(0)
+    seats = rng.random((300, 8)).argsort()[:, :4]
+    margin = seats @ [0.3, 0.3, -0.3, -0.3] + rng.logistic(size=300)
+    frame = pl.DataFrame(np.array(list("ABCDEFGH"))[seats], ["home1", "home2", "away1", "away2"])
+    return frame.with_columns(winner=pl.Series(np.where(margin > 0, "home", "away")))
+
+
+def test_a_player_in_a_column_that_the_fit_lacked_is_not_passed_over(doubles):
+    fit = pk.fit(pk.read(doubles))
+    seats = ["home1", "home2", "home3", "away1", "away2", "away3"]
+    triples = pl.DataFrame(dict(zip(seats, "ABCDEF", strict=True)))
+    with pytest.raises(pk.PlackettError, match='no "home3"'):
+        fit.forecast(triples)
+    found = fit.forecast(triples, left=seats[:3], right=seats[3:])
+    assert found.row(0)[:2] == ("A + B + C", "D + E + F")
+
+
+def test_a_fit_of_equal_teams_warns_at_a_short_side(doubles):
+    short = pl.DataFrame({"home1": ["H"], "home2": [None], "away1": ["A"], "away2": ["B"]})
+    with pytest.warns(pk.PlackettWarning, match="an empty seat counts as an average player"):
+        pk.fit(pk.read(doubles)).forecast(short)
+    some = doubles.with_columns(home2=pl.when(pl.int_range(300) % 3 > 0).then("home2"))
+    sizes = {"home_size": 1 + pl.col("home2").is_not_null(), "away_size": 2}
+    fits = (
+        pk.fit(pk.read(some)),
+        pk.fit(pk.read(some.with_columns(**sizes)), covariates="size"),
+        pk.fit(pk.read(doubles), team_score="mean"),
+    )
+    for fit in fits:
+        assert not any("empty seat" in text for text in said(fit, short.with_columns(**sizes)))
+
+
+def test_a_new_pairing_of_known_values_is_named():
+    frame = races().filter((pl.col("car") != "c0") | (pl.col("surface") == "dry"))
+    fit = pk.fit(read(frame), effects="car:surface")
+    fixture = pl.DataFrame({"team": [1, 2], "player": ["p01", "p02"], "car": ["c0", "c1"]})
+    for surface, count in (("wet", 1), ("dry", 0), ("icy", 1)):
+        told = said(fit, fixture.with_columns(surface=pl.lit(surface)))
+        assert sum("never saw" in text and surface in text for text in told) == count
+
+
+def test_a_forecast_says_whom_it_gave_home_ground(data):
+    fit = pk.fit(data, order_effect=True)
+    pair, field = pl.DataFrame({"host": ["A"], "guest": ["B"]}), pl.DataFrame({"item": ["A", "B"]})
+    assert not said(fit, pair)
+    assert "applies to every ranking" in said(fit, pair.with_columns(neutral=True))[0]
+    assert "the first row of each ranking has the first slot" in said(fit, field)[0]
+    away = field.with_columns(ranking=1, slot=pl.Series([2, 1])).reverse()
+    assert not said(fit, away)
+    assert fit.forecast(away.reverse()).sort("item").equals(fit.forecast(away).sort("item"))
+
+
+def test_pairs_refuse_top(data):
+    with pytest.raises(pk.PlackettError, match="--top is for fields"):
+        pk.fit(data).forecast(pl.DataFrame({"host": ["A"], "guest": ["B"]}), top=2)
+
+
+def test_a_missing_column_is_named_among_the_fixtures_own(data):
+    fit = pk.fit(data, effects="item:league")
+    with pytest.raises(pk.PlackettError, match=r'no column "league".* are host and guest$'):
+        fit.forecast(pl.DataFrame({"host": ["A"], "guest": ["B"]}))
+    with pytest.raises(pk.PlackettError, match='among "x" and "y";'):
+        fit.forecast(pl.DataFrame({"x": ["A"], "y": ["B"]}))
+
+
+def test_an_entry_that_a_slip_left_alone_is_pointed_out(data):
+    fixtures = pl.DataFrame({"race": ["Spa", "Spa", "Spa."], "item": list("ABC")})
+    with pytest.warns(pk.PlackettWarning, match="only one entry, which must win, in 1 fixture"):
+        pk.fit(data).forecast(fixtures)
