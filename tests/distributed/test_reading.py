@@ -355,7 +355,8 @@ def test_other_verbs_refuse_large_shards(tmp_path, verb, monkeypatch):
         verb(pk.read(write_texts(tmp_path, LONG, CYCLE)[0]))
 
 
-def test_the_command_line(tmp_path, cli):
+def test_the_command_line(tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("plackett.distributed.shards.MOST_JOINED_BYTES", 0)
     pattern, whole = write_frames(tmp_path, long_shards(2))
     sharded, single = (cli("fit", source) for source in (pattern, whole))
     assert (sharded.exit_code, sharded.stdout) == (0, single.stdout)
@@ -364,7 +365,7 @@ def test_the_command_line(tmp_path, cli):
         (["fit", pattern, "-o", first], "named twice"),
         (["fit", pattern, "--save", "-"], "name a file"),
         (["fit", pattern, "--report", "-"], "name a file"),
-        (["fit", pattern, "--by", "season"], "cannot take --by"),
+        (["fit", pattern, "--by", "season"], "only a plain fit"),
         (["fit", first, tmp_path / "part001.parquet"], "in quotes"),
         (["compare", pattern], "only a plain fit"),
         (["check", pattern], "only a plain fit"),
