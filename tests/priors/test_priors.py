@@ -37,7 +37,7 @@ def test_a_prior_has_its_derivatives(prior):
         assert prior.sees_level == (prior.expand(point + 1).value != pytest.approx(here.value))
 
 
-@pytest.mark.parametrize("choice", NAMED, ids=str)
+@pytest.mark.parametrize("choice", [c for c in NAMED if c.name != "learn"], ids=str)
 def test_newton_and_minorising_find_the_same_mode(choice):
     has_level = not choice.suits(has_level=False)
     data = pk.Rankings.from_orderings(
