@@ -15,6 +15,8 @@ MARKER = "<!-- `make bench` writes everything below this line. -->"
 MODULES = (
     "peers",
     "growth",
+    "large_errors",
+    "proportion",
     "startup",
     "reading",
     "geometric",

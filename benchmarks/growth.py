@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import plackett as pk
-from benchmarks.measure import Figure, in_new_process, seconds, show
+from benchmarks.measure import Figure, in_new_process, paired, seconds, show
 from benchmarks.synthetic import evenly_shown, ratings
 from plackett.models.luce.likelihood import Luce
 from plackett.support.threads import thread_pool
@@ -42,12 +42,12 @@ def beside_bincount() -> Figure:
     data = ratings(1_777_000, FILMS, 10)
     indices = data._arrays.entries.astype(np.intp)
     weights = np.random.default_rng(0).random(len(indices))
-    unit, own = seconds(lambda: np.bincount(indices, weights)), seconds(lambda: pk.fit(data))
+    own, unit = paired(lambda: pk.fit(data), lambda: np.bincount(indices, weights), repeats=(3, 5))
     return Figure(
         "17,770 items, 17.8 million entries in rankings of 10; `Rankings` to scores",
         f"{own / unit:.1f} weighted `np.bincount`s ({own:.2f} s, {unit * 1e3:.0f} ms)",
-        "at most 35",
-        own / unit <= 35,
+        "at most 18",
+        own / unit <= 18,
     )
 
 
@@ -95,25 +95,11 @@ def a_million_items() -> Figure:
     )
 
 
-def _table_seconds() -> float:
-    data = ratings(400_000, 100_000, 10)
-    start = time.perf_counter()
-    assert pk.fit(data).table()["rank_upper"].null_count() == 0
-    return time.perf_counter() - start
-
-
-def a_large_table() -> Figure:
-    elapsed, peak = in_new_process(_table_seconds)
-    work = "The full table for 100,000 items, 4 million entries"
-    return Figure(work, f"{elapsed:.1f} s; {peak:.2f} GB at the peak", "under 2 GB", peak < 2)
-
-
 def run() -> Iterator[Figure]:
     yield ten_times_the_entries()
     yield beside_bincount()
     yield from map(at_netflix_size, ("luce", "geometric"))
     yield a_million_items()
-    yield a_large_table()
 
 
 if __name__ == "__main__":

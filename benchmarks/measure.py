@@ -33,6 +33,17 @@ def seconds(work: Callable[[], object], *, repeats: int = 5, warm: bool = True) 
     return min(times)
 
 
+def paired(
+    ours: Callable[[], object], theirs: Callable[[], object], *, repeats: tuple[int, int] = (5, 5)
+) -> tuple[float, float]:
+    """The two times of the middle one of three rounds, by their ratio."""
+    rounds = [
+        (seconds(ours, repeats=repeats[0]), seconds(theirs, repeats=repeats[1], warm=False))
+        for _ in range(3)
+    ]
+    return sorted(rounds, key=lambda times: times[0] / times[1])[1]
+
+
 def _with_peak(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     result = work(*arguments)
     # Unlike getrusage, this high-water mark is not inherited from the parent.

@@ -50,6 +50,15 @@ def matched_pool(seed, n_items=20_000, games=12):
     return scores, _played(scores, first, second, rng)
 
 
+def ring_of_clubs(seed, n_items=5_000):
+    """Clubs of ten, with 2% of the games against the next club."""
+    rng = np.random.default_rng(seed)
+    first = np.r_[np.arange(n_items), rng.integers(n_items, size=11 * n_items)]
+    second = first // 10 * 10 + rng.integers(10, size=len(first))
+    second = (second + 10 * (rng.random(len(first)) < 0.02)) % n_items
+    return np.zeros(n_items), _played(np.zeros(n_items), first, second, rng)
+
+
 def thin_bridge(seed, links=1):
     """Items 0 to 5 and 6 to 11, with 300 rankings each and `links` mixed ones."""
     rng = np.random.default_rng(seed)

@@ -40,8 +40,8 @@ def run() -> Iterator[Figure]:
     yield Figure(
         "The same on its first run",
         f"{first:.1f} s",
-        "says that it is compiling",
-        "Compiling" in said[0],
+        "under 8 s; says that it is compiling",
+        first < 8 and "Compiling" in said[0],
     )
 
 

@@ -69,16 +69,17 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     groups: dict[Hashable, Group] = {}
     fits: dict[Hashable, Fit] = {}
     failures: dict[Hashable, PlackettError] = {}
-    for value, rankings in zip(values, members, strict=True):
-        part, items = _part(data, rankings)
-        try:
-            fit = _fitted_group(part, settled)
-        except PlackettError as error:
-            failures[value] = error
-        else:
-            assert fit._estimate is not None
-            fits[value] = replace(fit, _options=given.departures() | {"model": settled.model})
-            groups[value] = Group(fit._estimate, rankings, items)
+    with thread_pool(given.threads):
+        for value, rankings in zip(values, members, strict=True):
+            part, items = _part(data, rankings)
+            try:
+                fit = _fitted_group(part, settled)
+            except PlackettError as error:
+                failures[value] = error
+            else:
+                assert fit._estimate is not None
+                fits[value] = replace(fit, _options=given.departures() | {"model": settled.model})
+                groups[value] = Group(fit._estimate, rankings, items)
     if not groups:
         value, reason = next(iter(failures.items()))
         alike = len(set(map(str, failures.values()))) == 1

@@ -57,8 +57,9 @@ def components(arrays: RankingArrays) -> Ints:
 def _count(offsets: Ints, entries: Ints, unlisted: Ints, weights: Floats, counts: Floats) -> None:
     for ranking in range(len(weights)):
         if unlisted[ranking] == ABSENT:
-            for entry in range(offsets[ranking], offsets[ranking + 1]):
-                counts[entries[entry]] += weights[ranking]
+            weight = weights[ranking]
+            for entry in range(np.uint64(offsets[ranking]), np.uint64(offsets[ranking + 1])):
+                counts[np.uint64(entries[entry])] += weight
 
 
 def appearances(arrays: RankingArrays) -> Floats:

@@ -75,7 +75,8 @@ def _distinct(arrays: RankingArrays, expected: int) -> tuple[Ints, Ints, Floats]
 def _repeats_are_likely(arrays: RankingArrays) -> bool:
     """By the birthday problem, 16 √m of m rankings hold some 25 twins if a tenth are repeats."""
     size = int(16 * np.sqrt(len(arrays)))
-    sample = np.unique(np.random.default_rng(0).integers(len(arrays), size=size))
+    sample = np.sort(np.random.default_rng(0).integers(len(arrays), size=size))
+    sample = sample[np.diff(sample, prepend=-1) > 0]
     return len(sample) - len(_distinct(arrays.take(sample), size)[1]) >= 16
 
 

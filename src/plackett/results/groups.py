@@ -6,13 +6,16 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from plackett.inference.checks.group_tests import GroupTest
 from plackett.results.fit import Fit
-from plackett.results.leaderboard import number
+from plackett.results.leaderboard import joined_tables, number
 from plackett.results.tabular import Tabular
 from plackett.support.forks import require_polars
 from plackett.support.notes import Note, as_documents
 from plackett.support.text import counted, quoted, shortened
+from plackett.support.threads import thread_pool
 
 if TYPE_CHECKING:
     import polars as pl
@@ -66,14 +69,12 @@ class GroupFits(Tabular):
 
     def table(self) -> "pl.DataFrame":
         """The leaderboards one after another: `group`, then the columns of `Fit.table`."""
-        import polars as pl
-
         require_polars()
-        tables = [fit.table() for fit in self.fits.values()]
-        groups = self._values.gather(
-            [at for at, table in enumerate(tables) for _ in range(len(table))]
-        )
-        return pl.concat(tables, how="vertical_relaxed").insert_column(0, groups.alias("group"))
+        fits = list(self.fits.values())
+        with thread_pool(fits[0]._uncertainty.threads):
+            table = joined_tables(fits)
+        groups = np.repeat(np.arange(len(fits)), [len(fit._roster.labels) for fit in fits])
+        return table.insert_column(0, self._values.gather(groups).alias("group"))
 
     def forecast(
         self,

@@ -1,9 +1,10 @@
 """`Leaderboard`: labels, scores and their uncertainty. Every result that ranks items is one."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,8 +86,9 @@ class Leaderboard(Tabular):
         held, which is true where only a prior or a bound keeps the score finite. Intervals are
         95%, and the rank intervals hold for all items at once.
         """
-        import polars as pl
+        return joined_tables([self])
 
+    def _sorted_columns(self) -> tuple[list[Label], dict[str, Floats]]:
         roster, filled, unit = self._roster, self._roster.filled, SCALES[self.scale].unit
         (scores, se, lower, upper), margins = self._uncertainty.intervals, self._uncertainty.margins
         columns = {
@@ -103,15 +105,9 @@ class Leaderboard(Tabular):
             **{name: filled(values) for name, values in self._own_columns().items()},
             "held": filled(np.nan if self._held is None else 1.0 * self._held),
         }
-        kinds: dict[str, Any] = {**dict.fromkeys(_WHOLE_COLUMNS, pl.Int64), "held": pl.Boolean}
-        if ((self._counts % 1 == 0) & (abs(self._counts) < 2**53)).all():
-            kinds["n"] = pl.Int64
         order = np.lexsort((columns["rank"], columns["component"]))
-        series = [
-            pl.Series(name, values[order], nan_to_null=True).cast(kinds.get(name, pl.Float64))
-            for name, values in columns.items()
-        ]
-        return pl.DataFrame([pl.Series("item", roster.labels).gather(order), *series])
+        labels = [roster.labels[item] for item in order.tolist()]
+        return labels, {name: values[order] for name, values in columns.items()}
 
     def contrast(self, first: Label, second: Label) -> Contrast:
         """The first item's score less the second's. They must share a component."""
@@ -138,6 +134,22 @@ class Leaderboard(Tabular):
 
     def _headline(self) -> str:
         return f"{counted(self.n_items, 'item')} from {counted(self.n_rankings, 'ranking')}"
+
+
+def joined_tables(boards: Sequence[Leaderboard]) -> "pl.DataFrame":
+    """One after another, in one frame, which costs more to make than a small board's errors."""
+    import polars as pl
+
+    labels, parts = zip(*(board._sorted_columns() for board in boards), strict=True)
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    kinds: dict[str, Any] = {**dict.fromkeys(_WHOLE_COLUMNS, pl.Int64), "held": pl.Boolean}
+    if ((columns["n"] % 1 == 0) & (abs(columns["n"]) < 2**53)).all():
+        kinds["n"] = pl.Int64
+    series = [
+        pl.Series(name, values, nan_to_null=True).cast(kinds.get(name, pl.Float64))
+        for name, values in columns.items()
+    ]
+    return pl.DataFrame([pl.Series("item", list(chain.from_iterable(labels))), *series])
 
 
 def thin_leader_notes(dataset: Dataset, scores: Floats, *, may_learn: bool = False) -> list[Note]:

@@ -5,10 +5,12 @@ order. Numba's own `prange` is avoided: its sums vary, and it is unsafe across t
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import get_ident
 from typing import TypeVar
 
 from plackett.support.blas import limit_this_thread, one_blas_thread
@@ -20,6 +22,7 @@ Result = TypeVar("Result")
 _MOST_THREADS = 1024
 # A pool's own threads start with no pool, so nested work runs in line and cannot deadlock.
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+_opened: ContextVar[tuple[int, ...]] = ContextVar("opened", default=())
 
 
 def available_cores() -> int:
@@ -33,13 +36,18 @@ def thread_pool(threads: int | None) -> Iterator[None]:
     """Let `in_threads` use this many threads inside the block; by default, one for each core."""
     count = available_cores() if threads is None else threads
     whole_number("--threads", count, least=1, most=_MOST_THREADS)
+    purpose = count, os.getpid(), get_ident(), "scipy.linalg" in sys.modules
+    if _opened.get() == purpose:  # The pool that is open serves, as for each of many small fits.
+        yield
+        return
     with one_blas_thread() as blas:
         pool = ThreadPoolExecutor(count, "plackett", limit_this_thread, (blas,))
-        token = _pool.set(pool if count > 1 else None)
+        token, opened = _pool.set(pool if count > 1 else None), _opened.set(purpose)
         try:
             yield
         finally:
             _pool.reset(token)
+            _opened.reset(opened)
             pool.shutdown(cancel_futures=True)
 
 

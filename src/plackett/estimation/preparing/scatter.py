@@ -97,8 +97,12 @@ class PartScatter:
     def _terms(self) -> RankingTerms:
         return self.part.likelihood.by_ranking(self.point)
 
+    @cached_property
+    def _by_ranking(self) -> UnitGradients:
+        return UnitGradients.of(self._terms, self.part.units)
+
     def gradients(self, units: Units | None) -> UnitGradients:
-        return UnitGradients.of(self._terms, units or self.part.units)
+        return self._by_ranking if units is None else UnitGradients.of(self._terms, units)
 
     def middle(self, which: Middle) -> Expansion:
         if isinstance(which, Observed):

@@ -1,6 +1,7 @@
 """Firth and de Menezes' quasi-variances: q_i + q_j stands in for the variance of each gap."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from plackett.inference.covariance.forms import Covariance, Dense
 from plackett.linalg.dense import gap_variances
@@ -16,35 +17,37 @@ def _fitted(variances: Floats) -> tuple[Floats, float]:
     size = len(variances)
     if size == 2:
         return np.full(2, variances[0, 1] / 2), 0.0
-    apart = 1 - np.eye(size)
-    variances = variances + np.eye(size)
-    if not (variances > _LEAST_VARIANCE).all():
+    own = np.eye(size)
+    apart, variances = 1 - own, variances + own
+    if not variances.min() > _LEAST_VARIANCE:
         return np.full(size, np.nan), np.nan
-    logs = np.log(variances)
 
-    def misfit(quasi: Floats) -> Floats:
-        sums = (quasi[:, None] + quasi) * apart + np.eye(size)
-        return logs - np.log(sums) if (sums > 0).all() else np.full_like(logs, np.inf)
+    def misfit(quasi: Floats) -> tuple[float, Floats, Floats, Floats]:
+        sums = (quasi[:, None] + quasi) * apart + own
+        if not sums.min() > 0:
+            return np.inf, quasi, sums, sums
+        residuals = np.log(variances / sums)
+        return float(np.vdot(residuals, residuals)), quasi, sums, residuals
 
-    quasi = np.where(apart > 0, variances, np.inf).min(axis=1) / 2
-    residuals = misfit(quasi)
+    # The first start is always allowed; the second, plain least squares, is usually near the end.
+    totals = variances.sum(axis=1) - 1
+    starts = (
+        (variances + own).min(axis=1) / 2,
+        (totals - totals.sum() / (2 * size - 2)) / (size - 2),
+    )
+    loss, quasi, sums, residuals = min(map(misfit, starts), key=lambda found: found[0])
     for _ in range(100):
-        slopes = np.exp(residuals) / variances * apart
-        normal = slopes**2 + np.diag((slopes**2).sum(axis=1))
-        try:
-            step = np.linalg.solve(normal, (slopes * residuals).sum(axis=1))
-        except np.linalg.LinAlgError:  # Some gaps' variances are lost beside the others'.
+        slopes = apart / sums
+        normal = slopes * slopes
+        normal.flat[:: size + 1] = normal.sum(axis=1)
+        step, is_singular = lapack.dgesv(normal, (slopes * residuals).sum(axis=1))[2:]
+        # Some gaps' variances may be lost beside the others'.
+        if is_singular or np.abs(step * slopes).max() < 1e-8:
             break
-        if np.abs(step * slopes.max(axis=1)).max() < 1e-8:
+        trials = (misfit(quasi + step / 2**halvings) for halvings in range(30))
+        if (better := next((trial for trial in trials if trial[0] <= loss), None)) is None:
             break
-        for _ in range(30):
-            trial = misfit(quasi + step)
-            if (trial**2).sum() <= (residuals**2).sum():
-                break
-            step /= 2
-        else:
-            break
-        quasi, residuals = quasi + step, trial
+        loss, quasi, sums, residuals = better
     return quasi, float(np.abs(np.expm1(-residuals / 2)).max())
 
 

@@ -13,7 +13,7 @@ from scipy.special import ndtr, stdtrit
 from plackett.inference.covariance.forms import Covariance, Dense
 from plackett.linalg.dense import gap_variances
 from plackett.rankings.graphs import Partition
-from plackett.support.compiled import kernel
+from plackett.support.compiled import inlined, kernel
 from plackett.support.threads import in_threads
 from plackett.support.types import Floats, Ints
 
@@ -50,19 +50,32 @@ def _bonferroni(comparisons: float) -> float:
     return -NormalDist().inv_cdf((1 - LEVEL) / 2 / max(comparisons, 1))
 
 
+@inlined
+def _larger(one: float, other: float) -> float:
+    return one if one > other else other
+
+
 @kernel
 def _largest_gaps(draws: Floats, inverse_errors: Floats, out: Floats) -> None:
-    """out[d] = max over i < j of |draws[i, d] − draws[j, d]| · inverse_errors[i, j]."""
+    """out[d] = max over j < i of |draws[i, d] − draws[j, d]| · inverse_errors[i, j].
+
+    Four j at a time spare most of the writes. One past i repeats a gap, or is i itself.
+    """
+    last = len(draws) - 1
     for one in range(len(draws)):
-        for other in range(one):
-            inverse = inverse_errors[one, other]
-            if inverse > 0:
-                for draw in range(len(out)):
-                    gap = abs(draws[one, draw] - draws[other, draw]) * inverse
-                    out[draw] = gap if gap > out[draw] else out[draw]
+        own, weights = draws[one], inverse_errors[one]
+        for first in range(0, one, 4):
+            second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+            a, b, c, d = draws[first], draws[second], draws[third], draws[fourth]
+            p, q, r, s = weights[first], weights[second], weights[third], weights[fourth]
+            for at in range(np.uint64(len(out))):
+                x = own[at]
+                gap = _larger(abs(x - a[at]) * p, abs(x - b[at]) * q)
+                more = _larger(abs(x - c[at]) * r, abs(x - d[at]) * s)
+                out[at] = _larger(_larger(gap, more), out[at])
 
 
-def _simulated_quantile(matrix: Floats, inverse_errors: Floats) -> float:
+def _simulated_quantile(matrix: Floats, inverse_errors: Floats, noise: Floats) -> float:
     """Of the largest studentised gap, from draws that are the same in every run."""
     # A constant added to every entry changes no gap, and makes the centred matrix definite.
     scale = float(np.abs(np.diag(matrix)).max()) or 1.0
@@ -70,29 +83,47 @@ def _simulated_quantile(matrix: Floats, inverse_errors: Floats) -> float:
         root = np.linalg.cholesky(matrix / scale + 1 + 1e-11 * np.eye(len(matrix)) * len(matrix))
     except np.linalg.LinAlgError:  # Too much of the matrix is rounding to draw from it.
         return np.inf
-    root -= root[0].copy()  # Only gaps matter, and single precision then suffices.
-    weights = (inverse_errors * np.sqrt(scale)).astype(np.float32)
-
-    def work(draws: Floats) -> Floats:
-        largest = np.zeros(draws.shape[1], np.float32)
-        _largest_gaps((root @ draws).astype(np.float32), weights, largest)
-        return largest.astype(np.float64)
-
-    size = len(matrix)
-    found = [work(_few_items_noise(size))] if size <= _FEW_ITEMS else in_threads(work, _noise(size))
+    root -= root.mean(axis=0)  # Only gaps matter, and single precision then suffices.
+    root, weights = root.astype(np.float32), (inverse_errors * np.sqrt(scale)).astype(np.float32)
     below, share = divmod(LEVEL * (_BATCHES * _BATCH_DRAWS - 1), 1)
-    lower, upper = np.sort(found, axis=None)[int(below) :][:2]
+    draws = np.hstack(in_threads(lambda batch: root @ batch, noise))
+    count = draws.shape[1] - int(below)
+    found = _gaps(draws, weights) if len(root) <= _FEW_ITEMS else _top(draws, root, weights, count)
+    lower, upper = np.sort(found)[-count:][:2].tolist()
     return float(lower + share * (upper - lower))
 
 
+def _gaps(draws: Floats, weights: Floats) -> Floats:
+    largest = np.zeros(draws.shape[1], np.float32)
+    _largest_gaps(np.ascontiguousarray(draws), weights, largest)
+    return largest
+
+
+def _top(draws: Floats, root: Floats, weights: Floats, count: int) -> Floats:
+    """The largest gap of every draw that may be among the `count` largest.
+
+    Cauchy and Schwarz bound a draw's by its highest and its lowest score, each standardised.
+    """
+    variances = np.square(root).sum(axis=1) + np.finfo(np.float32).tiny
+    standard = draws * variances[:, None] ** -0.5
+    slack = 1.001 * (np.sqrt(variances + variances[:, None]) * weights).max()
+    bounds = slack * np.hypot(standard.max(axis=0), standard.min(axis=0))
+    first, rest = np.split(np.argsort(-bounds), [_BATCH_DRAWS])
+    found = _gaps(draws[:, first], weights)
+    rest = rest[bounds[rest] > np.sort(found)[-count]]
+    batches = [rest[start : start + _BATCH_DRAWS] for start in range(0, len(rest), _BATCH_DRAWS)]
+    return np.concatenate([found, *in_threads(lambda at: _gaps(draws[:, at], weights), batches)])
+
+
 def _noise(size: int) -> Floats:
-    return np.random.default_rng(0).standard_normal((_BATCHES, size, _BATCH_DRAWS))
+    noise = np.random.default_rng(0).standard_normal((_BATCHES, size, _BATCH_DRAWS))
+    return noise.astype(np.float32)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=_FEW_ITEMS)
 def _few_items_noise(size: int) -> Floats:
     """In one batch, and kept: threads and drawing would cost more than a small group's fit."""
-    return np.hstack(list(_noise(size)))
+    return np.hstack(list(_noise(size)))[None]
 
 
 def rank_intervals(
@@ -113,6 +144,7 @@ def rank_intervals(
     together = partition.labels[order, None] == partition.labels[order]
     gaps, sure = scores[order] - scores[order, None], together.copy()
     most = _bonferroni(float((partition.sizes * (partition.sizes - 1.0)).sum()) / 2)
+    noise = (_few_items_noise if size <= _FEW_ITEMS else _noise)(size * (size <= MAX_SIMULATED))
     for whole in covariance.matrices:
         matrix = whole[np.ix_(order, order)]
         errors, critical = np.sqrt(gap_variances(matrix)), most
@@ -121,7 +153,7 @@ def rank_intervals(
             inverse = np.divide(1, errors, out=np.zeros_like(errors), where=seen)
             if np.count_nonzero(seen) == np.count_nonzero(together) - size:
                 centre = Partition(partition.labels[order]).centred
-                quantile = _simulated_quantile(centre(centre(matrix).T), inverse)
+                quantile = _simulated_quantile(centre(centre(matrix).T), inverse, noise)
                 critical = min(max(quantile, NORMAL_QUANTILE), most)
         sure &= gaps > widened(critical, degrees_of_freedom) * errors + _SAME_SCORE
     lower, upper = np.empty((2, size), np.int64)

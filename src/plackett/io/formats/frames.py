@@ -106,9 +106,10 @@ def _coded_strings(column: Any) -> Coded | None:
 
     if column.dtype == object or getattr(column.dtype, "storage", "") == "python":
         from plackett.io.table.numbering import by_address
+        from plackett.io.table.objects import by_text
 
         cells, kind = np.asarray(column.array), pa.string()
-        if found := by_address(cells):
+        if found := by_address(cells) or by_text(cells):
             values = _of_objects(cells[found[1]])
             return Coded(found[0], values) if values.dtype == pl.String else None
     elif str(column.dtype).startswith(("str", "large_string")):

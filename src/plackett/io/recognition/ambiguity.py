@@ -103,9 +103,7 @@ def undecided(table: Table, options: Options) -> PlackettError:
         "  --left COL --right COL --winner COL   a row is one comparison",
     ]
     if readings and not (has_entries and len(table.names) <= 3):
-        labels = [
-            n for n in table.names if n not in columns and not names.is_beside_items(table, n)
-        ]
+        labels = [n for n in {*table.names} - {*columns} if not names.is_beside_items(table, n)]
         others = [f"  {by_rows}"] * bool(by_rows) + others * bool(labels)
         others += [f"  {matrix.OFFER}"] * matrix.may_lack_row_names(table)
         return PlackettError("\n".join(readings + others))

@@ -57,7 +57,8 @@ def _outcome_left_over(table: Table, reading: Reading) -> Doubt | None:
     is_ordered = bool(_SAYS_ORDER.search(columns[0]))
     arrays = reading.arrays.take(np.arange(min(len(reading.arrays), _SAMPLE_ROWS)))
     rows = np.asarray(reading.rows)[:_SAMPLE_ROWS]
-    free = [name for name in table.names if name not in (*columns, reading.weight)]
+    taken = {*columns, reading.weight}
+    free = [name for name in table.names if name not in taken]
     for name in free[:_MOST_TRIED]:
         header = table.header(name)
         may_place = len(columns) == 1 and not is_ordered and _SAYS_PLACES.search(header)

@@ -12,6 +12,7 @@ from plackett.support.types import Bools, Ints
 
 _BLOCK = 2**15
 _TASK = 2**18
+_FEW_ROWS = 256  # A query's start costs more than these, and a wide table has thousands.
 # Below this many rows, loading a kernel takes longer than it saves.
 KERNEL_ROWS = 2**20
 
@@ -56,8 +57,12 @@ def coded(column: pl.Series) -> Coded:
 
         if found := by_short_text(column):
             return Coded(found[0], column.gather(found[1]))
-    if column.dtype.is_float() or column.dtype.is_integer():
-        column = column.fill_nan(None) if column.dtype.is_float() else column
+    is_number = column.dtype.is_float() or column.dtype.is_integer()
+    if column.dtype.is_float() and np.isnan(column.to_numpy()).any():
+        column = column.fill_nan(None)
+    if len(column) <= _FEW_ROWS and (is_number or column.dtype == pl.String):
+        return _coded_by_hand(column)
+    if is_number:
         values = column.unique().drop_nulls()
         known = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
         codes = column.replace_strict(values, known, default=len(values), return_dtype=pl.UInt32)
@@ -70,6 +75,14 @@ def coded(column: pl.Series) -> Coded:
         codes = codes.fill_null(len(values)) if codes.has_nulls() else codes
     values = values.extend_constant(None, 1) if column.has_nulls() else values
     return Coded(codes.to_numpy().view(np.int32), values)
+
+
+def _coded_by_hand(column: pl.Series) -> Coded:
+    cells = column.to_list()
+    distinct = sorted(dict.fromkeys(cells), key=lambda cell: cell is None)
+    numbers = {cell: number for number, cell in enumerate(distinct)}
+    codes = np.array([numbers[cell] for cell in cells], np.int32)
+    return Coded(codes, pl.Series(column.name, distinct, column.dtype))
 
 
 def _in_seconds(column: pl.Series) -> pl.Series:

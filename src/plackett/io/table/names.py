@@ -88,7 +88,7 @@ _SLOT = re.compile(
 )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)
 def key(name: str) -> str:
     """A name without its letter case, spacing and punctuation: `Model A` is `modela`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())

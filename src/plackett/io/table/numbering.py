@@ -14,7 +14,7 @@ import polars as pl
 from plackett.support.compiled import kernel
 from plackett.support.types import Ints
 
-_TABLE_BITS = 17
+TABLE_BITS = 17
 MOST_VALUES = 2**15
 _INLINE_BYTES = 12
 
@@ -24,27 +24,28 @@ def _number_words(
     words: Ints, start: int, codes: Ints, table: Ints, keys: Ints, firsts: Ints, count: int
 ) -> int:
     # codes[start + i] = how many distinct rows come before the first that equals words[i]
-    for row in range(len(words)):
-        low, high = words[row, 0], words[row, -1]
+    own, last = codes[start:], np.uint64(words.shape[1] - 1)
+    for row in range(np.uint64(len(words))):
+        low, high = words[row, 0], words[row, last]
         mixed = (low ^ (low >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + high
         mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-        slot = np.int64(mixed >> np.uint64(64 - _TABLE_BITS))
-        code = table[slot]
-        while code >= 0 and (keys[code, 0] != low or keys[code, 1] != high):
-            slot = (slot + 1) % len(table)
-            code = table[slot]
-        if code < 0:
-            if count == len(firsts):
+        slot = mixed >> np.uint64(64 - TABLE_BITS)
+        code = np.uint16(table[slot])  # An empty slot is past every code.
+        while code < MOST_VALUES and (keys[code, 0] ^ low) | (keys[code, 1] ^ high):
+            slot = (slot + np.uint64(1)) & np.uint64(2**TABLE_BITS - 1)
+            code = np.uint16(table[slot])
+        if code >= MOST_VALUES:
+            if count == MOST_VALUES:
                 return -1
-            code = table[slot] = count
-            keys[count, 0], keys[count, 1], firsts[count] = low, high, start + row
+            table[slot], code = count, np.uint16(count)
+            keys[count, 0], keys[count, 1], firsts[count] = low, high, start + np.int64(row)
             count += 1
-        codes[start + row] = code
+        own[row] = code
     return count
 
 
 def _numbered(blocks: Iterable[Any], length: int) -> tuple[Ints, Ints] | None:
-    codes, table = np.empty(length, np.int16), np.full(2**_TABLE_BITS, -1, np.int16)
+    codes, table = np.empty(length, np.int16), np.full(2**TABLE_BITS, -1, np.int16)
     keys, firsts = np.empty((MOST_VALUES, 2), np.uint64), np.empty(MOST_VALUES, np.int64)
     start = count = 0
     for words in blocks:
@@ -56,15 +57,19 @@ def _numbered(blocks: Iterable[Any], length: int) -> tuple[Ints, Ints] | None:
     return codes, firsts[:count]
 
 
+def addresses_of(objects: Any) -> Ints:
+    """They hold for as long as the array of objects does."""
+    interface = {**objects.__array_interface__, "typestr": np.dtype(np.uintp).str}
+    interface |= {"descr": [("", interface["typestr"])], "data": (interface["data"][0], False)}
+    return np.ascontiguousarray(SimpleNamespace(__array_interface__=interface), np.uint64)
+
+
 def by_address(objects: Any) -> tuple[Ints, Ints] | None:
     """Each row's code and each code's first row; None if there are too many distinct objects.
 
     Equal strings at two addresses get two codes, which `Coded` allows.
     """
-    interface = {**objects.__array_interface__, "typestr": np.dtype(np.uintp).str}
-    interface |= {"descr": [("", interface["typestr"])], "data": (interface["data"][0], False)}
-    addresses = np.ascontiguousarray(SimpleNamespace(__array_interface__=interface), np.uint64)
-    return _numbered([addresses[:, None]], len(objects))
+    return _numbered([addresses_of(objects)[:, None]], len(objects))
 
 
 def by_short_text(column: pl.Series) -> tuple[Ints, Ints] | None:

@@ -94,6 +94,13 @@ def has_status(values: pl.Series, codebook: Codebook) -> Bools:
     return np.logical_or(*_statuses(values)) | (said & ~is_missing(values) if said.any() else said)
 
 
+def parsed(values: pl.Series, codebook: Codebook) -> tuple[Floats, Bools, Bools]:
+    """`place_numbers`, `has_status` and `is_missing`, from one look at bare numbers."""
+    if not codebook.codes and (numbers := bare_numbers(values)) is not None:
+        return numbers, np.zeros(len(numbers), bool), np.isnan(numbers)
+    return place_numbers(values), has_status(values, codebook), is_missing(values)
+
+
 def _are_words(values: pl.Series) -> Bools:
     if values.dtype != pl.String:
         return np.zeros(len(values), bool)

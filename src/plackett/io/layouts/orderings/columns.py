@@ -51,7 +51,10 @@ def list_columns(table: Table) -> list[str]:
         if isinstance(column.dtype, pl.List | pl.Array):
             found += [name] if says_order or len(table.names) == 1 else []
         elif column.dtype == pl.String:
-            text = as_text(column.drop_nulls().head(_SAMPLE_ROWS)).drop_nulls()
+            text = (column.drop_nulls() if column.has_nulls() else column)[:_SAMPLE_ROWS]
+            if not re.search(r"[;>→≻\[(,|=]", "".join(text.to_list())):  # It spares a wide table.
+                continue
+            text = as_text(text).drop_nulls()
             lists = text.str.contains(r"[^;>][;>→≻]+\s*[^;>]|^\[.+[, ].+\]$|^\('.+'\)$")
             is_list = len(text) and (lists.any() if says_order else 2 * lists.sum() >= len(text))
             text = text.str.replace_all("[,|]", ";") if says_order else text

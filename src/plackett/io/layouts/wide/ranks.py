@@ -58,9 +58,8 @@ def _sample(table: Table, columns: list[str]) -> Floats:
     """The first rows' places, with NaN also for a number that is surely a code."""
 
     def places_in(column: Coded) -> Floats:
-        numbers = places.place_numbers(column.values)
-        is_code = (numbers < 0) | (numbers > max(len(table.names), _LEAST_CODE))
-        is_code |= places.has_status(column.values, table.codebook)
+        numbers, has_status, _ = places.parsed(column.values, table.codebook)
+        is_code = has_status | (numbers < 0) | (numbers > max(len(table.names), _LEAST_CODE))
         return np.where(is_code, np.nan, numbers)[column.codes[:_SAMPLE_ROWS]]
 
     return np.column_stack([places_in(table.coded(name)) for name in columns])
@@ -89,11 +88,9 @@ def _rank_columns(table: Table, candidates: list[str], most: int | None = None) 
     chosen = []
     for name in numeric:
         column = table.coded(name)
-        numbers = places.place_numbers(column.values)
-        small = (numbers <= (most or len(candidates))) | places.has_status(
-            column.values, table.codebook
-        )
-        if 2 * column.count(small) >= column.count(~places.is_missing(column.values)):
+        numbers, has_status, is_missing = places.parsed(column.values, table.codebook)
+        small = (numbers <= (most or len(candidates))) | has_status
+        if 2 * column.count(small) >= column.count(~is_missing):
             chosen.append(name)
     return chosen
 
@@ -141,7 +138,8 @@ def _default_columns(table: Table, options: Options) -> list[str]:
     every = _rank_columns(table, free, most)
     doubtful = names.matching(table, names.WEIGHT) if options.weight is None else []
     columns = [n for n in every if n not in doubtful and not names.is_beside_items(table, n)]
-    rest = [n for n in free if n not in every and not names.is_beside_items(table, n)]
+    ranked = set(every)
+    rest = [n for n in free if n not in ranked and not names.is_beside_items(table, n)]
     coded = [] if options.transpose else _mostly_coded(table, rest)
     grids = _grids(table, columns + coded)
     strict = {q: g for q, g in grids.items() if _strict_share(_sample(table, g)) >= _MOSTLY}
@@ -171,7 +169,7 @@ def _best_fitting(table: Table, columns: list[str], every: list[str]) -> list[st
     """Let the places decide: an item may be called `Weight`, and a small number need be no item."""
     share = _strict_share(_sample(table, columns))
     extras = sorted(set(every).difference(columns))[:_MOST_EXTRAS]
-    for wider in (every, *(sorted([*columns, extra], key=every.index) for extra in extras)):
+    for wider in (every, *(sorted([*columns, extra], key=table.position) for extra in extras)):
         if (
             share < 1
             and wider != columns
