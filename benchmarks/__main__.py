@@ -24,6 +24,7 @@ MODULES = (
     "bootstrap",
     "sampling",
     "covariates",
+    "sums",
     "planning",
     "cells",
     "shards",
