@@ -9,6 +9,7 @@ import plackett as pk
 from plackett.io.assembly.sorting import best_first, stable_order
 from plackett.io.table import coding, grouping
 from plackett.io.table.numbering import MOST_VALUES, by_address, by_short_text
+from plackett.io.table.objects import by_text
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -59,6 +60,37 @@ def test_addresses_are_numbered_in_order_of_first_appearance():
     assert by_address(np.arange(MOST_VALUES + 1.0).astype(object)) is None
 
 
+def test_ascii_strings_are_numbered_by_their_text_and_other_objects_by_address():
+    class Name(str):
+        __slots__ = ()
+
+    texts = [stem + end for stem in ("", "seven c", "x" * 15, "x" * 16) for end in ("", "a", "b\0")]
+    texts += [f"model {number}" for number in range(3000)]
+    others = ["é", "Жx", "model 1é", None, np.nan, 7, b"model 1", Name("model 1"), ()]
+    picks = np.random.default_rng(0).integers(len(texts), size=20_000)
+    cells = [text.encode().decode() for text in [*texts, *(texts[at] for at in picks)]] + others * 2
+    objects, twin = np.fromiter(cells, object)[::-1], {}
+    keys = (cell if type(cell) is str else (id(cell),) for cell in objects)
+    expected = [twin.setdefault(key, len(twin)) for key in keys]
+    codes, firsts = by_text(objects)
+    assert codes.tolist() == expected
+    assert firsts.tolist() == np.unique(expected, return_index=True)[1].tolist()
+    assert by_text(np.array([f"n{number}" for number in range(MOST_VALUES + 1)], object)) is None
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["b", None, "", "b", " é"], [3, None, 3, -1], [0.5, np.nan, None, 2.0, 0.5], [2**63, 1], []],
+)
+def test_a_short_column_is_coded_as_a_long_one(cells, monkeypatch):
+    column = pl.Series(cells, dtype=None if cells else pl.String)
+    short = coding.coded(column)
+    monkeypatch.setattr(coding, "_FEW_ROWS", -1)
+    long = coding.coded(column)
+    assert short.values.dtype == long.values.dtype and len(short.values) == len(long.values)
+    assert short.values.gather(short.codes).equals(long.values.gather(long.codes))
+
+
 def test_short_text_is_numbered_in_order_of_first_appearance():
     pool = pl.Series(["", "\0", "a", "a\0", "Ж", *(f"twelve {n:05}" for n in range(3000))])
     cells = pool.gather(np.random.default_rng(0).integers(len(pool), size=30_000))
@@ -73,10 +105,11 @@ def test_short_text_is_numbered_in_order_of_first_appearance():
     assert by_short_text(pl.Series(["a", "thirteen char"])) is None
 
 
+@pytest.mark.parametrize("stem", ["a", "é"])
 @pytest.mark.parametrize("dtype", [object, "string[python]", "string[pyarrow]"])
-def test_unshared_strings_in_pandas(dtype):
+def test_unshared_strings_in_pandas(dtype, stem):
     left = np.random.default_rng(0).integers(7, size=100_000)
-    cells = {"winner": [f"a\0{n}" for n in left], "loser": [f"a\0{(n + 1) % 7}" for n in left]}
+    cells = {"winner": [f"a\0{n}" for n in left], "loser": [f"{stem}\0{(n + 1) % 7}" for n in left]}
     frame = pd.DataFrame(cells, dtype=dtype)
     frame = pd.concat([frame[:500], frame[500:]])
     assert pk.read(frame).to_frame().equals(pk.read(pl.DataFrame(cells)).to_frame())

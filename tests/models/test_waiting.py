@@ -3,6 +3,7 @@ import pytest
 
 from plackett.models.geometric.likelihood import Geometric
 from plackett.models.luce.likelihood import Luce
+from plackett.models.waiting import even
 from plackett.rankings.arrays import RankingArrays
 from plackett.support.threads import thread_pool
 from tests.models import plain
@@ -56,3 +57,24 @@ def test_any_number_of_threads_gives_the_same_bits(model):
             parts = (at.value, at.gradient, at.product(point), at.information(np.arange(20)))
             results.append(b"".join(np.asarray(part).tobytes() for part in parts))
     assert len(set(results)) == 1
+
+
+@pytest.mark.parametrize("size", [2, 3, 8, 64])
+@pytest.mark.parametrize("spread", [1, 140])
+def test_rankings_of_one_size_get_what_the_general_kernels_give(size, spread, monkeypatch):
+    rng, count = np.random.default_rng(size), 30_001 // size
+    rows = rng.random((count, 70)).argsort(axis=1)[:, :size]
+    weights = np.repeat(rng.uniform(0.1, 3, count), rng.geometric(0.002, count))[:count]
+    weights[::97] = 0
+    arrays = RankingArrays.strict(70, np.arange(0, rows.size + 1, size), rows.ravel())
+    arrays, (point, vector) = arrays.reweighted(weights), rng.uniform(-spread, spread, (2, 70))
+
+    def answers():
+        at = Luce(arrays).expand(point)
+        return at.value, at.gradient, at.diagonal, at.product(vector)
+
+    assert even.suits(arrays)
+    found = answers()
+    monkeypatch.setattr(even, "suits", lambda _: False)
+    for ours, general in zip(found, answers(), strict=True):
+        np.testing.assert_allclose(ours, general, rtol=1e-10, atol=1e-11 * np.abs(general).max())

@@ -27,15 +27,20 @@ def lopsided(n_items=40, size=3):
     return ranked(np.argsort(keys)[:, :size], rng.uniform(-1, 1, n_items))
 
 
-def test_absorbing_a_set_is_inverting_again():
+def test_absorbing_sets_is_inverting_again():
     rng = np.random.default_rng(0)
-    before, importance = plain_laplacian(6, regular(6, 3, 2)) + np.eye(6), rng.random(6)
-    covariance = np.linalg.inv(before)
-    gains = covariance * importance @ covariance
-    next_batch._absorb(covariance, gains, [4, 0, 2], np.full((3, 3), 0.5))
-    expected = np.linalg.inv(before + plain_laplacian(6, [[4, 0, 2]]))
-    np.testing.assert_allclose(covariance, expected, atol=1e-12)
-    np.testing.assert_allclose(gains, expected * importance @ expected, atol=1e-12)
+    information, importance = plain_laplacian(6, regular(6, 3, 2)) + np.eye(6), rng.random(6)
+    start = np.linalg.inv(information)
+    covariance, gains = map(next_batch._Downdated, (start, start * importance @ start))
+    for _ in range(40):  # enough for the pending terms to be taken in
+        members = rng.permutation(6)[:3].tolist()
+        rows = (np.array([matrix.row(at) for at in members]) for matrix in (gains, covariance))
+        next_batch._absorb(covariance, gains, members, *rows, np.full((3, 6), 0.5))
+        information += plain_laplacian(6, [members])
+        inverse = np.linalg.inv(information)
+        for matrix, expected in ((covariance, inverse), (gains, inverse * importance @ inverse)):
+            np.testing.assert_allclose([matrix.row(at) for at in range(6)], expected, atol=1e-12)
+            np.testing.assert_allclose(matrix.diagonal, np.diag(expected), atol=1e-12)
 
 
 def test_a_batch_does_more_than_a_third_more_random_sets(either_way):

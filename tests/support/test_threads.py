@@ -86,3 +86,16 @@ def test_results_come_in_order_and_nested_work_does_not_deadlock():
     with thread_pool(2):
         sums = in_threads(lambda count: sum(in_threads(abs, range(count))), range(6))
     assert sums == [0, 0, 1, 3, 6, 10]
+
+
+def test_a_pool_serves_the_blocks_within_it_that_ask_for_as_many_threads():
+    def workers():
+        return set(in_threads(lambda _: threading.current_thread(), range(50)))
+
+    with thread_pool(2):
+        found = workers()
+        with thread_pool(2):
+            found |= workers()
+        with thread_pool(1):
+            assert workers() == {threading.current_thread()}
+        assert len(found | workers()) <= 2 and threading.current_thread() not in found

@@ -60,15 +60,16 @@ class _Solver:
         self.kept.curvature.solve(0 * block[:, 0], 1.0)  # That settles the way, before threads do.
         return by_column(partial(self.kept.curvature.solve, tolerance=tolerance))(block)
 
-    def matrices(self, rows: csr_array) -> list[Floats]:
+    def matrices(self, rows: csr_array, *, centre: bool = True) -> list[Floats]:
         """Each covariance of these sums of the values."""
         curvature, found = self.kept.curvature, []
         reported = curvature.reported.whole()
         insides = [m and curvature.inside(self.scatter, m).product for m in self.kept.middles]
+        backward = by_column(partial(reported.backward, centre=centre))
         for start in range(0, rows.shape[0], WIDTH):
-            first = self.solve(by_column(reported.backward)(rows[start:][:WIDTH].toarray().T))
+            first = self.solve(backward(rows[start : start + WIDTH].toarray().T))
             images = (self.solve(by_column(each)(first)) if each else first for each in insides)
-            found.append([rows @ reported.forward(image) for image in images])
+            found.append([rows @ reported.forward(image, centre=centre) for image in images])
         matrices = map(np.hstack, zip(*found, strict=True))
         return [(matrix + matrix.T) / 2 for matrix in matrices]
 
@@ -180,7 +181,8 @@ def moments_of(
     solver = _Solver.of(kept) if isinstance(kept, Sandwiches) else None
     if solver is not None and 0 < len(used) <= min(solver.most, MAX_DENSE):
         size = solver.kept.curvature.reported.whole().size
-        return Moments(diagonal, max(solver.matrices(indicator(used, size)), key=np.trace))
+        matrices = solver.matrices(indicator(used, size), centre=centring is not None)
+        return Moments(diagonal, max(matrices, key=np.trace))
     known = used < len(covariance.variances)
     if solver is None and not covariance.roots:  # Shards keep only the variances.
         diagonal[: len(used)] = covariance.variances[used]

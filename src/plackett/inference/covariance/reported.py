@@ -63,10 +63,10 @@ class Reported:
         others = unknowns[self._others]
         return np.concatenate([self.sign * items, (others.T * self.factors).T])
 
-    def backward(self, reported: Floats) -> Floats:
+    def backward(self, reported: Floats, *, centre: bool = True) -> Floats:
         """The transpose of `forward`, for one vector."""
         items, others = np.split(reported, [self.n_items])
-        items = self.sign * self.partition.centred(items)
+        items = self.sign * (self.partition.centred(items) if centre else items)
         unknowns = self.score_map.backward(items) if self.rows is None else items @ self.rows
         unknowns[self._others] += others * self.factors
         return unknowns
