@@ -37,7 +37,7 @@ class Cholesky:
 
     @classmethod
     def of(cls, matrix: Floats, gauge: Partition | None) -> "Cholesky":
-        diagonal = np.maximum(np.diag(matrix), LEAST_CURVATURE)
+        diagonal = np.maximum(matrix.diagonal(), LEAST_CURVATURE)
         scale = diagonal**-0.5
         matrix = matrix * scale
         matrix *= scale[:, None]
@@ -45,7 +45,7 @@ class Cholesky:
             n_items = len(gauge.labels)
             own = diagonal[:n_items]
             flat = np.sqrt(own / gauge.spread(gauge.sums(own)))
-            lifted = np.outer(flat, flat)
+            lifted = flat[:, None] * flat
             matrix[:n_items, :n_items] += lifted if len(gauge) == 1 else gauge.together() * lifted
         # Rounding can leave a nearly flat direction slightly negative; it stays nearly flat.
         for ridge in (0.0, 1e-14, 1e-11, 1e-8, 1e-4):

@@ -28,7 +28,7 @@ from plackett.support.types import Floats, Ints
 MOST_DENSE_CORE = 2000
 _MOST_SIGNED_CORE = 5000  # Teammates have negative weights, under which probes converge slowly.
 _CHEAP_DEGREE = 48  # up to which elimination pays even if a large core is left
-_WORK_PER_WEIGHT, _LEAST_WORK = 100, 1e8  # in the squares of the degrees eliminated
+_WORK_PER_WEIGHT, _LEAST_WORK = 100, 5e8  # in the squares of the degrees eliminated
 _FILL_PER_WEIGHT, _LEAST_FILL = 2, 10_000_000
 _MOST_PRODUCTS = 3000
 

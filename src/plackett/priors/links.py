@@ -9,7 +9,7 @@ flatten whatever is weakly measured, such as the gap between two divisions.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, sparray, triu, vstack
+from scipy.sparse import csr_array, diags_array, sparray, vstack
 from scipy.special import expit, log_expit
 
 from plackett.linalg.expansion import Expansion, inner
@@ -22,17 +22,21 @@ _MOST_UNLISTED_RESULTS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Links(Prior):
-    ends: Ints  # (2, links)
+    ends: Ints  # (2, links), with no pair twice
     wins: Floats  # added for each side of each link
     sees_level = False
 
     @classmethod
     def of(cls, results: csr_array, groups: Ints) -> "Links":
         """`results` are as `results_across` gives them."""
-        pairs = triu(results + results.T, format="coo")
-        ends = np.array([pairs.row, pairs.col], np.int64)
-        degrees = np.bincount(groups[ends].ravel(), np.tile(pairs.data, 2))
-        return cls(ends, pairs.data / (2 * degrees[groups[ends]].min(axis=0)))
+        size = results.shape[0]
+        low, high = np.sort(
+            [np.repeat(np.arange(size), np.diff(results.indptr)), results.indices], 0
+        )
+        pairs, kinds = np.unique(low * size + high, return_inverse=True)
+        ends, weights = np.array(np.divmod(pairs, size)), np.bincount(kinds, results.data)
+        degrees = np.bincount(groups[ends].ravel(), np.tile(weights, 2))
+        return cls(ends, weights / (2 * degrees[groups[ends]].min(axis=0)))
 
     def _curvatures(self, gaps: Floats) -> Floats:
         return 2 * self.wins * expit(gaps) * expit(-gaps)
@@ -45,12 +49,17 @@ class Links(Prior):
         def spread(flows: Floats, sign: float = -1) -> Floats:
             return np.bincount(first, flows, size) + sign * np.bincount(second, flows, size)
 
+        def information(_: Ints) -> Floats:
+            matrix = np.diag(spread(curvatures, 1))
+            matrix[first, second] = matrix[second, first] = -curvatures
+            return matrix
+
         return Expansion(
             inner(self.wins, log_expit(gaps) + log_expit(-gaps)),
             spread(-self.wins * np.tanh(gaps / 2)),
             spread(curvatures, 1),
             lambda vector: spread(curvatures * (vector[first] - vector[second])),
-            lambda _: self.precision(values).toarray(),
+            information,
         )
 
     def precision(self, values: Floats) -> sparray:
@@ -78,6 +87,10 @@ def results_across(arrays: RankingArrays, groups: Ints, strays: Bools) -> csr_ar
     marks, size = arrays.marks, arrays.n_items
     if not len(arrays):
         return csr_array((size, size))
+    if not (marks.any() or arrays.unlisted.any()):  # Sparse products would outlast a small fit.
+        after = np.delete(np.arange(len(marks)), arrays.offsets[:-1])
+        weights = np.repeat(arrays.weights, arrays.sizes - 1)
+        return _across(weights, arrays.entries[after - 1], arrays.entries[after], groups)
     unordered = (marks == TAIL) | (marks == MIDDLE)
     starts = np.flatnonzero((marks == OPENS) | (unordered & (marks != np.roll(marks, 1))))
     members = np.diff(starts, append=len(marks))
@@ -105,8 +118,12 @@ def results_across(arrays: RankingArrays, groups: Ints, strays: Bools) -> csr_ar
         beside = diags_array(1 / (size - arrays.sizes[rows])) @ weighted[firsts[rows]]
         results += _with_unlisted(arrays.take(rows), beside, strays)
     results = results.tocoo()
-    kept = (groups[results.row] != groups[results.col]) & (results.data > 0)
-    return csr_array((results.data[kept], (results.row[kept], results.col[kept])), (size, size))
+    return _across(results.data, results.row, results.col, groups)
+
+
+def _across(weights: Floats, first: Ints, second: Ints, groups: Ints) -> csr_array:
+    kept = (groups[first] != groups[second]) & (weights > 0)
+    return csr_array((weights[kept], (first[kept], second[kept])), (len(groups), len(groups)))
 
 
 def _with_unlisted(arrays: RankingArrays, beside: csr_array, strays: Bools) -> csr_array:

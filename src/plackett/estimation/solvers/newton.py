@@ -111,4 +111,4 @@ def newton(
 def _accuracy(previous: float, tolerance: float) -> float:
     """Solve roughly while far away, then as well as the next step deserves."""
     expected = min(previous, 1.0) ** 2 / 8
-    return float(np.clip(max(expected / 4, tolerance / (8 * expected + tolerance)), 1e-4, 0.1))
+    return min(max(expected / 4, tolerance / (8 * expected + tolerance), 1e-4), 0.1)

@@ -85,7 +85,7 @@ class Waiting:
     @cached_property
     def _value_table(self) -> Floats:
         logs = [] if self.rates.hazards is None else [self.rates.hazards, self.rates.log_fires]
-        return np.column_stack(self.columns + logs)
+        return _side_by_side(self.columns + logs)
 
     def expansion(self) -> Expansion:
         table, rest = self._value_table, self.rest.copy()
@@ -113,7 +113,7 @@ class Waiting:
         )
 
     def _product(self, vector: Floats) -> Floats:
-        table, rest = np.column_stack([*self.columns, vector]), self.rest.copy()
+        table, rest = _side_by_side([*self.columns, vector]), self.rest.copy()
         fires = self.rates.fires
         if self.tails is not None:
             rest[:, 2] = self.tails.sums(fires * vector) * self.per_tail
@@ -148,7 +148,7 @@ class Waiting:
         if self.tails is not None:
             upper += self._tail_couplings(self.tails, reach, squares)
         information = -(upper + upper.T)
-        information[np.diag_indices(size)] += np.bincount(rows, diagonal, size)
+        information.flat[:: size + 1] += np.bincount(rows, diagonal, size)
         return information if self.tails is None else folded(information, groups)
 
     def _tail_couplings(self, tails: UnlistedTails, reach: Floats, squares: Floats) -> Floats:
@@ -185,6 +185,14 @@ class Waiting:
         membership, pools = self.tails.pools()
         sparse += diags_array(expected) @ self.tails.listed @ diags_array(fires)
         return RankingTerms(each, sparse, -expected[:, None] * membership, pools * fires)
+
+
+def _side_by_side(columns: list[Floats]) -> Floats:
+    """As `np.column_stack`, which takes longer than a small fit's pass."""
+    table = np.empty((len(columns[0]), len(columns)))
+    for at, column in enumerate(columns):
+        table[:, at] = column
+    return table
 
 
 def _with_tails_listed(arrays: RankingArrays) -> RankingArrays:
