@@ -153,7 +153,9 @@ def test_items_with_the_same_record_get_the_same_rank_and_interval():
 @pytest.mark.parametrize(("size", "studentised_range"), [(3, 3.314), (10, 4.474), (20, 5.012)])
 def test_the_critical_value_is_tukeys_for_independent_scores(size, studentised_range):
     inverse = (1 - np.eye(size)) / np.sqrt(2)
-    critical = rank_intervals._simulated_quantile(np.eye(size) - 1 / size, inverse)
+    critical = rank_intervals._simulated_quantile(
+        np.eye(size) - 1 / size, inverse, rank_intervals._noise(size)
+    )
     assert critical == pytest.approx(studentised_range / np.sqrt(2), rel=0.03)
 
 
