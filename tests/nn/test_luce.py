@@ -96,7 +96,7 @@ def test_a_tie_is_refused_only_where_it_counts():
     assert luce_nll(scores, ranks, top=1).item() == pytest.approx(math.log(4))
     assert luce_nll(scores, ranks, [1, 1, 0, 1]).item() == pytest.approx(math.log(6))
     for top in (None, 2):
-        with pytest.raises(PlackettError, match=r"\[0, 0\] and ranks\[0, 2\] .* geometric_nll"):
+        with pytest.raises(PlackettError, match=r"\[0, 0\] and ranks\[0, 2\] .*efron"):
             luce_nll(scores, ranks, top=top)
 
 

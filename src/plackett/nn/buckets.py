@@ -1,16 +1,19 @@
 """From counts to levels: small whole numbers in the same order, which the loss uses as indices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from plackett.nn.tensors import broadcast_mask, observed, require_matrix
+from plackett.nn.kernels import row_levels
+from plackett.nn.tensors import broadcast_mask, observed, require_matrix, suits_kernels
 from plackett.support.errors import PlackettError
 
-# Whole counts up to these multiples of the number of genes are their own levels, or are tallied.
-# Other counts are sorted.
+# Whole counts up to this multiple of the number of genes are their own levels. On the CPU the
+# others are hashed. Elsewhere they are tallied up to the second multiple, and else sorted.
 _HIGHEST_AS_IS = 0.125
 _HIGHEST_TALLIED = 4
 
@@ -27,6 +30,7 @@ class Buckets:
     _levels: Tensor  # (cells, genes); the genes of a level are a bucket, and a level may be empty
     _measured: Tensor | None
     _descending: bool
+    _width: int = 0  # more than any level, or 0 if unknown
 
     @classmethod
     def from_counts(cls, counts: Any, mask: Any = None, *, descending: bool = False) -> "Buckets":
@@ -35,7 +39,7 @@ class Buckets:
         # Copies, because the caller may go on to reuse its tensors.
         levels = buckets._levels.to(_narrowest(buckets._levels), copy=True)
         measured = None if buckets._measured is None else buckets._measured.clone()
-        return cls(levels, measured, descending)
+        return replace(buckets, _levels=levels, _measured=measured)
 
     @property
     def shape(self) -> torch.Size:
@@ -45,7 +49,7 @@ class Buckets:
     def to(self, device: torch.device | str) -> "Buckets":
         """The same buckets on another device."""
         measured = None if self._measured is None else self._measured.to(device)
-        return Buckets(self._levels.to(device), measured, self._descending)
+        return Buckets(self._levels.to(device), measured, self._descending, self._width)
 
     def __len__(self) -> int:
         return len(self._levels)
@@ -54,7 +58,7 @@ class Buckets:
         if isinstance(rows, tuple) or (levels := self._levels[rows]).ndim > 2:
             raise PlackettError("Buckets are indexed by cell only; leave genes out with a mask")
         measured = None if self._measured is None else torch.atleast_2d(self._measured[rows])
-        return Buckets(torch.atleast_2d(levels), measured, self._descending)
+        return Buckets(torch.atleast_2d(levels), measured, self._descending, self._width)
 
     def __repr__(self) -> str:
         return f"<Buckets: {self.shape[0]:,} cells by {self.shape[1]:,} genes>"
@@ -64,12 +68,12 @@ def prepare(counts: Tensor, mask: Any, descending: bool) -> Buckets:
     require_matrix("counts", counts, "(cells, genes)")
     measured = None if mask is None else broadcast_mask(mask, counts)
     if counts.numel() == 0:
-        levels = torch.zeros(counts.shape, dtype=torch.int64, device=counts.device)
+        levels = torch.zeros(counts.shape, dtype=torch.int32, device=counts.device)
     elif counts.layout == torch.strided:
         levels = _from_dense(counts if measured is None else torch.where(measured, counts, 0))
     else:
         levels = _from_sparse(counts, measured)
-    return Buckets(levels, measured, descending)
+    return Buckets(levels, measured, descending, int(levels.amax()) + 1 if levels.numel() else 1)
 
 
 def _narrowest(matrix: Tensor) -> torch.dtype:
@@ -87,7 +91,9 @@ def _highest_whole(counts: Tensor) -> float:
 def _from_dense(counts: Tensor) -> Tensor:
     highest = _highest_whole(counts)
     if highest <= _HIGHEST_AS_IS * counts.shape[1]:
-        return counts.long()
+        return counts.int()
+    if (levels := _hashed(counts, np.arange(len(counts) + 1) * counts.shape[1])) is not None:
+        return levels
     if highest <= _HIGHEST_TALLIED * counts.shape[1]:
         counts, dtype = counts.long(), _narrowest(counts)
         seen = counts.new_zeros((len(counts), int(highest) + 1), dtype=dtype).scatter_(1, counts, 1)
@@ -113,16 +119,32 @@ def _from_entries(counts: Tensor, cells: Tensor, genes: Tensor, values: Tensor) 
         return levels
     if _highest_whole(values) > _HIGHEST_AS_IS * counts.shape[1]:
         _refuse_undefined(cells, genes, values)
-        sizes = torch.bincount(cells, minlength=len(counts))
-        slots = torch.arange(len(cells), device=cells.device) - (sizes.cumsum(0) - sizes)[cells]
-        # A spare column makes every sorted row start with a zero.
-        packed = values.new_zeros((len(counts), int(sizes.max()) + 1))
-        packed[cells, slots] = values
-        ordered, order = packed.sort(1)
-        rises = (ordered[:, 1:] != ordered[:, :-1]).cumsum(1, dtype=levels.dtype)
-        values = levels.new_zeros(packed.shape).scatter_(1, order[:, 1:], rises)[cells, slots]
+        values = _sorted(cells, values, len(counts))
     levels[cells, genes] = values.to(levels.dtype)
     return levels
+
+
+def _sorted(cells: Tensor, values: Tensor, n_cells: int) -> Tensor:
+    sizes = torch.bincount(cells, minlength=n_cells)
+    offsets = pad(sizes.cumsum(0), (1, 0))
+    if (levels := _hashed(values, offsets)) is not None:
+        return levels
+    slots = torch.arange(len(cells), device=cells.device) - offsets[cells]
+    # A spare column makes every sorted row start with a zero.
+    packed = values.new_zeros((n_cells, int(sizes.max()) + 1))
+    packed[cells, slots] = values
+    ordered, order = packed.sort(1)
+    rises = (ordered[:, 1:] != ordered[:, :-1]).cumsum(1, dtype=torch.int32)
+    return rises.new_zeros(packed.shape).scatter_(1, order[:, 1:], rises)[cells, slots]
+
+
+def _hashed(values: Tensor, offsets: Any) -> Tensor | None:
+    """The levels of rows that start at these offsets, unless the kernel cannot take the values."""
+    values = values.float() if values.dtype == torch.bfloat16 else values
+    if not suits_kernels(values):
+        return None
+    levels, highest = row_levels(np.asarray(offsets), values.numpy().ravel())
+    return None if highest < 0 else torch.from_numpy(levels).view(values.shape)
 
 
 def _refuse_undefined(cells: Tensor, genes: Tensor, values: Tensor) -> None:

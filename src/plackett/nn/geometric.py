@@ -6,6 +6,9 @@ With λ = softplus(η), and Λ_b the sum of λ over bucket b and all later bucke
            = Σ_g (λ_g − η_g) + Σ_{b>1} Λ_b + Σ_b log(1 − exp(−Λ_b)).
 
 The second form is computed: in the first, two sums over all the genes nearly cancel.
+
+On the CPU a kernel gives the value and the gradient together. PyTorch's own operations serve other
+devices, `torch.compile`, `torch.func`, second derivatives, and logits so low that λ may underflow.
 """
 
 import math
@@ -16,7 +19,8 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from plackett.nn.buckets import Buckets, prepare
-from plackett.nn.tensors import network_output, observed, require_same_shape, widest
+from plackett.nn.kernels import stage_sums
+from plackett.nn.tensors import network_output, observed, require_same_shape, suits_kernels, widest
 from plackett.support.errors import PlackettError
 
 # Past this, softplus(η) is η, and below its negative exp(η), to the last bit of a float64.
@@ -62,14 +66,41 @@ def geometric_nll(
 
 
 def _nll(logits: Tensor, buckets: Buckets) -> Tensor:
+    if buckets._measured is not None:
+        logits = torch.where(buckets._measured, logits, 2 * _LINEAR)  # There λ − η is exactly zero.
+    # One graph cannot ask the values which way to go. A NaN, which hides the least, is faint too.
+    if torch.compiler.is_compiling() or not logits.detach().amin() >= -_LINEAR:
+        return _by_operations(widest(logits), buckets, is_faint=True)
+    if suits_kernels(logits):
+        return _ByKernel.apply(logits, buckets)
+    return _by_operations(logits, buckets, is_faint=False)
+
+
+class _ByKernel(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, logits: Tensor, buckets: Buckets) -> Tensor:
+        packed, measured = logits.contiguous(), buckets._measured
+        rates, gradient = softplus(packed, threshold=_LINEAR), packed.sigmoid()
+        counted = rates if measured is None else (rates * measured).contiguous()
+        levels = buckets._levels.contiguous().numpy()
+        stages = stage_sums(counted.numpy(), levels, bool(buckets._descending), gradient.numpy())
+        context.save_for_backward(logits, gradient)
+        context.buckets = buckets
+        return rates.sub_(packed).sum(1).add_(torch.from_numpy(stages))
+
+    @staticmethod
+    def backward(context: Any, weights: Tensor) -> tuple[Tensor, None]:
+        logits, gradient = context.saved_tensors
+        if not torch.is_grad_enabled():
+            return gradient * weights[:, None], None
+        values = _by_operations(logits, context.buckets, is_faint=False)
+        return torch.autograd.grad(values, logits, weights, create_graph=True)[0], None
+
+
+def _by_operations(logits: Tensor, buckets: Buckets, *, is_faint: bool) -> Tensor:
     levels, measured = buckets._levels.long(), buckets._measured
-    if measured is not None:
-        logits = torch.where(measured, logits, 2 * _LINEAR)  # There λ − η is exactly zero.
-    is_faint = not logits.detach().amin() >= -_LINEAR  # Also where a NaN hides the least.
-    if is_faint:
-        logits = widest(logits)
     rates = softplus(logits, threshold=_LINEAR)
-    width = int(buckets._levels.amax()) + 1
+    width = buckets._width or int(levels.amax()) + 1
 
     def by_level(values: Tensor) -> Tensor:
         values = values if measured is None else values * measured

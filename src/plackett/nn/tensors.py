@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 
 from plackett.support.errors import PlackettError
 
@@ -18,7 +19,7 @@ def network_output(name: str, values: object, axes: str) -> Tensor:
         kind = values.dtype if isinstance(values, Tensor) else type(values).__name__
         raise PlackettError(f"{name} is of type {kind}; expected a floating-point tensor")
     require_matrix(name, values, axes)
-    return values.to_dense().to(torch.promote_types(values.dtype, torch.float32))
+    return dense(values).to(torch.promote_types(values.dtype, torch.float32))
 
 
 def widest(values: Tensor) -> Tensor:
@@ -68,15 +69,35 @@ def require_same_shape(name: str, shape: torch.Size, other: str, expected: torch
         )
 
 
+def broadcast(name: str, values: Tensor, shape: torch.Size) -> Tensor:
+    """A value for each entry, from those or from one for each column."""
+    if values.shape not in (shape, shape[1:], (1, shape[1])):
+        raise PlackettError(
+            f"{name} has the shape {tuple(values.shape)}; "
+            f"expected {tuple(shape)} or {tuple(shape[1:])}"
+        )
+    return dense(values).expand(shape)
+
+
 def broadcast_mask(mask: Any, like: Tensor) -> Tensor:
     """A mask of ones and zeros, for each entry or for each column, as booleans."""
     if not (isinstance(mask, Tensor) and mask.dtype == torch.bool):
-        mask = observed("mask", mask).to_dense()
+        mask = dense(observed("mask", mask))
         if ((mask != 0) & (mask != 1)).any():
             raise PlackettError("mask holds a value other than 0 and 1; mark what counts with True")
-    if mask.shape not in (like.shape, like.shape[1:], (1, like.shape[1])):
-        raise PlackettError(
-            f"mask has the shape {tuple(mask.shape)}; "
-            f"expected {tuple(like.shape)} or {tuple(like.shape[1:])}"
-        )
-    return mask.to_dense().to(like.device, torch.bool).expand(like.shape)
+    return broadcast("mask", mask.to(like.device, torch.bool), like.shape)
+
+
+def dense(values: Tensor) -> Tensor:
+    return values if values.layout == torch.strided else values.to_dense()
+
+
+def suits_kernels(values: Tensor) -> bool:
+    """Whether NumPy may stand in: plain numbers on the CPU, which nothing traces or transforms."""
+    if torch.compiler.is_compiling() or not values.is_cpu or torch.jit.is_tracing():
+        return False
+    try:
+        values.detach().numpy()
+    except (RuntimeError, TypeError):  # Under torch.func, and for subclasses, there is no storage.
+        return False
+    return unpack_dual(values).tangent is None
