@@ -44,7 +44,7 @@ def test_a_saved_model_is_json_and_arrays_and_does_the_same(model, cells, tmp_pa
 @pytest.mark.parametrize(
     ("version", "spoil", "message"),
     [
-        (2, lambda document, arrays: None, "upgrade plackett"),
+        (3, lambda document, arrays: None, "upgrade plackett"),
         (1, lambda document, arrays: arrays.pop("centres"), "damaged"),
         (1, lambda document, arrays: arrays["centres"].fill(np.nan), "damaged"),
         (1, lambda document, arrays: document["genes"].pop(), "damaged"),

@@ -38,6 +38,8 @@ class Description:
     conditions: tuple[str, ...]  # its values
     layer: str | None
     shape: Shape
+    batch: str | None = None
+    batches: tuple[str, ...] = ()
 
     def place_of(self, option: str, value: object) -> int:
         """The number of the condition that an option names."""

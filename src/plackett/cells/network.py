@@ -24,6 +24,9 @@ class Shape:
     latent: int
     loss: str
     hidden: int = 128
+    batches: int = 1
+    embedded_share: float = 1.0  # a cell is embedded as if thinned to this share
+    has_factors: bool = False
 
 
 class Network(nn.Module):
@@ -32,6 +35,7 @@ class Network(nn.Module):
     typical_depth: Tensor
     centres: Tensor
     spreads: Tensor
+    factors: Tensor
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -40,6 +44,8 @@ class Network(nn.Module):
         self.register_buffer("typical_depth", torch.ones(()))
         self.register_buffer("centres", torch.zeros(genes))
         self.register_buffer("spreads", torch.ones(genes))
+        if shape.has_factors:
+            self.register_buffer("factors", torch.ones(genes))
 
         self.read_genes = nn.Linear(genes, hidden)
         self.read_depth = nn.Linear(1, hidden, bias=False)
@@ -53,6 +59,10 @@ class Network(nn.Module):
         self.expand_condition = nn.Parameter(torch.zeros(shape.conditions, hidden))
         self.write_genes = nn.Linear(hidden, genes)
         self.write_condition = nn.Parameter(torch.zeros(shape.conditions, genes))
+        if shape.batches > 1:
+            self.read_batch = nn.Parameter(torch.zeros(shape.batches, hidden))
+            self.expand_batch = nn.Parameter(torch.zeros(shape.batches, hidden))
+            self.write_batch = nn.Parameter(torch.zeros(shape.batches, genes))
         if shape.loss == "negative-binomial":
             self.log_shapes = nn.Parameter(torch.ones(genes))
 
