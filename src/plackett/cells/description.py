@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
-from plackett.cells.batches import Batch, batches_of
+from plackett.cells.annotations import labels_in
 from plackett.cells.genes import match_genes, most_informative, require_distinct
 from plackett.cells.matrix import CellMatrix
+from plackett.cells.minibatches import Minibatch, minibatches_of
 from plackett.cells.network import LOSSES, Shape
+from plackett.cells.thinning import MEAN_SHARE
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import Note
@@ -24,10 +27,11 @@ MAX_CONDITION_GENES = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Some cells of a matrix, on a model's genes. The batches can be read once."""
+    """Some cells of a matrix, on a model's genes. The minibatches can be read once."""
 
     rows: Ints
-    batches: Generator[Batch]
+    columns: Ints  # of each gene; −1 for one that the matrix lacks
+    minibatches: Generator[Minibatch]
     notes: tuple[Note, ...]
 
 
@@ -51,7 +55,7 @@ class Description:
         if str(value) not in self.conditions:
             raise PlackettError(
                 f"{option} is {quoted(value)}, which the model never saw in "
-                f"{quoted(self.condition)}; expected {self._known()}"
+                f"{quoted(self.condition)}; expected {_either(self.conditions)}"
             )
         return self.conditions.index(str(value))
 
@@ -74,9 +78,9 @@ class Description:
             )
             notes.append(Note("missing-genes", message, warning=True))
         rows, conditions = self.rows_and_conditions(matrix, source, besides)
-        return Selection(
-            rows, batches_of(self.chunks(matrix, columns, rows), conditions), (*notes,)
-        )
+        labels = np.column_stack([conditions, self._batches_of(matrix, rows)])
+        minibatches = minibatches_of(self.chunks(matrix, columns, rows), labels)
+        return Selection(rows, columns, minibatches, (*notes,))
 
     def chunks(self, matrix: CellMatrix, columns: Ints, rows: Ints) -> Iterator[csr_array]:
         for chunk in matrix.chunks(columns, rows):
@@ -94,7 +98,7 @@ class Description:
             self.place_of("--source", source)
         if self.condition is None:
             return np.arange(len(matrix)), np.zeros(len(matrix), np.intp)
-        labels, places = matrix.column(self.condition)
+        labels, places = labels_in(matrix, self.condition, "condition")
         if source is not None:
             wanted = [label == str(source) for label in labels]
         else:
@@ -105,23 +109,37 @@ class Description:
                 f"{matrix.name} has no cell whose {quoted(self.condition)} is {needed}; "
                 f"it has {listing(labels)}"
             )
-        known = {label: place for place, label in enumerate(self.conditions)}
-        unknown = [x for x, used in zip(labels, wanted, strict=True) if used and x not in known]
-        if unknown:
-            raise PlackettError(
-                f"{matrix.name}: {quoted(self.condition)} holds {listing(unknown)}, which the "
-                f"model never saw; expected {self._known()}; remove those cells or train on them"
-            )
         rows = np.flatnonzero(np.array(wanted)[places])
-        return rows, np.array([known.get(label, -1) for label in labels])[places[rows]]
+        return rows, _numbered(matrix, self.condition, labels, places[rows], self.conditions)
 
-    def _known(self) -> str:
-        return listing(self.conditions, most=30, joiner="or")
+    def _batches_of(self, matrix: CellMatrix, rows: Ints) -> Ints:
+        if self.batch is None:
+            return np.zeros(len(rows), np.intp)
+        labels, places = labels_in(matrix, self.batch, "batch")
+        return _numbered(matrix, self.batch, labels, places[rows], self.batches)
+
+
+def _numbered(
+    matrix: CellMatrix, column: str, labels: list[str], places: Ints, known: tuple[str, ...]
+) -> Ints:
+    """The cells' labels as the model numbers them."""
+    numbers = {label: number for number, label in enumerate(known)}
+    if unknown := [labels[place] for place in np.unique(places) if labels[place] not in numbers]:
+        raise PlackettError(
+            f"{matrix.name}: {quoted(column)} holds {listing(unknown)}, which the model never "
+            f"saw; expected {_either(known)}; remove those cells or train on them"
+        )
+    return np.array([numbers.get(label, -1) for label in labels])[places]
+
+
+def _either(labels: tuple[str, ...]) -> str:
+    return listing(labels, most=30, joiner="or")
 
 
 def describe(
     matrix: CellMatrix,
     condition: str | None,
+    batch: str | None,
     layer: str | None,
     genes: int | Sequence[str],
     latent: int,
@@ -133,22 +151,55 @@ def describe(
         raise PlackettError(
             f"{matrix.name} has {counted(len(matrix), 'cell')}; training needs {MIN_CELLS} or more"
         )
-    if not isinstance(condition, str | None):
+    conditions, in_condition = _groups(matrix, condition, "condition")
+    batches, in_batch = _groups(matrix, batch, "batch")
+    if conditions and batches and (apart := _unlinked(in_condition, in_batch)):
         raise PlackettError(
-            f"condition is a {type(condition).__name__}; expected the name of one column of obs"
-        )
-    conditions = [] if condition is None else matrix.column(condition)[0]
-    if len(conditions) > len(matrix) / 2:
-        raise PlackettError(
-            f"--condition {quoted(condition)} has {len(conditions):,} values for {len(matrix):,} "
-            "cells; name a column whose values each cover several cells"
+            f"no chain of shared batches joins the conditions {quoted(conditions[0])} and "
+            f"{quoted(conditions[apart])}, so --batch {quoted(batch)} cannot be told from "
+            f"--condition {quoted(condition)}; leave out --batch to predict, "
+            "or --condition to embed"
         )
     if isinstance(genes, int | float | np.number):
         names = most_informative(matrix, whole_number("--genes", genes, least=2))
     else:
         names = require_distinct(genes)
     match_genes(matrix, names)
-    pairs = len(conditions) * len(names)
-    refuse_above(MAX_CONDITION_GENES, pairs, "conditions times genes", advice="lower --genes")
-    shape = Shape(len(names), max(1, len(conditions)), latent, loss)
-    return Description(tuple(names), condition, tuple(conditions), layer, shape)
+    for labels, what in ((conditions, "conditions"), (batches, "batches")):
+        pairs = len(labels) * len(names)
+        refuse_above(MAX_CONDITION_GENES, pairs, f"{what} times genes", advice="lower --genes")
+    shape = Shape(
+        len(names),
+        max(1, len(conditions)),
+        latent,
+        loss,
+        batches=max(1, len(batches)),
+        embedded_share=MEAN_SHARE,
+        has_factors=loss == "geometric",
+    )
+    return Description(tuple(names), condition, conditions, layer, shape, batch, batches)
+
+
+def _groups(matrix: CellMatrix, column: object, role: str) -> tuple[tuple[str, ...], Ints]:
+    if column is None:
+        return (), np.zeros(len(matrix), np.intp)
+    if not isinstance(column, str):
+        raise PlackettError(
+            f"{role} is a {type(column).__name__}; expected the name of one column of obs"
+        )
+    labels, places = labels_in(matrix, column, role)
+    if len(labels) > len(matrix) / 2:
+        raise PlackettError(
+            f"--{role} {quoted(column)} has {len(labels):,} values for {len(matrix):,} "
+            "cells; name a column whose values each cover several cells"
+        )
+    return tuple(labels), places
+
+
+def _unlinked(conditions: Ints, batches: Ints) -> int:
+    """A condition whose difference from the first could be all the batches' doing; else 0."""
+    first_batch = conditions.max() + 1
+    size = first_batch + batches.max() + 1
+    links = csr_array((np.ones(len(batches)), (conditions, first_batch + batches)), (size, size))
+    parts = connected_components(links, directed=False)[1][:first_batch]
+    return int((parts != parts[0]).argmax())

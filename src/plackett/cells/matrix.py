@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import anndata
@@ -50,6 +50,7 @@ class CellMatrix:
     values: Any  # whatever gives a matrix for a slice of rows
     genes: list[str]
     obs: Any  # a pandas frame, or its group in the file
+    var: Any  # the same, or a lazy frame
     notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
@@ -70,27 +71,33 @@ class CellMatrix:
     def frame(self) -> Any:
         """All of `obs`, as a new pandas frame."""
         with _reading(self.name):
-            return read_elem(self.obs) if isinstance(self.obs, _Group) else self.obs.copy()
+            return _frame_of(self.obs)
 
-    def column(self, name: str) -> tuple[list[str], Ints]:
-        """The sorted values of a column of `obs`, as text, and the place of each cell's."""
+    def gene_frame(self) -> Any:
+        """All of `var`, as a new pandas frame."""
+        with _reading(self.name):
+            return _frame_of(self.var)
+
+    def cell_names(self) -> Any:
+        with _reading(self.name):
+            return _index_of(self.obs) if isinstance(self.obs, _Group) else self.obs.index
+
+    def cell(self, row: Any) -> str:
+        return quoted(self.cell_names()[row])
+
+    def column(self, name: str, purpose: str) -> tuple[Ints, Any]:
+        """Each cell's place among a column's distinct values, or −1 for none; and those values."""
         on_disk = isinstance(self.obs, _Group)
         names = list(self.obs.attrs["column-order"] if on_disk else self.obs.columns)
         if name not in names:
             raise PlackettError(
-                f"{self.name}: obs has no column {quoted(name)} to give each cell's condition; "
+                f"{self.name}: obs has no column {quoted(name)} {purpose}; "
                 + (f"it has {listing(names, most=20)}" if names else "it has no columns")
             )
         with _reading(self.name):
             codes, values = pd.factorize(read_elem(self.obs[name]) if on_disk else self.obs[name])
-        if (codes < 0).any():
-            raise PlackettError(
-                f"{self.name}: {quoted(name)} is empty for cell {self._cell(codes.argmin())}; "
-                "give every cell a condition, or remove those that have none"
-            )
         # By way of NumPy, or pandas would spell a float32 of 0.1 with the digits of a float64.
-        labels, places = np.unique([str(x) for x in np.asarray(values)], return_inverse=True)
-        return labels.tolist(), places[codes]
+        return codes, np.asarray(values)
 
     def _chunk(self, rows: Ints, columns: Ints | None) -> csr_array:
         first, last = int(rows[0]), int(rows[-1])
@@ -106,9 +113,6 @@ class CellMatrix:
         self._refuse_undefined(chunk, rows, columns)
         return chunk
 
-    def _cell(self, row: int) -> str:
-        return quoted(self.frame().index[row])
-
     def _refuse_undefined(self, chunk: csr_array, rows: Ints, columns: Ints | None) -> None:
         wrong = np.flatnonzero(~np.isfinite(chunk.data) | (chunk.data < 0))
         if len(wrong):
@@ -119,7 +123,7 @@ class CellMatrix:
             if not np.isfinite(value):
                 advice = "remove that gene or cell, or name the counts with"
             raise PlackettError(
-                f"{self.name}: gene {quoted(gene)} of cell {self._cell(row)} is {value:g}; "
+                f"{self.name}: gene {quoted(gene)} of cell {self.cell(row)} is {value:g}; "
                 f"expected a finite number of 0 or more; {advice} --layer"
             )
 
@@ -160,6 +164,16 @@ def _reading(name: str) -> Iterator[None]:
         ) from error
 
 
+def _frame_of(table: Any) -> Any:
+    if isinstance(table, _Group):
+        return read_elem(table)
+    return table.copy() if isinstance(table, pd.DataFrame) else table.to_memory()
+
+
+def _index_of(table: Any) -> Any:
+    return read_elem(table[table.attrs["_index"]])
+
+
 def _place(
     name: str, layer: str | None, layers: list[str], has_x: bool, has_raw: bool
 ) -> tuple[str, tuple[Note, ...]]:
@@ -191,16 +205,16 @@ def _in_memory(adata: anndata.AnnData, layer: str | None) -> CellMatrix:
     holder = adata.raw if place == "raw/X" else adata
     values = holder.X if place in ("X", "raw/X") else adata.layers[place.removeprefix("layers/")]
     obs = adata.obs if isinstance(adata.obs, pd.DataFrame) else adata.obs.to_memory()
-    return CellMatrix(name, values, list(map(str, holder.var_names)), obs, notes)
+    return CellMatrix(name, values, list(map(str, holder.var_names)), obs, holder.var, notes)
 
 
 def _on_disk(name: str, file: Any, layer: str | None) -> CellMatrix:
     place, notes = _place(name, layer, list(file.get("layers", [])), "X" in file, "raw/X" in file)
     var, values = file["raw/var" if place == "raw/X" else "var"], file[place]
-    genes = list(map(str, read_elem(var[var.attrs["_index"]])))
+    genes = list(map(str, _index_of(var)))
     if isinstance(values, _Group):
         values = sparse_dataset(values)
-    return CellMatrix(name, values, genes, file["obs"], notes)
+    return CellMatrix(name, values, genes, file["obs"], var, notes)
 
 
 def _checked(matrix: CellMatrix) -> CellMatrix:
@@ -220,4 +234,4 @@ def _checked(matrix: CellMatrix) -> CellMatrix:
         values = _DaskRows(values)
     if hasattr(values, "tocsr"):
         values = values.tocsr()
-    return CellMatrix(matrix.name, values, matrix.genes, matrix.obs, tuple(notes))
+    return replace(matrix, values=values, notes=tuple(notes))

@@ -10,10 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from plackett.cells import prediction, training
-from plackett.cells.batches import stored
+from plackett.cells.annotations import var_of
 from plackett.cells.description import Selection, describe
 from plackett.cells.devices import default_modes, usable_device
 from plackett.cells.matrix import CellMatrix, CellSource, open_cells
+from plackett.cells.minibatches import stored
 from plackett.cells.saved import load_model, save_model
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
@@ -31,6 +32,9 @@ class VirtualCell:
         The training cells. A path or a backed AnnData is read from disk a chunk at a time.
     condition : str, optional
         The column of `obs` that holds each cell's treatment or perturbation.
+    batch : str, optional
+        The column of `obs` that holds each cell's donor or platform, which the embedding is to
+        leave out. A predicted cell stays in its own batch.
     layer : str, optional
         A layer to read in place of `X`; `"raw"` is `.raw`, unless a layer has that name.
     genes : int or names
@@ -51,13 +55,14 @@ class VirtualCell:
         adata: CellSource,
         condition: str | None = None,
         *,
+        batch: str | None = None,
         layer: str | None = None,
         genes: int | Sequence[str] = 2000,
         latent: int = 20,
         loss: str = "geometric",
     ) -> None:
         with open_cells(adata, layer) as matrix:
-            self._description = describe(matrix, condition, layer, genes, latent, loss)
+            self._description = describe(matrix, condition, batch, layer, genes, latent, loss)
         self._cells: CellSource | None = adata
         self._training: training.Training | None = None
         message = f"The model covers {len(self.genes):,} of the {len(matrix.genes):,} genes."
@@ -105,22 +110,22 @@ class VirtualCell:
             raise PlackettError("a loaded model has no training cells; make a new VirtualCell")
         with (
             self._reading(self._cells, None, "error") as (_, cells),
-            stored(cells.batches) as store,
+            stored(cells.minibatches) as store,
         ):
-            self._training = training.train(store, self._description.shape, **options)
-        self.notes = (*self._first_notes, *training.notes_on(self._training, len(store)))
+            self._training, ending = training.train(store, self._description.shape, **options)
+        self.notes = (*self._first_notes, *ending)
         warn(self.notes)
         return self
 
     def embed(
         self, adata: CellSource, *, layer: str | None = None, missing_genes: str = "error"
     ) -> NDArray[np.float32]:
-        """Each cell's latent values, with its condition taken out: an array (cells, latent).
+        """Each cell's latent values, less its condition and batch: an array (cells, latent).
 
         Parameters
         ----------
         adata : AnnData or path
-            Genes are matched by name. If the model has a condition, `obs` needs that column.
+            Genes are matched by name. `obs` needs the model's condition and batch, if it has them.
         layer : str, optional
             A layer, `"X"` or `"raw"`. By default the one that the model was trained on.
         missing_genes : {"error", "zero"}
@@ -141,9 +146,8 @@ class VirtualCell:
     ) -> anndata.AnnData:
         """The cells' expected values under a condition, on the model's genes.
 
-        Each cell keeps its units and its total on them. Compare the result with another prediction,
-        as `changes` does: the geometric model overstates most genes beside observed cells. The
-        other arguments are those of `embed`.
+        Each cell keeps its units and its total on them, and `obs` and `var` are copied. The other
+        arguments are those of `embed`.
 
         Parameters
         ----------
@@ -189,7 +193,7 @@ class VirtualCell:
         """
         network, place = self._trained().network, self._description.place_of("--to", to)
         with self._reading(adata, layer, missing_genes, source=source, besides=to) as (_, cells):
-            table = prediction.changes(network, cells.batches, place, self.genes)
+            table = prediction.changes(network, cells.minibatches, place, self.genes)
         warn(cells.notes)
         return table
 
@@ -224,7 +228,7 @@ class VirtualCell:
         with open_cells(adata, self._description.layer if layer is None else layer) as matrix:
             cells = self._description.select(matrix, missing_genes=missing_genes, **which)
             # Closed so that an error also ends the progress bar.
-            with closing(cells.batches), default_modes():
+            with closing(cells.minibatches), default_modes():
                 yield matrix, cells
 
     def _embedded(
@@ -232,7 +236,7 @@ class VirtualCell:
     ) -> tuple[NDArray[np.float32], tuple[Note, ...]]:
         network = self._trained().network
         with self._reading(adata, layer, missing_genes) as (_, cells):
-            parts = [prediction.embedded(network, batch) for batch in cells.batches]
+            parts = [prediction.embedded(network, x) for x in cells.minibatches]
         return np.concatenate(parts), cells.notes
 
     def _predicted(
@@ -249,9 +253,17 @@ class VirtualCell:
         place = None if to is None else self._description.place_of("--to", to)
         with self._reading(adata, layer, missing_genes, source=source) as (matrix, cells):
             if seed is None:
-                parts = [prediction.expected(network, batch, place) for batch in cells.batches]
+                parts = [prediction.expected(network, x, place) for x in cells.minibatches]
             else:
                 random = np.random.default_rng(whole_number("--seed", seed))
-                parts = [prediction.sampled(network, x, place, random) for x in cells.batches]
+                parts = [prediction.sampled(network, x, place, random) for x in cells.minibatches]
             obs = matrix.frame().iloc[cells.rows]
-        return prediction.as_anndata(parts, obs, self._description, to), cells.notes
+            var = var_of(matrix, self.genes, cells.columns)
+        notes = cells.notes
+        if network.shape.loss == "geometric" and not network.shape.has_factors:
+            message = (
+                "The model was trained by an earlier release, and overstates most genes. Compare "
+                "its predictions with each other and not with observed cells, or train it again."
+            )
+            notes = (*notes, Note("uncorrected-levels", message, warning=True))
+        return prediction.as_anndata(parts, obs, var, self._description.condition, to), notes

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, silu
 
-from plackett.cells.batches import Batch
+from plackett.cells.minibatches import Minibatch
 from plackett.cells.negative_binomial import negative_binomial_nll
+from plackett.cells.thinning import mean_log1p
 from plackett.nn.geometric import geometric_nll
 
 LOSSES = ("geometric", "negative-binomial")
@@ -71,43 +72,63 @@ class Network(nn.Module):
         return self.centres.device
 
     @torch.no_grad()
-    def start_from(self, batch: Batch) -> None:
+    def start_from(self, cells: Minibatch) -> None:
         """Set the scale of the input, and start every gene at its mean."""
-        levels = batch.dense(batch.levels, self.device)
+        levels = cells.dense(cells.levels, self.device)
         self.typical_depth.copy_(_depths(levels).median())
         features = self._features(levels)
         self.centres.copy_(features.mean(0))
         self.spreads.copy_(features.std(0, correction=0) + _SPREAD_FLOOR)
-        totals = self.targets(batch).sum(0) + 0.5
+        totals = self.targets(cells).sum(0) + 0.5
         self.write_genes.bias.copy_(torch.log(totals / totals.sum() * self.typical_depth))
         self.write_genes.weight.mul_(0.1)
 
-    def conditions(self, batch: Batch) -> Tensor:
-        return torch.as_tensor(batch.conditions, dtype=torch.int64, device=self.device)
+    def labels(self, cells: Minibatch) -> Tensor:
+        return torch.tensor(cells.labels, dtype=torch.int64, device=self.device)
 
-    def targets(self, batch: Batch) -> Tensor:
+    def targets(self, cells: Minibatch) -> Tensor:
         """What the loss scores: levels for the geometric loss, and counts for the control."""
         is_geometric = self.shape.loss == "geometric"
-        return batch.dense(batch.levels if is_geometric else batch.values, self.device)
+        return cells.dense(cells.levels if is_geometric else cells.values, self.device)
 
-    def encode(self, levels: Tensor, conditions: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, levels: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and the log variance of each cell's latent values."""
-        read = self.read_genes(self._features(levels).sub_(self.centres).div_(self.spreads))
+        return self._encode(self._features(levels), self._log_depths(levels), labels)
+
+    def embed(self, levels: Tensor, labels: Tensor) -> Tensor:
+        """The latent means, from the input averaged over thinnings."""
+        share = self.shape.embedded_share
+        if share == 1:
+            return self.encode(levels, labels)[0]
+        scales = self.typical_depth / (share * _depths(levels))
+        return self._encode(mean_log1p(levels, scales, share), -scales.log(), labels)[0]
+
+    def _encode(
+        self, features: Tensor, log_depths: Tensor, labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        conditions, batches = labels.T
+        read = self.read_genes(features.sub_(self.centres).div_(self.spreads))
         # Unlike that of indexing, the gradient of index_select is summed in a fixed order.
         read = read + self.read_condition.index_select(0, conditions)
-        hidden = silu(self.normalise(read + self.read_depth(self._log_depths(levels))))
+        if self.shape.batches > 1:
+            read = read + self.read_batch.index_select(0, batches)
+        hidden = silu(self.normalise(read + self.read_depth(log_depths)))
         hidden = silu(self.mix(dropout(hidden, _DROPOUT, self.training)))
         means, log_variances = self.posterior(hidden).chunk(2, 1)
         return means + self.shortcut(read), log_variances.clamp(-12, 12) - 2
 
-    def decode(self, latent: Tensor, conditions: Tensor, targets: Tensor) -> Tensor:
+    def decode(self, latent: Tensor, labels: Tensor, targets: Tensor) -> Tensor:
         """Log mean counts, which are minus the logits, for cells as deep as the targets."""
-        log_depths = self._log_depths(targets)
+        (conditions, batches), log_depths = labels.T, self._log_depths(targets)
         hidden = self.expand(torch.cat([latent, log_depths], 1))
         hidden = hidden + self.expand_condition.index_select(0, conditions)
+        if self.shape.batches > 1:
+            hidden = hidden + self.expand_batch.index_select(0, batches)
         log_means = self.write_genes(silu(hidden)).add_(log_depths)
         if self.shape.conditions > 1:
             log_means += self.write_condition.index_select(0, conditions)
+        if self.shape.batches > 1:
+            log_means += self.write_batch.index_select(0, batches)
         return log_means
 
     def nll(self, log_means: Tensor, targets: Tensor) -> Tensor:

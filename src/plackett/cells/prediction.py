@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, vstack
 from torch import Tensor
 
-from plackett.cells.batches import Batch
+from plackett.cells.correction import corrected, corrected_draw, factors_from
 from plackett.cells.dealing import dealt_on_average, dealt_once
-from plackett.cells.description import Description
+from plackett.cells.minibatches import Minibatch
 from plackett.cells.network import Network
 from plackett.support.errors import PlackettError
 from plackett.support.forks import require_polars
@@ -25,27 +25,41 @@ _TOTAL = 10_000
 _MOST_COUNT = 1e18  # NumPy draws from no larger Poisson mean
 
 
-def embedded(network: Network, batch: Batch) -> NDArray[np.float32]:
-    return _posterior(network, batch)[0].cpu().numpy()
+def embedded(network: Network, cells: Minibatch) -> NDArray[np.float32]:
+    levels = cells.dense(cells.levels, network.device)
+    return network.embed(levels, network.labels(cells)).cpu().numpy()
 
 
-def expected(network: Network, batch: Batch, to: int | None) -> NDArray[np.float32]:
+def expected(network: Network, cells: Minibatch, to: int | None) -> NDArray[np.float32]:
     """Mean values under a condition, or under each cell's own, at each cell's own total."""
-    log_means = _log_means(network, batch, _posterior(network, batch)[0], to)
-    values = batch.dense(batch.values)
+    values = _uncorrected(network, cells, to)
+    return (corrected(values, network.factors) if network.shape.has_factors else values).numpy()
+
+
+def learnt_factors(network: Network, minibatches: Iterable[Minibatch]) -> Tensor:
+    pairs = ((x.dense(x.values), _uncorrected(network, x, None)) for x in minibatches)
+    return factors_from(pairs, network.typical_depth.item())
+
+
+def _uncorrected(network: Network, cells: Minibatch, to: int | None) -> Tensor:
+    log_means = _log_means(network, cells, _posterior(network, cells)[0], to)
+    values = cells.dense(cells.values)
     if network.shape.loss == "geometric":
-        return dealt_on_average(-log_means, values).numpy()
-    return (log_means.softmax(1) * values.sum(1, keepdim=True)).numpy()
+        return dealt_on_average(-log_means, values)
+    return log_means.softmax(1) * values.sum(1, keepdim=True)
 
 
-def sampled(network: Network, batch: Batch, to: int | None, random: np.random.Generator) -> Any:
+def sampled(network: Network, cells: Minibatch, to: int | None, random: np.random.Generator) -> Any:
     """A new cell for each given one, as a sparse matrix."""
     generator = torch.Generator().manual_seed(int(random.integers(2**63)))
-    means, log_variances = _posterior(network, batch)
+    means, log_variances = _posterior(network, cells)
     noise = torch.randn(means.shape, generator=generator).to(means)
-    log_means = _log_means(network, batch, means + noise * torch.exp(log_variances / 2), to)
+    log_means = _log_means(network, cells, means + noise * torch.exp(log_variances / 2), to)
     if network.shape.loss == "geometric":
-        return csr_matrix(dealt_once(-log_means, batch.dense(batch.values), generator).numpy())
+        values = dealt_once(-log_means, cells.dense(cells.values), generator)
+        if network.shape.has_factors:
+            values = corrected_draw(values, network.factors, random)
+        return csr_matrix(values.numpy())
     shapes = network.log_shapes.exp().cpu().numpy()
     rates = random.gamma(shapes, log_means.exp().numpy() / shapes)
     if not (rates < _MOST_COUNT).all():
@@ -54,14 +68,14 @@ def sampled(network: Network, batch: Batch, to: int | None, random: np.random.Ge
 
 
 def changes(
-    network: Network, batches: Iterable[Batch], to: int, genes: tuple[str, ...]
+    network: Network, minibatches: Iterable[Minibatch], to: int, genes: tuple[str, ...]
 ) -> pl.DataFrame:
     require_polars()
     # Both sides are predictions, so that what the model fits badly is not taken for a change.
     sums, n_cells = np.zeros((2, len(genes))), 0
-    for batch in batches:
-        sums += [_scaled_sum(expected(network, batch, place)) for place in (None, to)]
-        n_cells += len(batch)
+    for cells in minibatches:
+        sums += [_scaled_sum(expected(network, cells, place)) for place in (None, to)]
+        n_cells += len(cells)
     before, after = sums / n_cells
     change = (np.log1p(after) - np.log1p(before)) / np.log(2)
     table = pl.DataFrame({"gene": genes, "before": before, "after": after, "log2_change": change})
@@ -69,25 +83,26 @@ def changes(
 
 
 def as_anndata(
-    parts: list[Any], obs: pd.DataFrame, description: Description, to: object
+    parts: list[Any], obs: pd.DataFrame, var: pd.DataFrame, condition: str | None, to: object
 ) -> anndata.AnnData:
     """Predicted cells, labelled with their new condition and with the one that they came from."""
     if to is not None:
         obs = obs.copy()
-        obs["plackett_source"] = obs[description.condition]
-        obs[description.condition] = pd.Categorical([str(to)] * len(obs))
+        obs["plackett_source"] = obs[condition]
+        obs[condition] = pd.Categorical([str(to)] * len(obs))
     values = np.concatenate(parts) if isinstance(parts[0], np.ndarray) else vstack(parts, "csr")
-    return anndata.AnnData(values, obs=obs, var=pd.DataFrame(index=list(description.genes)))
+    return anndata.AnnData(values, obs=obs, var=var)
 
 
-def _posterior(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
-    return network.encode(batch.dense(batch.levels, network.device), network.conditions(batch))
+def _posterior(network: Network, cells: Minibatch) -> tuple[Tensor, Tensor]:
+    return network.encode(cells.dense(cells.levels, network.device), network.labels(cells))
 
 
-def _log_means(network: Network, batch: Batch, latent: Tensor, to: int | None) -> Tensor:
-    own = network.conditions(batch)
-    conditions = own if to is None else torch.full_like(own, to)
-    return network.decode(latent, conditions, network.targets(batch)).cpu()
+def _log_means(network: Network, cells: Minibatch, latent: Tensor, to: int | None) -> Tensor:
+    labels = network.labels(cells)
+    if to is not None:
+        labels[:, 0] = to
+    return network.decode(latent, labels, network.targets(cells)).cpu()
 
 
 def _scaled_sum(values: NDArray[np.float32]) -> Floats:

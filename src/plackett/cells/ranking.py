@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
+from plackett.cells.annotations import kept_columns
 from plackett.cells.genes import match_genes, require_distinct
 from plackett.cells.levels import levels_of, owners_of
 from plackett.cells.matrix import CellSource, open_cells
@@ -17,7 +18,11 @@ from plackett.support.types import Ints
 
 
 def to_rankings(
-    adata: CellSource, *, layer: str | None = None, genes: Sequence[str] | None = None
+    adata: CellSource,
+    *,
+    layer: str | None = None,
+    genes: Sequence[str] | None = None,
+    obs: str | Sequence[str] | None = None,
 ) -> Rankings:
     """Each cell as a ranking of the genes, lowest count first, for `plackett.fit`.
 
@@ -32,10 +37,13 @@ def to_rankings(
         A layer to read in place of `X`; `"raw"` is `.raw`, unless a layer has that name.
     genes : names, optional
         The genes to rank. By default all.
+    obs : names, optional
+        Columns of `obs` to keep with the rankings, for `cluster=` and `fit_by`.
     """
     with open_cells(adata, layer) as matrix:
         names = matrix.genes if genes is None else require_distinct(genes)
         refuse_above(MAX_RANKING_SIZE, len(names), "genes", where=matrix.name)
+        columns = None if obs is None else kept_columns(matrix, obs)
         parts, n_entries = [], 0
         for chunk in matrix.chunks(match_genes(matrix, names)):
             parts.append(_ranked(chunk))
@@ -50,7 +58,8 @@ def to_rankings(
         "count first, with equal counts tied. A high score therefore means low expression."
     )
     warn(matrix.notes)
-    return Rankings(tuple(names), arrays, (Note("lowest-count-first", message), *matrix.notes))
+    notes = (Note("lowest-count-first", message), *matrix.notes)
+    return Rankings(tuple(names), arrays, notes, _columns=columns)
 
 
 def _ranked(chunk: csr_array) -> tuple[Ints, Ints, Ints, Ints]:

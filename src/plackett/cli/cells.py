@@ -48,6 +48,9 @@ def command() -> None:
 @click.argument("path", metavar="IN.h5ad")
 @click.option("-o", "--output", required=True, metavar="MODEL", help="Where to save the model.")
 @click.option("--condition", metavar="COL", help="The column of obs with each cell's condition.")
+@click.option(
+    "--batch", metavar="COL", help="The column of obs with each cell's donor or platform."
+)
 @click.option("--layer", metavar="NAME", help="A layer to read in place of X; raw is .raw.")
 @click.option("--genes", default=2000, show_default=True, help="How many genes to model.")
 @click.option("--latent", default=20, show_default=True, help="The size of the embedding.")

@@ -21,20 +21,20 @@ _ENTRY = np.dtype([("gene", np.int32), ("level", np.int32), ("value", np.float32
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class Minibatch:
     """Some cells' non-zero entries, cell after cell."""
 
     n_genes: int
     sizes: Ints
     entries: NDArray[np.void]
-    conditions: Ints
+    labels: Ints  # (cells, 2): the numbers of each one's condition and batch
 
     @classmethod
-    def of(cls, chunk: csr_array, conditions: Ints) -> "Batch":
+    def of(cls, chunk: csr_array, labels: Ints) -> "Minibatch":
         entries = np.empty(chunk.nnz, _ENTRY)
         entries["gene"], entries["level"] = chunk.indices, levels_of(chunk)
         entries["value"] = chunk.data
-        return cls(chunk.shape[1], np.diff(chunk.indptr), entries, conditions)
+        return cls(chunk.shape[1], np.diff(chunk.indptr), entries, labels)
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -57,17 +57,17 @@ class Batch:
 
 @dataclass(frozen=True, eq=False)
 class Store:
-    """Cells ranked once and kept on disk. Only the offsets and conditions are in memory."""
+    """Cells ranked once and kept on disk. Only the offsets and labels are in memory."""
 
     n_genes: int
     file: IO[bytes]
     offsets: Ints
-    conditions: Ints
+    labels: Ints
 
     def __len__(self) -> int:
-        return len(self.conditions)
+        return len(self.labels)
 
-    def take(self, cells: Ints) -> Batch:
+    def take(self, cells: Ints) -> Minibatch:
         starts = self.offsets[cells]
         sizes = self.offsets[cells + 1] - starts
         pieces = []
@@ -75,26 +75,26 @@ class Store:
             self.file.seek(start * _ENTRY.itemsize)
             pieces.append(self.file.read(size * _ENTRY.itemsize))
         entries = np.frombuffer(b"".join(pieces), _ENTRY)
-        return Batch(self.n_genes, sizes, entries, self.conditions[cells])
+        return Minibatch(self.n_genes, sizes, entries, self.labels[cells])
 
 
-def batches_of(chunks: Iterator[csr_array], conditions: Ints) -> Generator[Batch]:
+def minibatches_of(chunks: Iterator[csr_array], labels: Ints) -> Generator[Minibatch]:
     start = 0
     for chunk in chunks:
-        yield Batch.of(chunk, conditions[start : start + chunk.shape[0]])
+        yield Minibatch.of(chunk, labels[start : start + chunk.shape[0]])
         start += chunk.shape[0]
 
 
 @contextmanager
-def stored(batches: Iterator[Batch]) -> Iterator[Store]:
+def stored(minibatches: Iterator[Minibatch]) -> Iterator[Store]:
     """Random rows of a compressed .h5ad are slow to read, so the file is read once, in order."""
     with tempfile.TemporaryFile() as file:
-        sizes, conditions = [], []
+        sizes, labels = [], []
         try:
-            for batch in batches:
-                file.write(batch.entries.tobytes())
-                sizes.append(batch.sizes)
-                conditions.append(batch.conditions)
+            for cells in minibatches:
+                file.write(cells.entries.tobytes())
+                sizes.append(cells.sizes)
+                labels.append(cells.labels)
             file.flush()
         except OSError as error:
             with suppress(OSError):  # Closing tries the failed write again.
@@ -104,4 +104,4 @@ def stored(batches: Iterator[Batch]) -> Iterator[Store]:
                 "set TMPDIR to a folder with 12 bytes free for each non-zero count"
             ) from error
         offsets = offsets_of(np.concatenate(sizes))
-        yield Store(batch.n_genes, file, offsets, np.concatenate(conditions))
+        yield Store(cells.n_genes, file, offsets, np.concatenate(labels))
