@@ -1,23 +1,27 @@
 """What the geometric loss buys: embedding and prediction on real cells, beside the baselines.
 
-    python -m benchmarks.cells_study [embedding] [kang] [papalexi] [bias] [vcc] [--cache FOLDER]
+    python -m benchmarks.cells_study [PART ...] [--cache FOLDER]
 
 It prints the tables of docs/cells.md. With a cache, a model that is already there is not trained
-again; empty the folder after any change to the model.
+again; empty the folder after any change to the model. Harmony's row needs harmonypy.
 """
 
 import argparse
+import copy
+import importlib.util
 import sys
 import tempfile
 import time
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import anndata
 import numpy as np
+from scipy.sparse import csr_matrix
 from sklearn.decomposition import PCA
 from sklearn.model_selection import StratifiedKFold, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from benchmarks.measure import DATA
 from plackett import PlackettWarning
@@ -26,21 +30,33 @@ from plackett.cells import VirtualCell
 SEEDS = (0, 1, 2)
 LOSSES = ("geometric", "negative-binomial")
 TOP = 50
+QUANTILES = (0.05, 0.5, 0.95)
 
 
 def read(name):
     return anndata.read_h5ad(DATA / "cells" / f"{name}.h5ad")
 
 
-def trained(cache, name, cells, condition, loss, seed=0):
+def trained(cache, name, cells, condition, loss, seed=0, batch=None):
     path = cache / f"{name}-{loss}-{seed}.model".replace(" ", "_")
     if not path.exists():
         start = time.process_time()
-        model = VirtualCell(cells, condition, loss=loss).train(seed=seed)
+        model = VirtualCell(cells, condition, batch=batch, loss=loss).train(seed=seed)
         model.save(path)
         spent, steps = time.process_time() - start, model.history["step"][-1]
         print(f"{path.stem}: {steps} steps, {spent:.0f} s of CPU", file=sys.stderr, flush=True)
     return VirtualCell.load(path)
+
+
+def without_factors(model):
+    model = copy.deepcopy(model)
+    network = model._training.network
+    network.shape = replace(network.shape, has_factors=False)
+    return model
+
+
+def mean_and_range(found):
+    return f"{np.mean(found):.3f} ({min(found):.3f} to {max(found):.3f})"
 
 
 def show_table(title, header, rows):
@@ -88,10 +104,68 @@ def embedding(cache):
                 scores = cross_val_score(KNeighborsClassifier(15), points, labels, cv=folds)
                 accuracies.setdefault(method, []).append(scores.mean())
         for method, found in accuracies.items():
-            text = f"{np.mean(found):.3f} ({min(found):.3f} to {max(found):.3f})"
-            rows.setdefault(method, [method]).append(text)
+            rows.setdefault(method, [method]).append(mean_and_range(found))
     header = ["Method", "Full depth", "Half of the cells thinned"]
     show_table("pbmc: 15-neighbour accuracy, mean and range of 3 seeds", header, rows.values())
+
+
+def transfer(points, obs):
+    """The accuracy of 15 neighbours from each platform to the other, averaged."""
+    labels, is_first = obs["celltype"].to_numpy(), (obs["platform"] == "inDrop").to_numpy()
+    return np.mean(
+        [
+            KNeighborsClassifier(15).fit(points[x], labels[x]).score(points[~x], labels[~x])
+            for x in (is_first, ~is_first)
+        ]
+    )
+
+
+def mixing(points, obs):
+    """The share of 15 neighbours from the other platform, over its share of the cell's type."""
+    is_first = obs["platform"] == "inDrop"
+    first = is_first.groupby(obs["celltype"], observed=True).transform("mean")
+    near = NearestNeighbors(n_neighbors=15).fit(points).kneighbors(return_distance=False)
+    is_other = is_first.to_numpy()[near] != is_first.to_numpy()[:, None]
+    return is_other.mean() / np.where(is_first, 1 - first, first).mean()
+
+
+def one_platform_logged(cells):
+    counts = cells.X.toarray()
+    logged = np.log1p(1e4 * counts / counts.sum(1, keepdims=True))
+    is_logged = (cells.obs["platform"] == "Smart-seq2").to_numpy()[:, None]
+    return anndata.AnnData(csr_matrix(np.where(is_logged, logged, counts)), cells.obs, cells.var)
+
+
+def integrations(cache, name, cells, seed):
+    batch = "platform" if name == "pancreas-batch" else None
+    unlabelled = anndata.AnnData(cells.X, cells.obs[["platform"] if batch else []], cells.var)
+    rounded = unlabelled.copy()  # The negative binomial takes no fractions.
+    rounded.X.data[:] = rounded.X.data.round()
+    for loss in LOSSES[:1] if batch else LOSSES:
+        seen = unlabelled if loss == "geometric" else rounded
+        yield loss, trained(cache, name, seen, None, loss, seed, batch).embed(seen)
+    points = principal_components(cells.X, 1e4, seed)
+    if not batch:
+        yield "PCA", points
+    elif importlib.util.find_spec("harmonypy"):
+        from harmonypy import run_harmony
+
+        found = run_harmony(points, cells.obs, batch, random_state=seed, verbose=False)
+        yield "PCA with Harmony", np.asarray(found.Z_corr)
+
+
+def pancreas(cache):
+    cells, rows = read("pancreas"), []
+    mixed = one_platform_logged(cells)
+    for name, seen in {"pancreas": cells, "pancreas-mixed": mixed, "pancreas-batch": cells}.items():
+        figures = {}
+        for seed in SEEDS:
+            for method, points in integrations(cache, name, seen, seed):
+                found = transfer(points, cells.obs), mixing(points, cells.obs)
+                figures.setdefault(method, []).append(found)
+        rows += [[name, x, *map(mean_and_range, np.transpose(y))] for x, y in figures.items()]
+    header = ["Cells", "Method", "Accuracy", "Mixing"]
+    show_table("pancreas: from each platform to the other, mean and range of 3 seeds", header, rows)
 
 
 def profile(cells):
@@ -143,11 +217,18 @@ def kang(cache):
     for kind in true:
         seen, found = cells[~((kinds == kind) & is_stimulated)].copy(), {}
         for loss in LOSSES:
-            model = trained(cache, f"kang-{kind}", seen, "condition", loss)
-            found[loss] = predicted_change(model, controls[kind], "stim")
-        found["mean change of the other types"] = np.mean([true[k] for k in true if k != kind], 0)
-        found["no change"] = np.zeros(cells.n_vars)
-        results[kind] = {method: agreement(x, true[kind]) for method, x in found.items()}
+            # The control, which has no target, gets one seed.
+            seeds = SEEDS if loss == "geometric" else SEEDS[:1]
+            found[loss] = [trained(cache, f"kang-{kind}", seen, "condition", loss, x) for x in seeds]
+        found["geometric, without its factors"] = list(map(without_factors, found["geometric"]))
+        for method, models in found.items():
+            found[method] = [predicted_change(model, controls[kind], "stim") for model in models]
+        found["mean change of the other types"] = [np.mean([true[k] for k in true if k != kind], 0)]
+        found["no change"] = [np.zeros(cells.n_vars)]
+        results[kind] = {
+            method: np.mean([agreement(x, true[kind]) for x in changes], 0)
+            for method, changes in found.items()
+        }
     show_predictions("kang", results)
 
 
@@ -175,14 +256,26 @@ def papalexi(cache):
     show_predictions("papalexi", results)
 
 
-def bias(cache):
-    cells, rows = read("kang"), []
-    for loss in LOSSES:
-        predicted = trained(cache, "kang", cells, "condition", loss).predict(cells)
-        ratios = predicted.X.mean(0) / cells[:, predicted.var_names].X.toarray().mean(0)
-        rows.append([loss, *(f"{x:.2f}" for x in np.quantile(ratios, [0.05, 0.5, 0.95]))])
-    header = ["Method", "5th percentile", "Median gene", "95th percentile"]
-    show_table("kang: predicted over observed mean, in each cell's own condition", header, rows)
+def levels(cache):
+    cells, ratios = read("kang"), {}
+    for seed in SEEDS:
+        folds = StratifiedKFold(4, shuffle=True, random_state=seed)
+        seen, held_out = (cells[x].copy() for x in next(folds.split(cells.X, cells.obs.sample_id)))
+        model = trained(cache, "kang-levels", seen, "condition", "geometric", seed)
+        observed = held_out[:, list(model.genes)].X.toarray()
+        for name, version in {"": model, ", without factors": without_factors(model)}.items():
+            drawn = np.vstack([version.sample(held_out, seed=x).X.toarray() for x in range(10)])
+            pairs = {
+                "predict: mean": (version.predict(held_out).X, observed),
+                "sample: mean": (drawn, observed),
+                "sample: cells that detect it": (drawn > 0, observed > 0),
+            }
+            for what, pair in pairs.items():
+                found, true = (values[:, observed.any(0)].mean(0) for values in pair)
+                ratios.setdefault(what + name, []).append(np.quantile(found / true, QUANTILES))
+    rows = [[what, *map(mean_and_range, np.transpose(found))] for what, found in ratios.items()]
+    header = ["Figure", "5th percentile", "Median gene", "95th percentile"]
+    show_table("kang: predicted over observed in held-out cells, 3 seeds", header, rows)
 
 
 def vcc(cache):
@@ -192,7 +285,7 @@ def vcc(cache):
     show_table("vcc: the first check and the best", ["Step", "Held-out loss"], rows)
 
 
-PARTS = {part.__name__: part for part in (embedding, kang, papalexi, bias, vcc)}
+PARTS = {part.__name__: part for part in (pancreas, embedding, kang, papalexi, levels, vcc)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
@@ -200,6 +293,7 @@ if __name__ == "__main__":
     parser.add_argument("--cache", type=Path, help="a folder that keeps the trained models")
     options = parser.parse_args()
     warnings.simplefilter("always", PlackettWarning)
+    warnings.filterwarnings("ignore", "The model was trained by an earlier")  # without_factors
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.cache or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)

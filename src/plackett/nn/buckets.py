@@ -141,7 +141,7 @@ def _sorted(cells: Tensor, values: Tensor, n_cells: int) -> Tensor:
 def _hashed(values: Tensor, offsets: Any) -> Tensor | None:
     """The levels of rows that start at these offsets, unless the kernel cannot take the values."""
     values = values.float() if values.dtype == torch.bfloat16 else values
-    if not suits_kernels(values):
+    if torch.compiler.is_compiling() or not suits_kernels(values):
         return None
     levels, highest = row_levels(np.asarray(offsets), values.numpy().ravel())
     return None if highest < 0 else torch.from_numpy(levels).view(values.shape)

@@ -7,8 +7,8 @@ With λ = softplus(η), and Λ_b the sum of λ over bucket b and all later bucke
 
 The second form is computed: in the first, two sums over all the genes nearly cancel.
 
-On the CPU a kernel gives the value and the gradient together. PyTorch's own operations serve other
-devices, `torch.compile`, `torch.func`, second derivatives, and logits so low that λ may underflow.
+On the CPU a kernel gives the value and the gradient together, as one operator. PyTorch's own
+operations serve other devices, `torch.func` and second derivatives.
 """
 
 import math
@@ -19,12 +19,11 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from plackett.nn.buckets import Buckets, prepare
-from plackett.nn.kernels import stage_sums
+from plackett.nn.kernels import LINEAR, losses_and_gradient
 from plackett.nn.tensors import network_output, observed, require_same_shape, suits_kernels, widest
 from plackett.support.errors import PlackettError
 
-# Past this, softplus(η) is η, and below its negative exp(η), to the last bit of a float64.
-_LINEAR = 40.0
+_OPERATOR = "plackett::geometric_nll"
 
 
 def geometric_nll(
@@ -66,66 +65,99 @@ def geometric_nll(
 
 
 def _nll(logits: Tensor, buckets: Buckets) -> Tensor:
-    if buckets._measured is not None:
-        logits = torch.where(buckets._measured, logits, 2 * _LINEAR)  # There λ − η is exactly zero.
-    # One graph cannot ask the values which way to go. A NaN, which hides the least, is faint too.
-    if torch.compiler.is_compiling() or not logits.detach().amin() >= -_LINEAR:
-        return _by_operations(widest(logits), buckets, is_faint=True)
+    levels, measured = buckets._levels, buckets._measured
+    if measured is not None:
+        logits = torch.where(measured, logits, 2 * LINEAR)  # There λ − η is exactly zero.
     if suits_kernels(logits):
-        return _ByKernel.apply(logits, buckets)
-    return _by_operations(logits, buckets, is_faint=False)
+        values: Tensor
+        values, _ = torch.ops.plackett.geometric_nll(
+            logits, levels, measured, bool(buckets._descending)
+        )
+        return values
+    return _by_operations(logits, buckets)
 
 
-class _ByKernel(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, logits: Tensor, buckets: Buckets) -> Tensor:
-        packed, measured = logits.contiguous(), buckets._measured
-        rates, gradient = softplus(packed, threshold=_LINEAR), packed.sigmoid()
-        counted = rates if measured is None else (rates * measured).contiguous()
-        levels = buckets._levels.contiguous().numpy()
-        stages = stage_sums(counted.numpy(), levels, bool(buckets._descending), gradient.numpy())
-        context.save_for_backward(logits, gradient)
-        context.buckets = buckets
-        return rates.sub_(packed).sum(1).add_(torch.from_numpy(stages))
-
-    @staticmethod
-    def backward(context: Any, weights: Tensor) -> tuple[Tensor, None]:
-        logits, gradient = context.saved_tensors
-        if not torch.is_grad_enabled():
-            return gradient * weights[:, None], None
-        values = _by_operations(logits, context.buckets, is_faint=False)
-        return torch.autograd.grad(values, logits, weights, create_graph=True)[0], None
+def _by_kernel(
+    logits: Tensor, levels: Tensor, measured: Tensor | None, descending: bool
+) -> tuple[Tensor, Tensor]:
+    logits = logits.detach().contiguous()
+    # PyTorch's exponentials are vectorised, and Numba's are not.
+    rates, gradient = softplus(logits, threshold=LINEAR), logits.sigmoid()
+    arrays = (x.numpy() for x in (logits, rates, gradient, levels.contiguous()))
+    mask = None if measured is None else measured.contiguous().numpy()
+    values = losses_and_gradient(*arrays, mask=mask, descending=descending)
+    return torch.from_numpy(values), gradient
 
 
-def _by_operations(logits: Tensor, buckets: Buckets, *, is_faint: bool) -> Tensor:
+def _shapes(logits: Tensor, *_: object) -> tuple[Tensor, Tensor]:
+    return logits.new_empty(logits.shape[:1]), logits.new_empty(logits.shape)
+
+
+def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
+    logits, ctx.levels, ctx.measured, ctx.descending = inputs
+    ctx.save_for_backward(logits, output[1])
+    ctx.mark_non_differentiable(output[1])
+    ctx.set_materialize_grads(False)
+
+
+def _backward(ctx: Any, weights: Tensor | None, _: object) -> tuple[Tensor | None, ...]:
+    logits, gradient = ctx.saved_tensors
+    if weights is None:
+        gradient = None
+    elif torch.is_grad_enabled():  # The gradient is itself to be differentiated.
+        values = _by_operations(logits, Buckets(ctx.levels, ctx.measured, ctx.descending))
+        (gradient,) = torch.autograd.grad(values, logits, weights, create_graph=True)
+    else:
+        gradient = gradient * weights[:, None]
+    return gradient, None, None, None
+
+
+torch.library.define(
+    _OPERATOR,
+    "(Tensor logits, Tensor levels, Tensor? measured, bool descending) -> (Tensor, Tensor)",
+)
+torch.library.impl(_OPERATOR, "cpu", _by_kernel)
+torch.library.register_fake(_OPERATOR, _shapes)
+torch.library.register_autograd(_OPERATOR, _backward, setup_context=_remember)
+
+
+def _by_operations(logits: Tensor, buckets: Buckets) -> Tensor:
     levels, measured = buckets._levels.long(), buckets._measured
-    rates = softplus(logits, threshold=_LINEAR)
-    width = buckets._width or int(levels.amax()) + 1
-
-    def by_level(values: Tensor) -> Tensor:
-        values = values if measured is None else values * measured
-        return values.new_zeros((len(values), width)).scatter_add_(1, levels, values)
+    shape = len(levels), buckets._width or int(levels.amax()) + 1
 
     def last_first(values: Tensor) -> Tensor:
         return values if buckets._descending else values.flip(1)
 
-    in_level = last_first(by_level(rates))
-    # A rate that may have underflowed cannot show that its level is in use.
-    is_bucket = (last_first(by_level(torch.ones_like(rates))) if is_faint else in_level) > 0
-    remaining = in_level.cumsum(1)
-    is_plain = remaining >= math.exp(-_LINEAR - 1)
+    def by_level(values: Tensor) -> Tensor:
+        values = values if measured is None else values * measured
+        return last_first(widest(values.new_zeros(shape).scatter_add_(1, levels, values)))
+
+    # One graph cannot ask the values which way to go. A NaN, which hides the least, is faint too.
+    is_faint = torch.compiler.is_compiling() or not logits.detach().amin() >= -LINEAR
+    if is_faint:
+        # A level whose logits are all faint is raised, so that its λ cannot underflow.
+        fixed = logits.detach() if measured is None else logits.detach().where(measured, -math.inf)
+        peaks = fixed.new_full(shape, -math.inf).scatter_reduce_(1, levels, fixed, "amax")
+        peaks = peaks.where(peaks.isfinite() & (peaks < -LINEAR), 0.0)
+        own = peaks.gather(1, levels) if measured is None else peaks.gather(1, levels) * measured
+        logits = torch.where(own < 0, logits - own - LINEAR, logits)
+        peaks = last_first(widest(peaks))
+        margins = (peaks < 0) * LINEAR
+    rates = softplus(logits, threshold=LINEAR)
+    in_level = by_level(rates)
+    is_bucket = in_level > 0
+    remaining = (in_level * (peaks + margins).exp() if is_faint else in_level).cumsum(1)
+    is_plain = remaining >= math.exp(-LINEAR - 1)
     log_chances = torch.log(-torch.expm1(-torch.where(is_plain, remaining, 1.0)))
     if is_faint:
-        # Where Λ is tiny, log(1 − exp(−Λ)) is log Λ, which is the logsumexp of η.
-        fixed = logits.detach() if measured is None else logits.detach().where(measured, -math.inf)
-        floor = logits.detach().amin(1, keepdim=True) - 4 * _LINEAR
-        peaks = floor.repeat(1, width).scatter_reduce_(1, levels, fixed, "amax")
-        sums = by_level((logits - peaks.gather(1, levels)).clamp(max=1).exp())
-        log_rates = last_first(peaks + torch.where(sums > 0, sums, 1.0).log()).logcumsumexp(1)
-        log_chances = torch.where(is_plain, log_chances, log_rates)
+        # Where Λ is tiny, log(1 − exp(−Λ)) is log Λ.
+        log_rates = peaks + (margins + in_level.where(is_bucket, 1.0).log())
+        log_rates = log_rates.where(is_bucket, peaks.amin(1, keepdim=True) - 4 * LINEAR)
+        log_chances = torch.where(is_plain, log_chances, log_rates.logcumsumexp(1))
+        # A bucket's peak and its log Λ may be huge and cancel, so they meet before other terms.
+        sizes = by_level(torch.ones_like(rates))
+        log_chances = (log_chances - peaks * sizes) - margins * sizes
     is_later = is_bucket.cumsum(1) < is_bucket.sum(1, keepdim=True)
     stages = torch.where(is_bucket, log_chances + remaining * is_later, 0.0)
-    if is_faint:
-        # A bucket's −η and its log Λ may be huge and cancel, so they meet before the other terms.
-        return (stages + last_first(by_level(rates - logits))).sum(1)
-    return stages.sum(1) + rates.sub_(logits).sum(1)
+    values = stages.sum(1) + (rates - logits).sum(1, dtype=stages.dtype if is_faint else None)
+    return values.where(values.isfinite(), math.nan) if is_faint else values

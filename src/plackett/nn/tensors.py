@@ -93,11 +93,10 @@ def dense(values: Tensor) -> Tensor:
 
 
 def suits_kernels(values: Tensor) -> bool:
-    """Whether NumPy may stand in: plain numbers on the CPU, which nothing traces or transforms."""
-    if torch.compiler.is_compiling() or not values.is_cpu or torch.jit.is_tracing():
-        return False
-    try:
-        values.detach().numpy()
-    except (RuntimeError, TypeError):  # Under torch.func, and for subclasses, there is no storage.
-        return False
-    return unpack_dual(values).tangent is None
+    """Whether these are plain numbers on the CPU, which no transform of `torch.func` follows."""
+    return (
+        values.is_cpu
+        and type(values) in (Tensor, torch.nn.Parameter)
+        and not torch._C._are_functorch_transforms_active()
+        and unpack_dual(values).tangent is None
+    )
