@@ -219,7 +219,9 @@ def kang(cache):
         for loss in LOSSES:
             # The control, which has no target, gets one seed.
             seeds = SEEDS if loss == "geometric" else SEEDS[:1]
-            found[loss] = [trained(cache, f"kang-{kind}", seen, "condition", loss, x) for x in seeds]
+            found[loss] = [
+                trained(cache, f"kang-{kind}", seen, "condition", loss, x) for x in seeds
+            ]
         found["geometric, without its factors"] = list(map(without_factors, found["geometric"]))
         for method, models in found.items():
             found[method] = [predicted_change(model, controls[kind], "stim") for model in models]

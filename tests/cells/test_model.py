@@ -2,16 +2,20 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
+from scipy.stats import binom
 
 torch = pytest.importorskip("torch", reason="PyTorch comes with the cells extra")
 anndata = pytest.importorskip("anndata", reason="AnnData comes with the cells extra")
 
 from plackett import PlackettWarning
-from plackett.cells import VirtualCell, matrix, training
+from plackett.cells import VirtualCell, matrix, prediction, training
+from plackett.cells.correction import corrected_draw
 from plackett.cells.dealing import dealt_on_average, dealt_once
 from plackett.cells.negative_binomial import negative_binomial_nll
+from plackett.cells.thinning import mean_log1p
 from plackett.nn import geometric_nll
 from tests.cells.simulated import LOWERED, RAISED, log_normalised, simulated_cells, with_values
+from tests.nn.devices import DEVICES, deterministic
 
 
 def briefly(cells, seed=0, **options):
@@ -49,10 +53,55 @@ def test_controls_are_moved_to_the_treated_cells(model, cells, verb):
     assert np.abs(after - true).sum() < 0.3 * np.abs(before - true).sum()
 
 
-def test_a_sample_is_the_cells_own_values_in_a_new_order(model, cells):
+def test_a_sample_has_whole_counts_and_the_cells_own_total(model, cells):
     first, again, other = (model.sample(cells, seed=seed).X.toarray() for seed in (0, 0, 1))
-    np.testing.assert_array_equal(np.sort(first), np.sort(cells.X.toarray()))
+    assert (first % 1 == 0).all() and (first >= 0).all()
+    np.testing.assert_array_equal(first.sum(1), cells.X.toarray().sum(1))
     assert (first == again).all() and (first != other).any()
+    logged = log_normalised(cells)
+    np.testing.assert_allclose(model.sample(logged).X.sum(1), logged.X.sum(1), rtol=1e-6)
+
+
+@pytest.mark.parametrize("verb", ["predict", "sample"])
+def test_new_cells_get_their_own_levels_back(model, verb):
+    cells = simulated_cells(8000, seed=1)
+    errors = np.ravel(getattr(model, verb)(cells).X.sum(0) / cells.X.sum(0)) - 1
+    # The factors come from 360 cells, in which a typical gene's mean is uncertain by 4%.
+    assert abs(np.median(errors)) < 0.02 and np.abs(errors).mean() < 0.05
+
+
+def test_real_cells_get_their_own_levels_back(shared):
+    cells = anndata.read_h5ad(shared / "data" / "cells" / "kang.h5ad")
+    model = VirtualCell(cells[::2], "condition", genes=400).train(steps=200, batch_size=64)
+    held_out = cells[1::2, list(model.genes)]
+    dealt = prediction._uncorrected(model._training.network, minibatch(model, held_out), None)
+    for values, low, high in ((model.predict(held_out).X, 0.98, 1.02), (dealt.numpy(), 1.1, 2)):
+        assert low < np.median(values.sum(0) / np.ravel(held_out.X.sum(0))) < high
+
+
+def minibatch(model, cells):
+    with model._reading(cells, None, "error") as (_, selection):
+        (only,) = selection.minibatches
+    return only
+
+
+def test_rounding_a_corrected_draw_keeps_its_means():
+    values, factors = torch.tensor([[0, 1, 1, 3, 20.0]]), torch.tensor([2, 0.7, 1.2, 0.8, 1.1])
+    draws = corrected_draw(values.expand(20_000, -1), factors, np.random.default_rng(0))
+    exact = values * factors * 25 / 26.3
+    assert (draws.sum(1) == 25).all() and (draws - exact).abs().max() < 1
+    np.testing.assert_allclose(draws.mean(0), exact[0], atol=0.015)
+
+
+def test_the_mean_over_thinnings_is_the_binomial_sum():
+    levels, scales = torch.tensor([[0, 1, 2, 7, 900.0]]).expand(3, -1), [0.01, 3, 2000]
+    found, kept = mean_log1p(levels, torch.tensor(scales)[:, None], 0.3), np.arange(901)
+    chances = binom.pmf(kept, levels[0, :, None].numpy(), 0.3)
+    # The largest scale is that of a nearly empty cell, where the integral is cut a little short.
+    np.testing.assert_allclose(
+        found[:2], np.log1p(np.outer(scales[:2], kept)) @ chances.T, atol=1e-3
+    )
+    np.testing.assert_allclose(found[2, :2], chances[:2] @ np.log1p(scales[2] * kept), atol=1e-3)
 
 
 def test_dealing_draws_the_order_from_the_model():
@@ -139,25 +188,53 @@ def test_the_chosen_genes_are_those_that_vary(cells):
     assert set(VirtualCell(cells, genes=15).genes) <= varying
 
 
-def test_training_stops_early_and_keeps_the_best_weights(cells, monkeypatch):
-    def train(losses, steps):
-        losses = iter(losses)
-        monkeypatch.setattr(training, "_held_out_loss", lambda *_: next(losses))
-        return VirtualCell(cells).train(steps=steps)
+@pytest.fixture
+def scripted(cells, monkeypatch):
+    """Train with the given held-out losses: at each check, a number or one for each cell."""
+
+    def train(losses, steps, condition=None):
+        losses = (torch.tensor(x).double().expand(4) for x in losses)
+        monkeypatch.setattr(training, "_held_out_losses", lambda *_: next(losses))
+        return VirtualCell(cells, condition).train(steps=steps)
 
     monkeypatch.setattr(training, "_STEPS_BETWEEN_CHECKS", 2)
-    stopped = train([5, 6, 3, *[4] * 50], 100)
+    return train
+
+
+def test_training_stops_early_and_keeps_the_best_weights(cells, scripted):
+    stopped = scripted([5, 6, 3, *[4] * 50], 100)
     assert len(stopped.history) == 3 + training._PATIENCE
     assert [note.code for note in stopped.notes] == ["genes", "trained"]
     with pytest.warns(PlackettWarning, match="reached --steps 6"):
-        np.testing.assert_array_equal(stopped.embed(cells), train([5, 4, 3], 6).embed(cells))
+        np.testing.assert_array_equal(stopped.embed(cells), scripted([5, 4, 3], 6).embed(cells))
 
 
-def test_held_out_cells_are_apart_and_leave_every_condition_in_training():
+@pytest.mark.parametrize(("condition", "kept", "checks"), [(None, 4, 5), ("treatment", 6, 9)])
+def test_a_gain_within_the_noise_counts_only_with_conditions(scripted, condition, kept, checks):
+    model = scripted([5, 4.9, [2, 2, 7, 7], *[6] * 50], 100, condition)
+    assert len(model.history) == checks and f"Kept step {kept}," in model.notes[1].message
+
+
+def test_held_out_cells_are_apart_and_leave_every_condition_and_batch_in_training():
     conditions = np.r_[np.zeros(60, int), np.arange(1, 41)]
-    held_out, used = training._split(conditions, np.random.default_rng(0))
+    labels = np.c_[conditions, conditions[::-1]]
+    held_out, used = training._split(labels, np.random.default_rng(0))
     assert len(held_out) == 10 and sorted([*held_out, *used]) == list(range(100))
-    assert set(conditions[used]) == set(conditions)
+    assert set(labels[used, 0]) == set(labels[used, 1]) == set(conditions)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_device_trains_deterministically_and_agrees_with_the_cpu(cells, device, tmp_path):
+    cells.obs.loc[::5, "treatment"] = "sham"
+    untrained = (VirtualCell(cells, "treatment", batch="kind") for _ in "ab")
+    with deterministic():
+        model, again = (x.train(steps=20, batch_size=32, device=device) for x in untrained)
+        np.testing.assert_array_equal(model.embed(cells), again.embed(cells))
+    model.save(tmp_path / "model")
+    on_cpu = VirtualCell.load(tmp_path / "model")
+    np.testing.assert_allclose(model.embed(cells), on_cpu.embed(cells), atol=1e-4)
+    np.testing.assert_allclose(model.predict(cells).X, on_cpu.predict(cells).X, 1e-3, 1e-4)
+    assert model.sample(cells).X.sum() == cells.X.sum()
 
 
 def test_cells_with_only_zeros_or_none_are_safe(cells):

@@ -9,9 +9,15 @@ from plackett import PlackettError
 
 torch = pytest.importorskip("torch", reason="PyTorch comes with the cells extra")
 
-from plackett.nn import Buckets, geometric_nll, luce_nll  # noqa: E402
+from plackett.nn import Buckets, geometric_nll, kernels, luce_nll  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse CS. tensor support is in beta")
+
+
+@pytest.fixture(autouse=True, params=["kernels", "no_kernels"])
+def each_way(request):
+    if request.param == "no_kernels":
+        request.getfixturevalue("no_kernels")
 
 
 def plain_nll(logits, counts):
@@ -236,6 +242,66 @@ def test_a_bad_count_is_named(form, value):
     counts[2, 5] = value
     with pytest.raises(PlackettError, match=rf"counts\[2, 5\] is {value:g}; expected a finite"):
         geometric_nll(logits, form(counts))
+
+
+@pytest.mark.parametrize("logit", [math.inf, -math.inf])
+@pytest.mark.parametrize("gene", [0, 1, 2])
+def test_an_infinite_logit_gives_nan(logit, gene):
+    logits = torch.zeros(1, 3).index_fill(1, torch.tensor(gene), logit)
+    assert geometric_nll(logits, [[0, 0, 2]]).isnan().all()
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_faint_and_ordinary_logits_may_share_a_cell_and_a_bucket(descending):
+    logits, counts = cells(6, 12)
+    logits -= torch.tensor(np.random.default_rng(1).choice([0, 38, 41, 300], logits.shape))
+    logits[:2] -= 50 * (counts[:2] > 0)
+    keys = (-counts if descending else counts).numpy()
+    expected = [plain_nll(*cell) for cell in zip(logits.numpy(), keys, strict=True)]
+    np.testing.assert_allclose(
+        geometric_nll(logits, counts, descending=descending), expected, 1e-12
+    )
+    point = (logits.requires_grad_(),)
+    assert torch.autograd.gradcheck(
+        lambda x: geometric_nll(x, counts, descending=descending), point
+    )
+
+
+def test_the_transforms_of_torch_func_and_forward_mode_work():
+    logits, counts = cells(4, 7)
+    gradient, logged = with_gradient(logits, counts)[1], counts.log1p()
+
+    def total(x):
+        return geometric_nll(x, logged).sum()
+
+    assert_same(torch.func.grad(total)(logits), gradient)
+    assert_same(torch.func.hessian(total)(logits), torch.autograd.functional.hessian(total, logits))
+    with torch.autograd.forward_ad.dual_level():
+        value = total(torch.autograd.forward_ad.make_dual(logits, counts))
+        assert_same(torch.autograd.forward_ad.unpack_dual(value).tangent, (gradient * counts).sum())
+
+
+def test_the_inputs_may_have_any_strides_and_are_not_changed():
+    logits, counts = cells()
+    mask, expected = torch.ones(80, dtype=torch.bool), with_gradient(logits, counts)
+    turned = [x.T.contiguous().T for x in (logits, counts.sqrt())]
+    assert_same(with_gradient(*turned, mask), expected)
+    assert torch.equal(turned[0], logits) and torch.equal(turned[1], counts.sqrt())
+
+
+def test_minus_zero_is_zero_and_every_value_may_differ():
+    logits, counts = cells(4, 3000)
+    values = torch.where(counts > 0, logits.exp(), logits.sign() * 0)
+    expected = [plain_nll(*cell) for cell in zip(logits.numpy(), values.numpy(), strict=True)]
+    np.testing.assert_allclose(geometric_nll(logits, values), expected, rtol=1e-10, atol=1e-9)
+
+
+def test_threads_change_no_bit(monkeypatch):
+    logits, counts = cells(5)
+    expected = with_gradient(logits, counts.log1p())
+    monkeypatch.setattr(kernels, "_ENTRIES_FOR_A_THREAD", 10)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 7)
+    assert_same(with_gradient(logits, counts.log1p()), expected, tolerance=0)
 
 
 ZEROS = torch.zeros(2, 3)

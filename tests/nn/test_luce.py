@@ -100,6 +100,67 @@ def test_a_tie_is_refused_only_where_it_counts():
             luce_nll(scores, ranks, top=top)
 
 
+def plain_efron(scores, ranks, top=None):
+    total, place = 0.0, 0
+    for rank in np.unique(ranks[np.isfinite(ranks)]):
+        tied, later = scores[ranks == rank], np.exp(scores[ranks > rank]).sum()
+        for gone in range(len(tied)):
+            if (place := place + 1) <= (top or place):
+                total += np.log(later + (1 - gone / len(tied)) * np.exp(tied).sum()) - tied.mean()
+    return total
+
+
+@pytest.mark.parametrize("top", [None, 1, 3])
+def test_efron_equals_the_plain_formula_and_no_shift_changes_it(top):
+    scores, ranks, mask = lists()
+    ranks = ranks.round()
+    expected = [plain_efron(s[m], r[m], top) for s, r, m in zip(scores, ranks, mask, strict=True)]
+
+    def loss(x):
+        return luce_nll(x, ranks, mask, top=top, ties="efron")
+
+    for shift in (0, 5, -2000):
+        np.testing.assert_allclose(loss(torch.tensor(scores + shift)), expected, atol=1e-10)
+    point = (torch.tensor(scores, requires_grad=True),)
+    assert torch.autograd.gradcheck(loss, point) and torch.autograd.gradgradcheck(loss, point)
+
+
+def test_efron_changes_nothing_without_ties():
+    scores, ranks, mask = lists()
+    given = torch.tensor(scores), ranks, mask
+    torch.testing.assert_close(luce_nll(*given, ties="efron"), luce_nll(*given))
+
+
+def test_a_tied_pair_is_a_win_and_a_loss_and_lifts_neither():
+    scores = torch.tensor([[0.7, -0.4]], requires_grad=True)
+    value = luce_nll(scores, [1, 1], ties="efron")
+    both = luce_nll(scores, [1, 2]) + luce_nll(scores, [2, 1])
+    assert value.item() == pytest.approx(both.item() - math.log(2))
+    value.backward()
+    assert scores.grad[0].tolist() == pytest.approx([math.tanh(0.55), -math.tanh(0.55)])
+
+
+def test_efron_is_safe_with_extreme_scores():
+    scores = torch.tensor([[1e4, 1e4, 0, 0, -math.inf, -math.inf]], requires_grad=True)
+    value = luce_nll(scores, [1, 1, 2, 2, 3, 3], ties="efron")
+    value.backward()
+    assert value.item() == pytest.approx(2 * math.log(2))
+    assert scores.grad.abs().max() < 1e-6
+    assert luce_nll(scores, [1, 1, 2, 2, 2, 3], ties="efron").item() == math.inf
+
+
+@pytest.mark.parametrize("top", [None, 2])
+@pytest.mark.parametrize("ranks", [None, np.arange(7), torch.arange(7)[None]])
+def test_ranks_broadcast_and_none_means_best_first(ranks, top):
+    scores, _, mask = lists()
+    padded = torch.tensor(np.where(mask, scores, np.nan), requires_grad=True)
+    values = luce_nll(padded, ranks, mask, top=top)
+    expected = [plain_nll(s[m], np.arange(m.sum()), top) for s, m in zip(scores, mask, strict=True)]
+    np.testing.assert_allclose(values.detach(), expected, atol=1e-12)
+    values.sum().backward()
+    assert padded.grad.isfinite().all() and (padded.grad[~mask] == 0).all()
+
+
 @pytest.mark.parametrize(
     ("ranks", "top", "message"),
     [

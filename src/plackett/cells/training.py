@@ -151,7 +151,11 @@ def _effect_penalty(network: Network) -> Tensor | float:
         return 0.0
     # About the median condition: shrinking towards the mean would lend strong effects to the rest.
     effects = torch.cat([network.write_condition, network.expand_condition], 1)
-    return _SPARSITY * (effects - effects.median(0).values).abs().sum()
+    if torch.are_deterministic_algorithms_enabled():  # CUDA then refuses a median along an axis.
+        medians = effects.sort(dim=0, stable=True).values[(len(effects) - 1) // 2]
+    else:
+        medians = effects.median(0).values
+    return _SPARSITY * (effects - medians).abs().sum()
 
 
 def _losses(

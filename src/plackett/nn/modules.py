@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from torch import Tensor, nn
 
 from plackett.nn.geometric import geometric_nll
 from plackett.nn.luce import TIES, luce_nll
+from plackett.support.errors import PlackettError
 from plackett.support.options import choice, whole_number
 
 _REDUCTIONS = ("mean", "sum", "none")
@@ -32,6 +34,13 @@ class LuceLoss(nn.Module):
 
     def forward(self, scores: Tensor, ranks: Any = None, mask: Any = None) -> Tensor:
         """With no `ranks`, each list is best first, as in (chosen, rejected)."""
+        # Taken for ranks, a column of rejected scores would give a loss of zero and no error.
+        is_score_like = isinstance(ranks, Tensor) and ranks.is_floating_point()
+        if is_score_like and ranks.shape[1:] in ((), (1,)) and ranks.shape == np.shape(scores):
+            raise PlackettError(
+                f"scores and ranks both have the shape {tuple(ranks.shape)}; expected (lists, "
+                "items); for pairs give one argument, torch.column_stack([chosen, rejected])"
+            )
         return _reduced(luce_nll(scores, ranks, mask, top=self.top, ties=self.ties), self.reduction)
 
     def extra_repr(self) -> str:
