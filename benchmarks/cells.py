@@ -1,13 +1,15 @@
 """The geometric loss beside a negative binomial's, and the memory of training from disk.
 
-The cells are those of Zheng et al. (2017).
+The cells are those of Zheng et al. (2017). On a CPU, `torch.compile` needs a C++ compiler.
 """
 
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import anndata
 import numpy as np
@@ -22,53 +24,76 @@ from plackett.nn import Buckets, geometric_nll
 
 PBMC = DATA / "cells" / "pbmc.h5ad"
 SOURCE = "cells of Zheng et al. 2017"
+RAW, LOGGED, PREPARED, CONTROL = "dense raw counts", "log-normalised values", "Buckets", "control"
 
 
-def loss_times(counts: torch.Tensor) -> dict[str, float]:
-    """Seconds for the loss and its gradient."""
-    noise = torch.randn(counts.shape, generator=torch.Generator().manual_seed(0))
+def loss_times(counts: torch.Tensor, *, compiled: bool = False) -> dict[str, float]:
+    """Seconds for each form's loss and gradient, on the device of the counts."""
+    noise = torch.randn(counts.shape, generator=torch.Generator().manual_seed(0)).to(counts)
     log_means = (torch.log(counts.mean(0) + 0.01) + 0.3 * noise).requires_grad_()
     logits = (-log_means).detach().requires_grad_()
-    log_shapes = torch.ones(counts.shape[1], requires_grad=True)
-    buckets, normalised = Buckets.from_counts(counts), counts.log1p()
-    losses = {
-        "raw": (lambda: geometric_nll(logits, counts), [logits]),
-        "prepared": (lambda: geometric_nll(logits, buckets), [logits]),
-        "normalised": (lambda: geometric_nll(logits, normalised), [logits]),
-        "control": (
-            lambda: negative_binomial_nll(log_means, counts, log_shapes),
-            [log_means, log_shapes],
-        ),
+    log_shapes = counts.new_ones(counts.shape[1], requires_grad=True)
+    calls = {
+        PREPARED: (geometric_nll, logits, Buckets.from_counts(counts)),
+        CONTROL: (negative_binomial_nll, log_means, counts, log_shapes),
     }
-    return {
-        name: seconds(lambda x=loss, y=inputs: torch.autograd.grad(x().sum(), y), repeats=15)
-        for name, (loss, inputs) in losses.items()
-    }
+    if compiled:
+        calls = {form: (torch.compile(x, fullgraph=True), *y) for form, (x, *y) in calls.items()}
+    else:
+        logged = torch.log1p(1e4 * counts / counts.sum(1, keepdim=True))
+        calls |= {RAW: (geometric_nll, logits, counts), LOGGED: (geometric_nll, logits, logged)}
+
+    def step(loss: Callable[..., torch.Tensor], *arguments: Any) -> None:
+        inputs = [x for x in arguments if getattr(x, "requires_grad", False)]
+        torch.autograd.grad(loss(*arguments).sum(), inputs)
+        if not counts.is_cpu:
+            torch.accelerator.synchronize()
+
+    repeats = 30 if len(counts) < 512 else 5
+    return {form: seconds(partial(step, *call), repeats=repeats) for form, call in calls.items()}
+
+
+def beside_control(
+    times: dict[str, float], form: str, where: str, most: float | None = None
+) -> Figure:
+    ratio = times[form] / times[CONTROL]
+    return Figure(
+        f"geometric_nll and gradient from {form}, {where}",
+        f"{ratio:.2f} of a negative binomial's time "
+        f"({times[form] * 1e3:.1f} ms, {times[CONTROL] * 1e3:.1f} ms)",
+        *((f"at most {most}", ratio <= most) if most else ()),
+    )
 
 
 def loss_figures(cells: anndata.AnnData) -> Iterator[Figure]:
     genes = np.argsort(-np.asarray(cells.X.sum(0)).ravel())[:2000]
-    rows = np.random.default_rng(0).permutation(len(cells))[:1280]
+    rows = np.resize(np.random.default_rng(0).permutation(len(cells)), 5120)
     counts = torch.tensor(cells.X[rows][:, genes].toarray(), dtype=torch.float32)
     # Ten cells side by side make one of 20,000 genes that is just as full.
-    narrow, wide = loss_times(counts[:128]), loss_times(counts.reshape(128, 20_000))
-    forms = {"raw": "dense raw counts", "prepared": "Buckets", "normalised": "log counts"}
-    for form, words in forms.items():
-        ratio = narrow[form] / narrow["control"]
-        yield Figure(
-            f"geometric_nll and gradient from {words}, 128 × 2,000 ({SOURCE})",
-            f"{ratio:.2f} of a negative binomial's time "
-            f"({narrow[form] * 1e3:.1f} ms, {narrow['control'] * 1e3:.1f} ms)",
-            *(("at most 0.5", ratio <= 0.5) if form == "raw" else ()),
-        )
-    growth = wide["raw"] / narrow["raw"]
+    counts, joined = counts[:128], counts.reshape(512, 20_000)
+    narrow, wide = loss_times(counts), loss_times(joined[:128])
+    for form, most in {RAW: 0.25, LOGGED: 0.5, PREPARED: None}.items():
+        yield beside_control(narrow, form, f"128 × 2,000 ({SOURCE})", most)
+    growth = wide[RAW] / narrow[RAW]
     yield Figure(
         "geometric_nll and gradient, 20,000 genes against 2,000",
-        f"{growth:.1f} times ({wide['raw'] * 1e3:.1f} ms); "
-        f"the negative binomial {wide['control'] / narrow['control']:.1f} times",
+        f"{growth:.1f} times ({wide[RAW] * 1e3:.1f} ms); "
+        f"the negative binomial {wide[CONTROL] / narrow[CONTROL]:.1f} times",
         "linear: at most 15",
         growth <= 15,
     )
+    yield from device_figures(joined)
+
+
+def device_figures(counts: torch.Tensor) -> Iterator[Figure]:
+    """On a GPU where there is one, and else on the CPU."""
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    name = torch.cuda.get_device_name() if device.type == "cuda" else f"the {device.type.upper()}"
+    counts, where = counts.to(device), f"512 × 20,000 on {name}"
+    times = loss_times(counts)
+    for form in (RAW, LOGGED, PREPARED):
+        yield beside_control(times, form, where)
+    yield beside_control(loss_times(counts, compiled=True), PREPARED, f"{where}, both compiled")
 
 
 def train_briefly(path: Path) -> None:

@@ -73,15 +73,14 @@ def test_batches_that_cannot_be_used(cells):
 @pytest.mark.parametrize("on_disk", [False, True])
 def test_rankings_keep_columns_for_groups_and_clusters(on_disk, tmp_path):
     once = simulated_cells(60)[:, :8]
-    cells = once[np.repeat(np.arange(60), 4)].copy()
-    cells.obs_names_make_unique()
-    cells.obs["donor"] = np.repeat(np.arange(60), 4)
+    cells = anndata.concat([once] * 4, index_unique="-")
+    cells.obs["donor"] = np.tile(np.arange(60), 4)
     source = cells
     if on_disk:
         cells.write_h5ad(source := tmp_path / "cells.h5ad")
     rankings = pickle.loads(pickle.dumps(to_rankings(source, obs=["donor", "treatment"])))
     # Four copies of a donor's cell say no more than one.
-    expected = pk.fit(to_rankings(once, obs="kind"), se="robust").table()["se"]
+    expected = pk.fit(to_rankings(once, obs="kind"), errors="robust").table()["se"]
     np.testing.assert_allclose(pk.fit(rankings, cluster="donor").table()["se"], expected, rtol=1e-5)
     treated = pk.fit(to_rankings(cells[cells.obs["treatment"] == "stim"]))
     np.testing.assert_allclose(

@@ -32,11 +32,11 @@ def test_a_saved_model_opens_and_gives_its_stored_results(name, tmp_path):
 
 
 def test_a_model_with_no_factors_warns_and_deals_the_cells_own_values():
-    stored = json.loads((SAVED / "cells-1-conditions.json").read_text())
+    stored = json.loads((SAVED / "cells-1.json").read_text())
     cells = anndata.AnnData(np.array(stored["counts"]))
     cells.var_names, cells.obs["treatment"] = stored["genes"], stored["treatment"]
     with pytest.warns(PlackettWarning, match="overstates most genes"):
-        drawn = VirtualCell.load(SAVED / "cells-1-conditions.model").sample(cells)
+        drawn = VirtualCell.load(SAVED / "cells-1.model").sample(cells)
     np.testing.assert_array_equal(np.sort(drawn.X.toarray()), np.sort(cells.X))
 
 

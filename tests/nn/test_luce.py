@@ -125,6 +125,15 @@ def test_efron_equals_the_plain_formula_and_no_shift_changes_it(top):
     assert torch.autograd.gradcheck(loss, point) and torch.autograd.gradgradcheck(loss, point)
 
 
+def test_efron_has_second_derivatives_beside_items_that_are_never_chosen():
+    def loss(x):
+        scores = torch.cat([x, torch.tensor([[-5e3, -math.inf]])], 1)
+        return luce_nll(scores, [1, 2, 2, math.inf, math.inf], ties="efron")
+
+    point = torch.tensor([[0.3, -1.0, 2.0]], dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradgradcheck(loss, (point,))
+
+
 def test_efron_changes_nothing_without_ties():
     scores, ranks, mask = lists()
     given = torch.tensor(scores), ranks, mask

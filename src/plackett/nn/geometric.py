@@ -44,6 +44,8 @@ def geometric_nll(
         its count or logit, and its gradient is zero.
     descending : bool
         Rank the highest value first, as for relevance grades. A high logit is then a high value.
+        A tie raises all its logits, even a tie of bad items: for rewards and preferences use
+        `luce_nll` with `ties="efron"`.
 
     Returns
     -------

@@ -104,7 +104,10 @@ def _nll(
         left = (ends - torch.arange(scores.shape[1], device=scores.device)) / sizes
         log_later = pad(log_remaining, (0, 1), value=least).gather(1, ends)
         log_remaining = log_remaining.gather(1, starts)
-        thinning = torch.log(left + (1 - left) * torch.exp(log_later - log_remaining))
+        gaps = log_later - log_remaining
+        # The second derivative of logcumsumexp is wrong where its gradient is a computed zero.
+        gaps = gaps.where(is_stage & (left < 1) & (gaps.detach().exp() > 0), least)
+        thinning = torch.log(left + (1 - left) * gaps.exp())
         wins, terms = shares > 0, shares * (log_remaining - scores) + thinning * is_stage
     values = torch.where(wins & competes, terms, 0.0).sum(1)
     is_impossible = (wins & ~competes & (log_remaining > least)).any(1)
