@@ -84,7 +84,7 @@ def test_rankings_keep_columns_for_groups_and_clusters(on_disk, tmp_path):
     np.testing.assert_allclose(pk.fit(rankings, cluster="donor").table()["se"], expected, rtol=1e-5)
     treated = pk.fit(to_rankings(cells[cells.obs["treatment"] == "stim"]))
     np.testing.assert_allclose(
-        pk.fit_by(rankings, "treatment")["stim"].scores, treated.scores, 1e-6
+        pk.fit_by(rankings, "treatment").fits["stim"].scores, treated.scores, 1e-6
     )
 
 

@@ -23,6 +23,8 @@ from plackett.support.types import Ints
 
 _LEARNING_RATE = 2e-3
 _CONDITION_LEARNING_RATE = 6e-3
+# A batch's effects on the genes must be learnt before the latent values take them up.
+_BATCH_LEARNING_RATE = 3e-2
 # The negative binomial's shapes have far to go, and would otherwise keep training waiting.
 _SHAPE_LEARNING_RATE = 3e-2
 _WEIGHT_DECAY = 1.0
@@ -125,6 +127,8 @@ def _split(labels: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
 
 def _optimiser(network: Network) -> torch.optim.Optimizer:
     def treatment(name: str, weights: Tensor) -> tuple[float, float]:
+        if name == "write_batch":
+            return _BATCH_LEARNING_RATE, 0.0
         if name.endswith(("condition", "batch")):
             # Decay would push a condition's effect out of these and into the latent values.
             return _CONDITION_LEARNING_RATE, 0.0
