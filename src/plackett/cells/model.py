@@ -33,8 +33,8 @@ class VirtualCell:
     condition : str, optional
         The column of `obs` that holds each cell's treatment or perturbation.
     batch : str, optional
-        The column of `obs` that holds each cell's donor or platform, which the embedding is to
-        leave out. A predicted cell stays in its own batch.
+        The column of `obs` that holds each cell's donor or platform, whose effect on the
+        embedding is then reduced. A predicted cell stays in its own batch.
     layer : str, optional
         A layer to read in place of `X`; `"raw"` is `.raw`, unless a layer has that name.
     genes : int or names
@@ -87,7 +87,7 @@ class VirtualCell:
     def train(
         self, *, steps: int = 10_000, batch_size: int = 128, seed: int = 0, device: str = "cpu"
     ) -> Self:
-        """Train from the start, and keep the weights that did best on held-out cells.
+        """Train from the start, and keep the weights at the last gain on held-out cells.
 
         Parameters
         ----------
@@ -120,7 +120,7 @@ class VirtualCell:
     def embed(
         self, adata: CellSource, *, layer: str | None = None, missing_genes: str = "error"
     ) -> NDArray[np.float32]:
-        """Each cell's latent values, less its condition and batch: an array (cells, latent).
+        """Each cell's latent values, given its condition and batch: an array (cells, latent).
 
         Parameters
         ----------
