@@ -248,6 +248,7 @@ def papalexi(cache):
     known, true, results = changes_in(seen), changes_in(held_out), {}
     controls = seen[seen.obs["target_gene"] == control].copy()
     models = {loss: trained(cache, "papalexi", seen, "target_gene", loss) for loss in LOSSES}
+    models["geometric, without its factors"] = without_factors(models["geometric"])
     for target in true:
         found = {loss: predicted_change(model, controls, target) for loss, model in models.items()}
         others = [known[other] for other in known if other != target]
