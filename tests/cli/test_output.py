@@ -26,6 +26,22 @@ def test_a_table_fits_80_columns_and_keeps_long_names():
     assert len(text.splitlines()) < 20
 
 
+@pytest.mark.parametrize("width", [60, 80])
+def test_a_name_is_never_broken_within_a_word(width):
+    names = [
+        "Christiaan Bezuidenhout",
+        "claude-3-5-sonnet-20241022",
+        "Łódź Widzew Reserves 日本",
+        "a",
+    ]
+    numbers = {column: [-1.5, 0.25, 10, 2] for column in "abcde"}
+    frame = pl.DataFrame({"rank": [1, 2, 3, 4], "item": names} | numbers | {"held": [True] * 4})
+    lines = render(frame, width=width).splitlines()
+    assert max(map(cell_len, lines)) <= width
+    assert set(" ".join(names).split()) <= set(" ".join(lines).split())
+    assert len({cell_len(line) for line in lines if line.endswith("yes")}) == 1
+
+
 def test_control_characters_and_markup_do_nothing_in_a_terminal(capsys):
     emit_frame(FRAME, None, None)
     print_notes([pk.Note("code", LABELS[1], warning=True)])

@@ -1,10 +1,14 @@
-"""Headless Chromium, driven over a pair of pipes. It opens local files and can resolve no host."""
+"""Headless Chromium and Firefox, with the same few methods. They open files and resolve no host."""
 
 import json
 import os
 import select
+import socket
 import subprocess
+import time
 from contextlib import contextmanager
+
+import pytest
 
 _FLAGS = [
     "--headless",
@@ -15,14 +19,26 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--disable-back-forward-cache",
     "--remote-debugging-pipe",
 ]
 # Chromium reads commands from descriptor 3 and answers on 4.
 _WITH_PIPES = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null'
 _PATIENCE_SECONDS = 120
+_PREFERENCES = {
+    "marionette.port": 0,  # any free one, which Firefox writes into the profile
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "browser.sessionhistory.max_total_viewers": 0,  # Going back loads the page again.
+    "fission.autostart": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "ui.useOverlayScrollbars": 1,
+}
 
 
-class Browser:
+class Chromium:
+    """Driven over a pair of pipes."""
+
     def __init__(self, process):
         self._process, self._unread, self._sent, self._session = process, b"", 0, {}
         self.events = []
@@ -55,7 +71,8 @@ class Browser:
     def heard(self, method):
         return [event["params"] for event in self.events if event["method"] == method]
 
-    def open(self, path, *, width=1280, scheme="light"):
+    def open(self, path, *, width=1280, scheme="light", scripts=True):
+        self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
         self.call(
             "Emulation.setDeviceMetricsOverride",
             width=width,
@@ -67,19 +84,44 @@ class Browser:
             "Emulation.setEmulatedMedia",
             features=[{"name": "prefers-color-scheme", "value": scheme}],
         )
+        self._load("Page.navigate", url=path.as_uri())
+
+    def leave_and_return(self, elsewhere):
+        self._load("Page.navigate", url=elsewhere.as_uri())
+        self._load("Runtime.evaluate", expression="history.back()")
+
+    def as_printed(self):
+        self.call("Emulation.setEmulatedMedia", media="print")
+
+    def type(self, text):
+        self.call("Input.insertText", text=text)
+
+    def spoken(self, selector):
+        """The role and the name that a screen reader is given."""
+        found = self.call("Runtime.evaluate", expression=f"document.querySelector({selector!r})")
+        tree = self.call(
+            "Accessibility.getPartialAXTree",
+            objectId=found["result"]["objectId"],
+            fetchRelatives=False,
+        )
+        return tuple(tree["nodes"][0][key]["value"] for key in ("role", "name"))
+
+    def _load(self, method, **params):
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
+        self.call(method, **params)
         while not self.heard("Page.loadEventFired"):
             self._next()
 
     def run(self, script):
-        result = self.call("Runtime.evaluate", expression=script, returnByValue=True)
+        result = self.call(
+            "Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True
+        )
         assert "exceptionDetails" not in result, result
         return result["result"].get("value")
 
 
 @contextmanager
-def started(program, profile):
+def chromium(program, profile):
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0
     command = [program, *_FLAGS, *["--no-sandbox"] * as_root, f"--user-data-dir={profile}"]
     with subprocess.Popen(
@@ -90,6 +132,93 @@ def started(program, profile):
         bufsize=0,
     ) as process:
         try:
-            yield Browser(process)
+            yield Chromium(process)
+        finally:
+            process.terminate()
+
+
+class Firefox:
+    """Driven by Marionette. Its window cannot be as narrow as a phone, so a page is in a frame."""
+
+    def __init__(self, stream, folder):
+        self._stream, self._frame = stream, folder / "frame.html"
+        self._next()
+        self.call("NewSession")
+
+    def _next(self):
+        size = b"".join(
+            iter(lambda: self._stream.read(1) or pytest.fail("Firefox has stopped"), b":")
+        )
+        return json.loads(self._stream.read(int(size)))
+
+    def call(self, method, **params):
+        command = json.dumps([0, 0, f"WebDriver:{method}", params]).encode()
+        self._stream.write(b"%d:%s" % (len(command), command))
+        self._stream.flush()
+        *_, error, result = self._next()
+        assert error is None, error
+        return result
+
+    def open(self, path, *, width=1280, scheme="light", scripts=True):
+        self._frame.write_text(
+            f'<body style="margin:0;color-scheme:{scheme}"><iframe src="{path.as_uri()}" '
+            f'width="{width}" height="600" style="border:0" {"" if scripts else "sandbox"}></iframe>'
+        )
+        self.call("Navigate", url=self._frame.as_uri())
+        self.call("SwitchToFrame", id=0)
+
+    def leave_and_return(self, elsewhere):
+        self.call("Navigate", url=elsewhere.as_uri())
+        self.call("Back")
+        self.call("SwitchToFrame", id=0)
+
+    def as_printed(self):
+        """It cannot emulate a printer, so the style sheet's two media change places."""
+        self.run("""for (const { media } of document.styleSheets[0].cssRules) if (media) {
+            media.mediaText = media.mediaText.replace(
+                /screen|print/, (kind) => (kind == "print" ? "screen" : "print")) }""")
+
+    def _element(self, script):
+        return next(iter(self.run(script).values()))
+
+    def type(self, text):
+        self.run("document.activeElement.value = ''")
+        self.call("ElementSendKeys", id=self._element("document.activeElement"), text=text)
+
+    def spoken(self, selector):
+        element = self._element(f"document.querySelector({selector!r})")
+        return tuple(
+            self.call(f"GetComputed{key}", id=element)["value"] for key in ("Role", "Label")
+        )
+
+    def run(self, script):
+        return self.call(
+            "ExecuteScript", script="return eval(arguments[0])", args=[script], sandbox="default"
+        )["value"]
+
+
+@contextmanager
+def firefox(program, profile):
+    lines = (
+        f"user_pref({json.dumps(name)}, {json.dumps(value)});"
+        for name, value in _PREFERENCES.items()
+    )
+    (profile / "user.js").write_text("\n".join(lines))
+    command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=os.environ | {"HOME": str(profile)}, **quiet) as process:
+        try:
+            port, deadline = profile / "MarionetteActivePort", time.monotonic() + _PATIENCE_SECONDS
+            while not (port.exists() and port.read_text()):
+                assert process.poll() is None and time.monotonic() < deadline, (
+                    "Firefox did not start"
+                )
+                time.sleep(0.1)
+            address = ("127.0.0.1", int(port.read_text()))
+            with (
+                socket.create_connection(address, _PATIENCE_SECONDS) as link,
+                link.makefile("rwb") as stream,
+            ):
+                yield Firefox(stream, profile)
         finally:
             process.terminate()

@@ -60,7 +60,7 @@ def test_without_errors_sound_errors_or_convergence_no_one_leads():
 
 def test_each_component_has_its_own_answer():
     found = verdict(two_leagues())
-    assert found.headline.startswith("No overall leader: the items fall into 2 components")
+    assert found.headline.startswith("No overall leader: the items fall into 2 groups")
     assert [part.headline for part in found.parts] == [
         "a leads",
         "x has the highest score, but cannot be told apart from y",
@@ -69,6 +69,6 @@ def test_each_component_has_its_own_answer():
 
 def test_doubtful_intervals_are_not_used_to_count_who_is_behind():
     found = verdict(pairs({(7, 8): 51, (8, 7): 49, (8, 9): 90, (9, 8): 10}), sound_errors=False)
-    assert found.headline == "Item 7 has the highest score, but the intervals are in doubt"
-    assert found.rivals == ("Item 8",)
+    assert found.headline == "7 has the highest score, but the intervals are in doubt"
+    assert found.rivals == ("8",)
     assert "told apart" not in " ".join(found.details)

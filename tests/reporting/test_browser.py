@@ -1,139 +1,335 @@
 import os
+import re
 import shutil
 
+import numpy as np
+import polars as pl
 import pytest
+from scipy.special import expit
 
 import plackett as pk
-from tests.reporting.browser import started
-from tests.reporting.examples import AWKWARD_LABELS, ladder, two_leagues
+from tests.reporting.browser import Chromium, chromium, firefox
+from tests.reporting.examples import AWKWARD_LABELS
 
-NAMES = """[...document.querySelectorAll("#board tbody .item")]
-    .filter((cell) => cell.offsetParent).map((cell) => cell.textContent)"""
-OVERFLOW = """[document.documentElement, ...document.querySelectorAll(".scroll, pre")]
+_PROGRAMS = {
+    "chromium": (chromium, ("chromium", "chromium-browser", "google-chrome")),
+    "firefox": (firefox, ("firefox-esr", "firefox")),
+}
+OVERFLOW = """[document.documentElement, ...document.querySelectorAll(".scroll, .card, pre, tr")]
     .map((box) => box.scrollWidth - box.clientWidth)"""
+# A word that lies on two lines has two boxes.
+BROKEN_WORDS = """[...document.querySelectorAll("bdi")].flatMap(({ firstChild: text }) =>
+    [...text.data.matchAll(/[^\\s-]+/g)].filter((word) => {
+        const range = new Range();
+        range.setStart(text, word.index);
+        range.setEnd(text, word.index + word[0].length);
+        return new Set([...range.getClientRects()].map((box) => box.top)).size > 1;
+    }).map(String))"""
+PEOPLE = [
+    "v10",
+    "Zoë",
+    "v9",
+    "Sean O’Hair",
+    "J.T. Poston",
+    "Søren Kjeldsen",
+    "GPT 4",
+    "C. T. Pan",
+    "Christiaan Bezuidenhout",
+    "stablelm_tuned_alpha_7b",
+]
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
+@pytest.fixture(scope="module", params=_PROGRAMS)
+def browser(request, tmp_path_factory):
+    start, names = _PROGRAMS[request.param]
+    program = next(filter(None, map(shutil.which, names)), None)
     if program is None or os.name != "posix":
-        reason = "the report is tested in Chromium, on Linux or macOS, and none is on PATH"
+        reason = f"the report is tested in {request.param}, on Linux or macOS, and none is on PATH"
         if os.environ.get("PLACKETT_TEST_EVERYTHING"):
             pytest.fail(reason)
         pytest.skip(reason)
-    with started(program, tmp_path_factory.mktemp("profile")) as running:
+    with start(program, tmp_path_factory.mktemp("profile")) as running:
         yield running
 
 
 @pytest.fixture(scope="module")
-def written(tmp_path_factory):
-    def write(fit):
-        path = tmp_path_factory.mktemp("page") / "report.html"
-        fit.report(path)
-        return path
+def page(shared, tmp_path_factory):
+    """A fit and its report, by name. Each is made once, for both browsers."""
 
-    return write
+    def tied(model):
+        orders = [["a", {"b", "c"}], ["b", "a", "c"], [{"c", "a"}, "b"], ["a", "b", "c"]]
+        return pk.fit(pk.Rankings.from_orderings(orders), model=model)
+
+    def people():
+        orders = [PEOPLE, PEOPLE, PEOPLE[::-1]]
+        return pk.fit(pk.Rankings.from_orderings(orders, items=[*PEOPLE, "idle"]))
+
+    def genes():
+        import anndata
+
+        from plackett.cells import to_rankings
+
+        counts = np.random.default_rng(0).poisson([0.2, 2, 3, 9], (60, 4))
+        return pk.fit(to_rankings(anndata.AnnData(counts, var={"var_names": list("wxyz")})))
+
+    makers = {
+        # Nothing has a maximum, so the labels stand in a warning too.
+        "hostile": lambda: pk.fit(pk.Rankings.from_orderings([AWKWARD_LABELS])),
+        "reverse": lambda: tied("geometric-reverse"),
+        "people": people,
+        "genes": genes,
+    }
+    folder, made = tmp_path_factory.mktemp("pages"), {}
+
+    def find(name):
+        if name not in made:
+            fit = (
+                makers[name]()
+                if name in makers
+                else pk.fit(pk.read(next(shared.glob(f"*/{name}.csv"))))
+            )
+            fit.report(folder / f"{name}.html")
+            made[name] = fit, folder / f"{name}.html"
+        return made[name]
+
+    return find
 
 
-@pytest.fixture(scope="module")
-def golf(shared, written):
-    fit = pk.fit(pk.read(shared / "data/golf-2021.csv"))
-    return fit.table(), written(fit)
+@pytest.fixture
+def visit(browser, page):
+    def open_page(name, **options):
+        fit, path = page(name)
+        browser.open(path, **options)
+        return fit
+
+    return open_page
 
 
-@pytest.fixture(scope="module")
-def awkward(written):
-    """Nothing has a maximum, so the labels stand in a warning too."""
-    return written(pk.fit(pk.Rankings.from_orderings([AWKWARD_LABELS])))
+def seen(browser, selector, what="e.textContent"):
+    found = f"[...document.querySelectorAll({selector!r})]"
+    return browser.run(f"{found}.filter((e) => e.checkVisibility()).map((e) => {what})")
+
+
+def names(browser):
+    return seen(browser, "#board bdi")
 
 
 def press(browser, text):
     browser.run(
-        f"[...document.querySelectorAll('button')].find((b) => b.textContent == {text!r}).click()"
+        f"""{{ const found = [...document.querySelectorAll("button, summary")]
+            .find((each) => each.textContent == {text!r});
+        found.focus(); found.click() }}"""
     )
-    return browser.run(NAMES)
+    return names(browser)
 
 
 def search(browser, text):
-    browser.run("document.getElementById('search').select()")
-    browser.call("Input.insertText", text=text)
-    return browser.run(NAMES)
+    browser.run("document.getElementById('search').focus(); document.activeElement.select()")
+    browser.type(text)
+    return names(browser)
 
 
-def test_golf_is_small_and_loads_nothing_else(browser, golf):
-    browser.open(golf[1])
-    assert golf[1].stat().st_size < 2_000_000
-    asked = {event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")}
-    assert asked == {golf[1].as_uri()}
-    assert browser.heard("Log.entryAdded") == browser.heard("Runtime.exceptionThrown") == []
+def pick(browser, *labels):
+    """The percentages of a win, a tie and a loss, and the words under them."""
+    browser.run(
+        f"""document.querySelectorAll("#picker select").forEach((menu, at) => {{
+            menu.value = [...menu.options].find((o) => o.text.split(" · ")[0] == {list(labels)}[at]).value;
+            menu.dispatchEvent(new Event("change", {{ bubbles: true }})) }})"""
+    )
+    return [int(text[:-1]) for text in seen(browser, "#chances b")], seen(browser, "#doubt")[0]
 
 
-def test_sorting_is_by_value_over_all_rows(browser, golf):
-    table, path = golf
-    browser.open(path)
-    assert browser.run(NAMES) == table["item"].head(25).to_list()
-    by_count = table.sort("n", descending=True, maintain_order=True)["item"]
-    assert press(browser, "Rankings") == by_count.head(25).to_list()
-    assert press(browser, "Show all") == by_count.to_list()
-    press(browser, "Score")
-    assert press(browser, "Score") == table.sort("score", maintain_order=True)["item"].to_list()
+def test_golf_is_small_and_loads_nothing_else(browser, page, visit):
+    visit("golf-2021")
+    path = page("golf-2021")[1]
+    assert path.stat().st_size < 2_000_000
+    assert browser.run("performance.getEntriesByType('resource').length") == 0
+    if isinstance(browser, Chromium):
+        asked = {event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")}
+        assert asked == {path.as_uri()}
+        assert browser.heard("Log.entryAdded") == browser.heard("Runtime.exceptionThrown") == []
 
 
-def test_searching_reaches_the_rows_not_yet_shown(browser, golf):
-    browser.open(golf[1])
-    assert search(browser, "PIKE aar") == ["Aaron Pike"]
-    assert search(browser, ".*") == []
-    assert browser.run("document.getElementById('count').textContent") == "No item matches"
-
-
-def test_names_sort_naturally_and_unscored_items_stay_last(browser, written):
-    labels = ["v10", "Zoë", "v9"]
-    data = pk.Rankings.from_orderings([labels, labels, labels[::-1]], items=[*labels, "idle"])
-    browser.open(written(pk.fit(data)))
-    assert press(browser, "Item") == ["idle", "v9", "v10", "Zoë"]
-    assert press(browser, "Score")[-1] == press(browser, "Score")[-1] == "idle"
-    assert search(browser, "zoe") == ["Zoë"]
-
-
-def test_hostile_labels_stay_text(browser, awkward, written):
-    tags = "[...new Set([...document.querySelectorAll('*')].map((e) => e.localName))].sort()"
-    browser.open(written(pk.fit(pk.Rankings.from_orderings([list("abcdefghij")]))))
-    harmless = browser.run(tags)
-    browser.open(awkward)
-    assert browser.run(tags) == harmless
-    assert browser.run("[document.scripts.length, document.querySelectorAll('svg').length]") == [
-        1,
-        5,
+def test_golf_leads_with_those_who_have_enough_results_and_marks_the_held(browser, visit):
+    table = visit("golf-2021").table()
+    regulars, rest = table.filter(pl.col("n") >= 10), table.filter(pl.col("n") < 10)
+    assert seen(browser, "h1")[0].startswith("Jordan Spieth has the highest score")
+    assert names(browser) == [*regulars["item"].head(25), *rest["item"].head(5)]
+    assert seen(browser, ".part") == [
+        "Enough results 235 items",
+        "Too few results to rank 396 items",
     ]
-    assert browser.run("document.querySelectorAll('[onload], [onerror]').length") == 0
+    assert "235 items in at least 10 rankings" in seen(browser, "#apart")[0]
+    assert "Grant Hirschman scores above the first" in seen(browser, "#apart")[0]
+    assert "Grant Hirschman has few results" in pick(browser, "Jon Rahm", "Grant Hirschman")[1]
+    press(browser, "Show all")
+    assert seen(browser, "#board .first bdi")[-1] in regulars["item"]
+    assert set(seen(browser, "#board bdi:has(+ .held)")) == set(table.filter("held")["item"])
+    assert browser.spoken("#board .held")[1] == "held by an assumption"
+    assert "an assumption holds it" in seen(browser, "#held")[0]
+    assert not re.search("likelihood|prior", browser.run("document.body.innerText"))
+
+
+@pytest.mark.parametrize(
+    ("name", "places"),
+    [("llmfao", (19, 29)), ("golf-2021", (200, 4)), ("reverse", (0, 2)), ("people", (1, 8))],
+)
+def test_any_two_items_have_their_chances(browser, visit, name, places):
+    fit = visit(name)
+    pair = fit.table()["item"].gather(places).to_list()
+    (shown, words), exact, gap = pick(browser, *pair), fit.head_to_head(*pair), fit.contrast(*pair)
+    assert shown == [round(100 * share) for share in (exact.win, exact.tie, exact.loss) if share]
+    low, high = map(int, re.search(r"about (\d+)% to (\d+)%", words).groups())
+    least, most = np.round(100 * expit([gap.lower, gap.upper]))
+    assert least - 2 <= low <= least < most <= high <= most + 2
+
+
+def test_groups_stay_apart_and_are_called_groups(browser, visit):
+    visit("two-groups")
+    assert press(browser, "Score") == ["Ash", "Birch", "Cedar", "Dogwood"]
+    assert press(browser, "Score") == ["Birch", "Ash", "Dogwood", "Cedar"]
+    assert seen(browser, ".part") == ["Group 1 2 items", "Group 2 2 items"]
+    assert pick(browser, "Ash", "Cedar") == (
+        [],
+        "These two are in different groups, which do not compare.",
+    )
+    assert not re.search(
+        r"(?i)component|comp\.", browser.run("document.querySelector('main').textContent")
+    )
+
+
+def test_labels_stay_as_typed(browser, visit):
+    labels = visit("awkward-names").table()["item"].to_list()
+    assert {"007", "7"} <= set(labels)
+    assert seen(browser, ".rivals li") == labels[1:]
+    assert names(browser) == labels
+    assert "Item " not in seen(browser, "#answer")[0]
+
+
+def test_hostile_labels_stay_text(browser, visit):
+    visit("hostile")
+    assert browser.run("document.scripts.length") == 1
+    assert browser.run("document.querySelectorAll('img, [onload], [onerror], bdi *').length") == 0
+    assert browser.run("document.querySelectorAll('svg').length") == 4
     assert browser.run("document.title") == "Leaderboard of 10 items from 1 ranking"
-    assert browser.run(NAMES)[:9] == [*AWKWARD_LABELS[:8], "bell\\x07 \\u202eesrever \\uffff"]
-    drawn = browser.run("[...document.querySelectorAll('svg text')].map((e) => e.textContent)")
-    assert {"$x^$", "#0072b2", "</text></svg><!--"} <= set(drawn)
+    assert names(browser)[:9] == [*AWKWARD_LABELS[:8], "bell\\x07 \\u202eesrever \\uffff"]
+    assert {"$x^$", "#0072b2", "</text></svg><!--"} <= set(seen(browser, "svg text"))
+    assert seen(browser, "#chances span") == [f"{label} wins" for label in AWKWARD_LABELS[:2]]
     assert search(browser, "<img") == AWKWARD_LABELS[:1]
 
 
+def test_search_takes_names_as_people_type_them(browser, visit):
+    visit("people")
+    typed = {"zoe": 1, "o'hair": 3, "ohair": 3, "Poston, JT": 4, "soren": 5, "gpt4": 6, "CT Pan": 7}
+    for text, place in typed.items():
+        assert search(browser, text) == [PEOPLE[place]]
+    assert search(browser, ".*") == []
+    assert seen(browser, "#count") == ["Nothing matches"]
+
+
+def test_a_search_reaches_every_row_and_outlasts_going_back(browser, visit, tmp_path):
+    last = visit("llmfao").table()["item"][-1]
+    assert search(browser, last) == [last]
+    (tmp_path / "elsewhere.html").write_text("<p>Elsewhere")
+    browser.leave_and_return(tmp_path / "elsewhere.html")
+    browser.run("new Promise((done) => setTimeout(done, 50))")
+    assert seen(browser, "#search", "e.value") == names(browser) == [last]
+
+
+def test_headers_show_that_they_sort_and_stay_in_view(browser, visit):
+    table = visit("llmfao").table()
+    signs = seen(browser, "#board button", "getComputedStyle(e, '::after').content")
+    assert [re.search("[↑↓↕]", sign)[0] for sign in signs] == list("↑↕↕↕↕↕")
+    by_count = table.sort("n", descending=True, maintain_order=True)["item"].to_list()
+    assert press(browser, "Comparisons") == by_count[:25]
+    for width in (1280, 390):
+        visit("llmfao", width=width)
+        browser.run("document.querySelectorAll('#board bdi')[8].scrollIntoView()")
+        assert seen(browser, "#board thead", "e.getBoundingClientRect().top") == [
+            pytest.approx(0, abs=1)
+        ]
+
+
+def test_names_sort_naturally_and_unscored_items_stay_last(browser, visit):
+    visit("people")
+    assert press(browser, "Item")[-4:] == ["v9", "v10", "Zoë", "idle"]
+    assert press(browser, "Score")[-1] == press(browser, "Score")[-1] == "idle"
+
+
+def test_show_all_keeps_the_focus_and_can_be_undone(browser, visit):
+    labels = visit("llmfao").table()["item"].to_list()
+    in_view = "0 <= e.getBoundingClientRect().top && e.getBoundingClientRect().top < innerHeight"
+    for button, rows in (("Show all", labels), ("Show fewer", labels[:25])):
+        assert press(browser, button) == rows
+        assert browser.run("document.activeElement.id") == "all"
+        assert seen(browser, "#all", in_view) == [True]
+
+
+def test_every_row_is_printed(browser, visit):
+    visit("llmfao")
+    assert len(names(browser)) == 25
+    browser.as_printed()
+    assert len(names(browser)) == len(seen(browser, "#board td.interval")) == 59
+
+
+def test_a_screen_reader_gets_the_grid_as_a_table(browser, visit):
+    fit = visit("llmfao", width=390)
+    first, _, third = fit.table()["item"].head(3)
+    exact = fit.head_to_head(first, third)
+    assert browser.spoken("#grid")[0] == "table"
+    assert browser.spoken("#grid thead th:nth-of-type(3)") == ("columnheader", third)
+    assert browser.spoken("#grid tbody th") == ("rowheader", first)
+    share = str(round(100 * exact.win / (exact.win + exact.loss)))
+    assert browser.spoken("#grid tbody td:nth-of-type(3)") == ("cell", share)
+
+
+def test_a_phone_has_intervals_whole_words_and_legible_pictures(browser, visit):
+    visit("people", width=390)
+    press(browser, "Checks of the fit")
+    assert sum(" to " in text for text in seen(browser, "#board td.interval")) == len(PEOPLE)
+    assert len(seen(browser, "#board .bar i")) == len(PEOPLE)
+    assert browser.run(BROKEN_WORDS) == []
+    size = "parseFloat(getComputedStyle(e).fontSize) * e.ownerSVGElement.getScreenCTM().a"
+    assert min(seen(browser, "svg text", size)) >= 11
+
+
 @pytest.mark.parametrize("width", [320, 390, 760, 1280])
-def test_nothing_overflows_sideways(browser, golf, awkward, leagues, width):
-    for path in (golf[1], awkward, leagues):
-        browser.open(path, width=width)
+def test_nothing_overflows_sideways(browser, visit, width):
+    for name in ("people", "hostile", "two-groups"):
+        visit(name, width=width)
+        browser.run("document.querySelectorAll('details').forEach((each) => each.open = true)")
         assert max(browser.run(OVERFLOW)) <= 0
         assert browser.run("innerWidth") == width  # A phone would zoom out to fit a wide page.
 
 
-@pytest.fixture(scope="module")
-def leagues(written):
-    return written(pk.fit(two_leagues()))
+def test_the_words_suit_the_data_and_the_checks_fold_away(browser, visit):
+    visit("best-worst-issues")
+    assert "more often picked as best" in browser.run("document.body.innerText")
+    assert not re.search(
+        "meeting|tied|weakest cut", browser.run("document.querySelector('main').textContent")
+    )
+    assert len(seen(browser, "svg")) == 2
+    assert seen(browser, "dl") == []
+    press(browser, "Checks of the fit")
+    assert len(seen(browser, "svg")) == 4
+    visit("genes")
+    text = browser.run("document.body.innerText")
+    assert seen(browser, "h1") == ["w is the least expressed"]
+    assert "most expressed genes, are z, y and x" in text
+    assert not re.search("better|wins|beats|Leaderboard", text)
 
 
-def test_pictures_follow_the_theme(browser, written):
-    colours = """[getComputedStyle(document.body).color,
-        getComputedStyle(document.querySelector("svg text")).fill]"""
-    path, seen = written(pk.fit(ladder("ab"))), []
+def test_the_page_is_whole_without_its_script(browser, visit):
+    labels = visit("llmfao", scripts=False).table()["item"].to_list()
+    assert names(browser) == labels
+    assert seen(browser, "#grid bdi") == labels[:8]
+    assert seen(browser, "button, input, select") == []
+
+
+def test_pictures_follow_the_theme(browser, visit):
+    colours = []
     for scheme in ("light", "dark"):
-        browser.open(path, scheme=scheme)
-        seen.append(browser.run(colours))
-    assert all(page == picture for page, picture in seen)
-    assert seen[0] != seen[1]
+        visit("two-groups", scheme=scheme)
+        colours += seen(browser, "body", "getComputedStyle(e).color")
+        assert set(seen(browser, "svg text", "getComputedStyle(e).fill")) == {colours[-1]}
+    assert colours[0] != colours[1]

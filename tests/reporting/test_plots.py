@@ -53,7 +53,7 @@ def test_a_plot_says_what_it_leaves_out(fit):
     assert names(pk.plot.leaderboard(fit, items=["e", "b"])) == ["b", "e"]
     ax = pk.plot.leaderboard(pk.fit(two_leagues()), component=2)
     assert names(ax) == ["x", "y"]
-    assert "component 2 of 2" in ax.get_xlabel()
+    assert "group 2 of 2" in ax.get_xlabel()
     stopped = pk.fit(ladder("abc"), method="mm", max_iterations=1)
     assert "NOT CONVERGED" in pk.plot.leaderboard(stopped).get_xlabel()
 
@@ -77,9 +77,7 @@ def test_the_graph_finds_the_bridge_and_the_components():
     assert graph.nodes["component"].to_list() == [0] * 6 + [1] * 2
     ax = pk.plot.comparison_graph(data)
     assert [len(lines.get_segments()) for lines in ax.collections[:2]] == [7, 1]
-    assert (
-        ax.get_legend().get_texts()[0].get_text() == "weakest cut: 3 items, held by a weight of 1"
-    )
+    assert ax.get_legend().get_texts()[0].get_text() == "least linked: 3 items, by a weight of 1"
 
 
 def test_a_large_graph_is_drawn_as_groups():

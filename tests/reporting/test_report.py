@@ -74,7 +74,7 @@ def test_a_loaded_fit_says_what_it_leaves_out(votes, tmp_path):
     whole = report_of(fit, tmp_path)
     fit.save(tmp_path / "fit")
     page = report_of(pk.load(tmp_path / "fit"), tmp_path)
-    assert (whole.count("<svg"), page.count("<svg")) == (5, 3)
+    assert (whole.count("<svg"), page.count("<svg")) == (4, 2)
     assert "does not hold its rankings" in text_of(page, "left-out")
     assert headline_of(page) == headline_of(whole)
     assert "private" not in page
@@ -98,7 +98,7 @@ def test_a_long_table_is_cut_but_keeps_the_leaders_of_other_components(tmp_path)
     star = np.column_stack([np.zeros(4500, int), np.arange(1, 4501)])
     rows = np.vstack([star, star[:, ::-1], [[9001, 9002], [9002, 9001]]])
     page = report_of(pk.fit(pk.Rankings.from_orderings(rows), errors="none"), tmp_path)
-    assert page.count("<bdi>") == 2000
+    assert page.count("data-meets=") == 2000
     assert "<bdi>9002</bdi>" in page
     assert "2,000 of the 4,503 items" in text_of(page, "cut")
 
@@ -174,7 +174,7 @@ def test_a_coefficient_has_no_error_away_from_the_maximum(tmp_path):
 
 def test_odds_count_halved_ties(tmp_path):
     page = report_of(pk.fit(pk.read(pairs_frame(0, "davidson")), ties="half"), tmp_path)
-    assert "not tied" not in page
+    assert "ties aside" not in page
     assert page.count("with a tie as half a win") == 2  # Over the table, and under head to head.
 
 

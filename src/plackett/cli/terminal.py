@@ -64,12 +64,15 @@ def _folded(text: str, width: int) -> list[str]:
     """The text in lines of this width. A very long one keeps its start and its end."""
     if _width(text) <= width:
         return [text]
-    if _width(text) == len(text):
-        lines = textwrap.wrap(text, width) or [""]
-    else:
-        from rich.cells import chop_cells
+    from rich.cells import chop_cells
 
-        lines = chop_cells(text, width)
+    lines = [""]
+    for word in filter(None, text.split(" ")):
+        longer = f"{lines[-1]} {word}" if lines[-1] else word
+        if _width(longer) <= width:
+            lines[-1] = longer
+        else:
+            lines[len(lines) - (not lines[-1]) :] = chop_cells(word, width)
     return lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 2], "…", lines[-1]]
 
 
@@ -108,6 +111,22 @@ def render(
     widths = _fitted(natural, foldable, width - len(gap) * (len(columns) - 1))
 
     def lines_of(row: Sequence[str]) -> list[str]:
+        for index in foldable:
+            if max(map(_width, row[index].split(" "))) > widths[index]:
+                # Rather than break a word, the text runs on and the later cells take the next line.
+                start = sum(widths[:index]) + len(gap) * index
+                blanks = [""] * len(row)
+                before = lines_of([*row[:index], *blanks[index:]])
+                after = lines_of([*blanks[: index + 1], *row[index + 1 :]])
+                if start + max(map(_width, row[index].split(" "))) > width:
+                    start = 0
+                first, *more = _folded(row[index], width - start)
+                if start:
+                    last = before.pop()
+                    first = last + " " * (start - _width(last)) + first
+                return list(
+                    filter(None, [*before, first, *(" " * start + part for part in more), *after])
+                )
         folded = [_folded(cell, room) for cell, room in zip(row, widths, strict=True)]
         lines = []
         for line in range(max(map(len, folded))):
@@ -119,7 +138,9 @@ def render(
             lines.append(gap.join(cells).rstrip())
         return lines
 
-    lines = [*textwrap.wrap(printable(headline), width), ""] if headline else []
+    lines = (
+        [*textwrap.wrap(printable(headline), width, break_on_hyphens=False), ""] if headline else []
+    )
     for number, row in enumerate(zip(*columns, strict=True)):
         lines += lines_of(row)
         if number == 0:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from plackett.reporting.wording import FEW_RANKINGS, clipped
+from plackett.reporting.wording import FEW_RANKINGS, PLAIN_WORDS, Words, clipped
 from plackett.support.text import counted, listing
 
-_MOST_COMPONENTS = 6
+MOST_GROUPS = 6
 _MOST_RIVALS = 12
 _LONGEST_NAME = 60
 
@@ -22,7 +22,8 @@ class Verdict:
     details: tuple[str, ...] = ()
     rivals: tuple[str, ...] = ()  # the best of the others that could be first
     more_rivals: int = 0
-    parts: tuple["Verdict", ...] = ()  # one for each component, if there are several
+    parts: tuple["Verdict", ...] = ()  # one for each group, if there are several
+    group: int = 0  # which one a part is about
     provisos: tuple[str, ...] = ()  # what the answer takes for granted
 
 
@@ -33,21 +34,25 @@ def answer(
     sound_errors: bool,
     basis: str = "",
     provisos: Sequence[str] = (),
+    words: Words = PLAIN_WORDS,
 ) -> Verdict:
-    """`basis` qualifies the headline, as in "going by the features"."""
+    """Among the rows with a rank. `basis` qualifies the headline, as "going by the features"."""
     if not converged:
         return Verdict(
             "No answer: the fit did not converge",
             ("The numbers below are where the solver stopped. Do not read a leader from them.",),
         )
-    verdict, unscored = _overall(table, sound_errors), table.filter(pl.col("score").is_null())
+    verdict = _overall(table.drop_nulls("rank"), sound_errors, words)
+    unscored = table.filter(pl.col("component").is_null())
+    among = f"among the {words.item}s with a score" * bool(len(unscored))
+    if table["rank"].null_count() > len(unscored):
+        among = "among those with enough results"
+    basis = ", and ".join(filter(None, [basis, among]))
     if len(unscored):  # An unbeaten item has no score when components are fitted apart.
-        basis = ", and ".join(filter(None, [basis, "among the items with a score"]))
         missing = f"No score, and so no place in this answer: {listing(_names(unscored.head(4)))}"
         if len(unscored) > 4:
-            missing = (
-                f"{counted(len(unscored), 'item')} have no score, and so no place in this answer"
-            )
+            many = counted(len(unscored), words.item)
+            missing = f"{many} have no score, and so no place in this answer"
         provisos = [*provisos, missing + "."]
     headline = verdict.headline
     if basis and not verdict.parts:
@@ -55,42 +60,45 @@ def answer(
     return replace(verdict, headline=headline, provisos=tuple(provisos))
 
 
-def _overall(table: pl.DataFrame, sound_errors: bool) -> Verdict:
-    count = table["component"].drop_nulls().n_unique()
+def _overall(ranked: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:
+    groups = ranked["component"].unique().sort()
     parts = tuple(
-        _verdict(table.filter(component=component), sound_errors)
-        for component in range(1, min(count, _MOST_COMPONENTS) + 1)
+        replace(_verdict(ranked.filter(component=group), sound_errors, words), group=group)
+        for group in groups.head(MOST_GROUPS)
     )
-    if count == 1:
+    if (count := len(groups)) == 1:
         return parts[0]
     details = (
-        "A score or a rank compares only with others of its own component.",
+        "A score or a rank compares only with others of its own group.",
         f"Here are the largest {len(parts)}." * (count > len(parts)),
     )
-    headline = f"No overall leader: the items fall into {count:,} components that do not compare"
+    headline = (
+        f"No overall leader: the {words.item}s fall into {count:,} groups that do not compare"
+    )
     return Verdict(headline, tuple(filter(None, details)), parts=parts)
 
 
-def _verdict(rows: pl.DataFrame, sound_errors: bool) -> Verdict:
+def _verdict(rows: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:
     leader, sharers = rows.row(0, named=True), _names(rows.filter(rank=1).head(4))
     name, level = sharers[0], int(rows["rank"].eq(1).sum())
+    if len(rows) == 1:
+        return Verdict(f"No clear leader: only {name} has a rank")
     top = f"{name} has the highest score"
     if level > 1:
-        top = (
-            f"{listing(sharers) if level <= 3 else counted(level, 'item')} share the highest score"
-        )
+        who = listing(sharers) if level <= 3 else counted(level, words.item)
+        top = f"{who} share the highest score"
     thin = leader["n"] < FEW_RANKINGS
-    evidence = _thin_evidence(rows) if thin else ()
+    evidence = _thin_evidence(rows, words) if thin else ()
     if leader["rank_upper"] is None:
         details = ("This fit has no errors, so it cannot say whether any gap is more than chance.",)
         return Verdict(f"{top}, which may be chance", (*details, *evidence))
     rivals = rows.slice(1).filter(rank_lower=1)
     if leader["rank_upper"] == 1 and sound_errors and not thin:
-        return Verdict(f"{name} leads", (_lead(rows),))
+        return Verdict(f"{name} {words.leads}", (_lead(rows),))
     if level > 1:
         headline = f"No clear leader: {top}"
     elif thin:
-        headline = f"No clear leader: {top}, from only {counted(leader['n'], 'ranking')}"
+        headline = f"No clear leader: {top}, from only {counted(leader['n'], words.ranking)}"
     elif not sound_errors:
         headline = f"{top}, but the intervals are in doubt"
     elif len(rivals) == 1:
@@ -109,8 +117,7 @@ def _verdict(rows: pl.DataFrame, sound_errors: bool) -> Verdict:
 
 
 def _names(rows: pl.DataFrame) -> list[str]:
-    names = (clipped(label, _LONGEST_NAME) for label in rows["item"])
-    return [f"Item {name}" if name.isdigit() else name for name in names]  # Not to read as a count.
+    return [clipped(label, _LONGEST_NAME) for label in rows["item"]]
 
 
 def _lead(rows: pl.DataFrame) -> str:
@@ -123,13 +130,13 @@ def _lead(rows: pl.DataFrame) -> str:
     )
 
 
-def _thin_evidence(rows: pl.DataFrame) -> tuple[str, ...]:
+def _thin_evidence(rows: pl.DataFrame, words: Words) -> tuple[str, ...]:
     seasoned = rows.filter(pl.col("n") >= FEW_RANKINGS).head(1)
     if seasoned.is_empty():
-        return (f"No item took part in as many as {FEW_RANKINGS} rankings.",)
+        return (f"No {words.item} is in as many as {FEW_RANKINGS} {words.ranking}s.",)
     return (
-        f"Of the items in at least {FEW_RANKINGS} rankings, {_names(seasoned)[0]} scores highest, "
-        f"from {counted(seasoned['n'][0], 'ranking')}.",
+        f"Of those in at least {FEW_RANKINGS} {words.ranking}s, {_names(seasoned)[0]} scores "
+        f"highest, from {counted(seasoned['n'][0], words.ranking)}.",
     )
 
 
@@ -138,7 +145,7 @@ def _overlap(name: str, alike: int, rivals: int, others: int) -> tuple[str, ...]
         return ()
     whom = f"{alike:,} of the {others:,} others"
     if alike == others:
-        whom = "the other item" if others == 1 else f"any of the {others:,} others"
+        whom = "the other" if others == 1 else f"any of the {others:,} others"
     which = f"Of those, {rivals:,} could" if rivals < alike else "Each could"
     if alike == 1:
         which = "It too could"

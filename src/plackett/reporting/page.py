@@ -8,14 +8,23 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-import numpy as np
 import polars as pl
 from markupsafe import Markup
 
 from plackett.reporting.answer import Verdict
-from plackett.reporting.wording import FEW_RANKINGS, clipped, decimals_for, number, with_error
+from plackett.reporting.board import listed, parts_of
+from plackett.reporting.wording import (
+    FEW_RANKINGS,
+    PLAIN_WORDS,
+    Words,
+    clipped,
+    decimals_for,
+    number,
+    percent,
+    with_error,
+)
+from plackett.support.types import Floats
 
-MOST_ROWS = 2000
 MOST_TERMS = 200
 _LONGEST_LABEL = 200
 _LONGEST_NOTE = 2000
@@ -26,11 +35,30 @@ class Picture:
     title: str
     caption: str
     svg: Markup
+    is_check: bool = False  # of the fit, so folded away
+
+
+@dataclass(frozen=True, eq=False)
+class Meetings:
+    """How two items would fare alone.
+
+    The page's table then has `strength`, `tie` and `reach`. A win, a tie and a loss are as
+    exp(gap / 2) : exp(the sum of `tie`) : exp(−gap / 2), where the gap is in `strength`. Its 95%
+    interval reaches no further than the hypotenuse of the two values of `reach`.
+    """
+
+    caption: str
+    labels: Sequence[object]  # of the grid
+    shares: Floats  # the chance that a row beats a column, if they do not tie
+    has_ties: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Addition:
-    """More sections: the name of their template, style and script, and what fills the template."""
+    """More sections: the name of their template, style and script, and what fills the template.
+
+    They follow the leaderboard, except for what the template sets as `opening`.
+    """
 
     name: str
     values: dict[str, Any]
@@ -42,7 +70,7 @@ class Page:
     version: str
     answer: Verdict
     warnings: Sequence[str]
-    table: pl.DataFrame
+    table: pl.DataFrame  # with no rows if the addition shows several leaderboards instead
     unit: str  # what a score is called
     meaning: str  # of a gap between two scores
     coefficients: pl.DataFrame  # term, estimate and se
@@ -54,6 +82,11 @@ class Page:
     command: str
     python: str
     addition: Addition | None = None
+    heading: str = ""  # the user's own title
+    words: Words = PLAIN_WORDS
+    apart: str = ""  # why some rows have no rank
+    anchor: object = None
+    meetings: Meetings | None = None
 
 
 def render(page: Page) -> str:
@@ -68,47 +101,38 @@ def render(page: Page) -> str:
         "label": lambda text: clipped(text, _LONGEST_LABEL),
         "note": lambda text: clipped(text, _LONGEST_NOTE),
         "number": number,
+        "percent": percent,
     }
-    shown, added = _listed(page.table), ""
+    shown, added, opening = listed(page.table), "", ""
     if page.addition is not None:
         more, more_css, more_script = (
             path.read_text(encoding="utf-8") if path.is_file() else ""
             for path in (folder / f"{page.addition.name}.{kind}" for kind in ("html", "css", "js"))
         )
-        added = environment.from_string(more).render(page.addition.values)
+        module = environment.from_string(more).make_module(page.addition.values)
+        added, opening = str(module), getattr(module, "opening", "")
         css, script = css + more_css, script + more_script
+    ranked = shown.drop_nulls("rank")
     return environment.from_string(template).render(
         page=page,
         added=Markup(added),
+        opening=opening,
+        words=page.words,
         css=Markup(css),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        rows=_with_bars(shown),
-        decimals=decimals_for(shown["se"], shown["score"]),
-        several=page.table["component"].drop_nulls().n_unique() > 1,
+        parts=parts_of(shown, page.words),
+        n_rows=len(shown),
+        decimals=decimals_for(ranked["se"], ranked["score"]),
         has_errors=shown["se"].count() > 0,
         has_thin=shown["n"].lt(FEW_RANKINGS).any(),
         has_held=shown["held"].any(),
         few=FEW_RANKINGS,
+        has_findings=not all(
+            term.startswith("log weight of a tie") for term in page.coefficients["term"]
+        ),
         terms=[
             (term, *with_error(estimate, se))
             for term, estimate, se in page.coefficients.head(MOST_TERMS).iter_rows()
         ],
     )
-
-
-def _listed(table: pl.DataFrame) -> pl.DataFrame:
-    """The first rows, but with the top of each of the largest components, in the table's order."""
-    place = pl.int_range(pl.len()).over("component")
-    leading = ((pl.col("component") <= 10) & (place < 20)).fill_null(False)
-    ordered = table.with_row_index().sort(~leading, "index")
-    return ordered.head(MOST_ROWS).sort("index")
-
-
-def _with_bars(rows: pl.DataFrame) -> list[dict[str, Any]]:
-    """Each row, with where its interval and score lie on a bar, in hundredths of its width."""
-    values = rows.select(pl.col("lower", "score", "upper").fill_null(pl.col("score"))).to_numpy()
-    known = values[np.isfinite(values)]
-    least, most = (known.min(), known.max()) if len(known) else (0, 0)
-    places = np.nan_to_num(100 * (values - least) / (most - least or 1)).round(3).tolist()
-    return [row | {"bar": bar} for row, bar in zip(rows.to_dicts(), places, strict=True)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -12,6 +13,49 @@ MISSING = "–"
 
 _MOST_DECIMALS = 6
 _NOT_IN_XML = {code: ascii(chr(code))[1:-1] for code in (0xFFFE, 0xFFFF)}
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a page calls things, which depends on the kind of data."""
+
+    item: str = "item"
+    ranking: str = "ranking"
+    board: str = "Leaderboard"
+    higher: str = "Higher is better"
+    outcome: str = "coming out ahead"  # what the odds are on
+    leads: str = "leads"
+    wins: str = "wins"
+    beats: str = "beats"
+
+
+PLAIN_WORDS = Words()
+PAIRS = Words(ranking="comparison")
+BEST_WORST = Words(
+    ranking="answer",
+    higher="A higher score means more often picked as best",
+    outcome="being picked over the other",
+    wins="is picked",
+    beats="is picked over",
+)
+GENES = Words(
+    item="gene",
+    ranking="cell",
+    board="Scores",
+    higher="A higher score means lower expression",
+    outcome="having the lower count in a cell",
+    leads="is the least expressed",
+    wins="has the lower count",
+    beats="has a lower count than",
+)
+
+
+def percent(share: float | None) -> str:
+    """In whole hundredths, but never certain."""
+    if share is None:
+        return MISSING
+    whole = round(100 * share)
+    return {0: "<1", 100: ">99"}.get(whole, str(whole))
 
 
 def clipped(label: object, most: int) -> str:

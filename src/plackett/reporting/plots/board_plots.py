@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from plackett.reporting.plots import style
 from plackett.reporting.plots.style import BLUE, GREY, ORANGE, PLAIN
-from plackett.reporting.wording import FEW_RANKINGS
+from plackett.reporting.wording import FEW_RANKINGS, percent
 from plackett.support.types import Floats
 
 _ROW_POINTS = 11
@@ -98,8 +98,7 @@ def head_to_head(
     if count <= _MOST_WITH_NUMBERS:
         size = min(style.size_in_points(ax)[0] * 0.26 / count, 10)
         for row, column in np.argwhere(~np.eye(count, dtype=bool)):
-            percent = round(100 * shares[row, column])
-            text = {0: "<1", 100: ">99"}.get(percent, str(percent))
+            text = percent(shares[row, column])
             ax.text(column, row, text, ha="center", va="center", fontsize=size, **PLAIN)
     numbers = [str(place + 1) for place in range(count)]
     names = [

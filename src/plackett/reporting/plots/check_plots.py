@@ -14,7 +14,7 @@ from plackett.reporting.plots import style
 from plackett.reporting.plots.style import BLUE, GREEN, GREY, ORANGE, PINK, PLAIN
 from plackett.support.types import Floats
 
-_OUTCOMES = {"win": ("the stronger wins", BLUE, "o"), "tie": ("a tie", ORANGE, "s")}
+_OUTCOMES = {"win": ("the higher score is ahead", BLUE, "o"), "tie": ("a tie", ORANGE, "s")}
 _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.")
 _MOST_POINTS = 1000
 

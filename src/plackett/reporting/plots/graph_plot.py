@@ -87,21 +87,19 @@ def comparison_graph(graph: Graph, ax: Axes) -> Axes:
 
 
 def _caption(graph: Graph, *, all_edges: bool) -> list[str]:
-    lines = [f"{counted(graph.n_items, 'item')} in {counted(graph.n_components, 'component')}"]
+    lines = [f"{counted(graph.n_items, 'item')} in {counted(graph.n_components, 'group')}"]
     if graph.is_grouped:
         drawn = graph.nodes["component"].n_unique()
         lines.append(
-            "drawn as groups" + f"; only the largest {drawn}" * (drawn < graph.n_components)
+            "a mark stands for many" + f"; only the largest {drawn}" * (drawn < graph.n_components)
         )
     elif not all_edges:
         lines.append("only each item's strongest links are drawn")
-    return lines + ["too large to look for the weakest cut"] * (not graph.cut_size)
+    return lines + ["too large to look for the thinnest link"] * (not graph.cut_size)
 
 
 def _keys(graph: Graph) -> list[Line2D]:
     weight = f"{graph.cut_weight:,.0f}" if graph.cut_weight >= 100 else f"{graph.cut_weight:.3g}"
-    cut = f"weakest cut: {counted(graph.cut_size, 'item')}, held by a weight of {weight}"
+    cut = f"least linked: {counted(graph.cut_size, 'item')}, by a weight of {weight}"
     keys = [style.key(cut, ORANGE, "s")] * bool(graph.cut_size)
-    return keys + [style.key("never meets the largest component", GREEN, "^")] * (
-        graph.n_components > 1
-    )
+    return keys + [style.key("apart from the largest group", GREEN, "^")] * (graph.n_components > 1)

@@ -12,11 +12,13 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from plackett.reporting.plots import style
 
 # Narrow enough to read on a phone; a desktop shows two side by side.
-_WIDTH_INCHES = 4.4
+_WIDTH_INCHES = 4.0
+_LEAST_POINTS = 9
 _INK, _PAPER = "#010101", "#fefefe"
 _VARIABLES = {
     _INK: "ink",
@@ -48,6 +50,8 @@ def inline_svg(draw: Callable[[Axes], object], height: float, title: str) -> Mar
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure((_WIDTH_INCHES, height), layout="constrained", frameon=False)
         draw(figure.add_subplot())
+        for text in figure.findobj(Text):
+            text.set_fontsize(max(float(text.get_fontsize()), _LEAST_POINTS))
         figure.savefig(drawing, format="svg")
     root = ElementTree.fromstring(drawing.getvalue())
     for element in root.iter():

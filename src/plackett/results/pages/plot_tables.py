@@ -17,7 +17,7 @@ from plackett.support.types import Floats, Label
 if TYPE_CHECKING:
     from plackett.results.fit import Fit
 
-UNITS = {"log": "score", "elo": "Elo rating"}
+UNITS = {"log": "score", "elo": "Elo rating", "share": "share in %"}
 
 
 def chosen_rows(
@@ -26,15 +26,24 @@ def chosen_rows(
     *,
     top: int | None,
     items: Iterable[Label] | None = None,
-    component: int = 1,
+    component: int | None = None,
 ) -> tuple[pl.DataFrame, str]:
-    """Rows of one component of a fit's or a posterior's table, and words that say which."""
+    """Rows of one component, by default the first with a rank, and words that say which."""
     require_polars()
     count = table["component"].drop_nulls().n_unique()
     if items is None:
-        rows = table.filter(component=whole_number("component", component, least=1, most=count))
+        if component is None:
+            component = table.drop_nulls("rank")["component"][0]
+        whole = table.filter(component=whole_number("component", component, least=1, most=count))
+        rows = whole.drop_nulls("rank")
+        if rows.is_empty():
+            raise PlackettError(
+                f"no item of component {component} has enough rankings; lower --min-rankings"
+            )
         shown = rows if top is None else rows.head(whole_number("top", top, least=1))
         words = f"top {len(shown):,} of {len(rows):,}" * (len(shown) < len(rows))
+        if len(rows) < len(whole):
+            words = f"{words or f'the {len(rows):,}'} with enough results"
     else:
         if isinstance(items, str) or not isinstance(items, Iterable) or not (given := list(items)):
             raise PlackettError(f"items is {quoted(items)}; expected a list of one or more items")
@@ -43,7 +52,7 @@ def chosen_rows(
         words = f"{len(shown):,} of {counted(len(table), 'item')}" * (len(shown) < len(table))
     parts = [
         words,
-        f"component {shown['component'][0]} of {count:,}" * (count > 1),
+        f"group {shown['component'][0]} of {count:,}" * (count > 1),
         "NOT CONVERGED" * (not result.converged),
     ]
     return shown, "; ".join(filter(None, parts))

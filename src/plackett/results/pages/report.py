@@ -12,20 +12,21 @@ from plackett.reporting.answer import answer
 from plackett.reporting.page import Page, Picture, render
 from plackett.reporting.plots import board_plots, check_plots, graph_plot
 from plackett.reporting.plots.svg import inline_svg
-from plackett.reporting.wording import number
-from plackett.results.pages import plot_tables
+from plackett.reporting.wording import GENES, number
+from plackett.results.pages import phrases, plot_tables, standings
 from plackett.results.pages.effect_tables import effect_sections
 from plackett.results.pages.graph_tables import graph_of
+from plackett.support.errors import PlackettError
 from plackett.support.file_names import check_report_name
 from plackett.support.files import FilePath, check_writable, written_whole
 from plackett.support.forks import require_polars
 from plackett.support.scales import SCALES
-from plackett.support.text import counted, printable
+from plackett.support.text import counted, printable, quoted
 
 if TYPE_CHECKING:
     from plackett.results.fit import Fit
 
-_TOP, _TOP_HEAD_TO_HEAD = 20, 8
+_TOP = 20
 # After any of these warnings the intervals may be too narrow, so no one is said to lead.
 _DOUBTS = frozenset(
     {"at-bound", "doubtful-weights", "few-clusters", "lost-replicates", "prior-pull", "thin-items"}
@@ -41,47 +42,70 @@ _METHODS = {"ml": "Newton's", "mm": "MM", "em": "EM"}
 _ERRORS = {"model": "from the model", "larger": "the larger of clustered and plain"}
 
 
-def write_fit_report(fit: "Fit", path: FilePath) -> None:
+def write_fit_report(fit: "Fit", path: FilePath, title: str | None = None) -> None:
     require_polars()
+    if not isinstance(title, str | None):
+        raise PlackettError(f"title is {quoted(title)}; expected text")
     check_report_name(path)
     check_writable(path)
-    html = render(_page(fit))
+    html = render(_page(fit, (title or "").strip()))
     with written_whole(path) as draft:
         draft.write_text(html, encoding="utf-8", errors="replace", newline="\n")
 
 
-def _page(fit: "Fit") -> Page:
+def _page(fit: "Fit", heading: str) -> Page:
     table = fit.table()  # First, so that the notes about errors are there.
-    coefficients = fit._coefficient_table()
+    notes, coefficients = fit.notes, fit._coefficient_table()
+    words, by_features = (
+        phrases.words_for(notes),
+        any(note.code == "features-exact" for note in notes),
+    )
+    enough, told = (
+        None,
+        [note.message for note in notes if not note.warning and note.code not in _PROVISOS],
+    )
+    if fit.converged and not by_features and (enough := standings.enough_results(table)):
+        table = standings.ranked_among(fit, table, enough)
+        notes = tuple(note for note in notes if note.code != "thin-leaders")
+        told.append(f"This page ranks as --min-rankings {enough} does; --min-rankings 1 ranks all.")
     if not fit.converged:  # Errors mean nothing away from the maximum.
         table = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _INTERVALS)
         coefficients = coefficients.with_columns(se=pl.lit(None, pl.Float64))
-    notes = fit.notes
+    equal = ", all else being equal" * bool(
+        fit._predictor.sums or fit._predictor.covariates or fit._predictor.order_slope
+    )
+    caption = f"How two would fare if compared alone{equal}{phrases.about_ties(notes)}."
+    table, meetings = standings.with_meetings(fit, table, caption)
     origin = None if fit._data is None else fit._data._origin
     file, reading = origin or (None, {})
-    sizes = f"{counted(fit.n_items, 'item')} from {counted(fit.n_rankings, 'ranking')}"
-    sound_errors = not _DOUBTS & {note.code for note in notes if note.warning}
+    sizes = f"{counted(fit.n_items, words.item)} from {counted(fit.n_rankings, words.ranking)}"
     provisos = [note.message for note in notes if note.code in _PROVISOS]
-    by_features = any(note.code == "features-exact" for note in notes)
-    ties = ", with a tie as half a win." if plot_tables.halves_ties(fit) else ""
+    if words is GENES:
+        provisos.insert(0, phrases.most_expressed(table))
+    warned = [note for note in notes if note.warning and note.code not in _PROVISOS]
     return Page(
-        title=f"{printable(file)} · {sizes}" if file else f"Leaderboard of {sizes}",
+        title=f"{printable(file)} · {sizes}" if file else f"{words.board} of {sizes}",
+        heading=heading,
         version=__version__,
+        words=words,
         answer=answer(
             table,
             converged=fit.converged,
-            sound_errors=sound_errors,
+            sound_errors=not _DOUBTS & {note.code for note in notes if note.warning},
             basis="going by the features" * by_features,
             provisos=provisos,
+            words=words,
         ),
-        warnings=[note.message for note in notes if note.warning and note.code not in _PROVISOS],
+        warnings=[phrases.plainly(note, table, words) for note in warned],
         table=table,
+        apart=phrases.why_apart(table, enough, words) if enough else "",
         unit=plot_tables.UNITS[fit.scale],
-        meaning=_MEANINGS[fit.scale] + (ties or " in a meeting that is not tied."),
+        meaning=phrases.meaning(fit.scale, notes, has_ties=meetings.has_ties),
+        meetings=meetings if fit.converged else None,
         coefficients=coefficients,
         pictures=list(_pictures(fit, table)),
         left_out=_left_out(fit),
-        notes=[note.message for note in notes if not note.warning],
+        notes=told + [note.message for note in warned if note.code == "no-maximum"],
         facts=_facts(fit),
         repeat=_how_to_repeat(fit, file),
         command=commands.shell_command(file or "FILE", {**reading, **fit._options}),
@@ -91,8 +115,10 @@ def _page(fit: "Fit") -> Page:
 
 
 def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:
-    def picture(title: str, caption: str, height: float, draw: partial) -> Picture:
-        return Picture(title, caption, inline_svg(draw, height, title))
+    def picture(
+        title: str, caption: str, height: float, draw: partial, *, is_check: bool = False
+    ) -> Picture:
+        return Picture(title, caption, inline_svg(draw, height, title), is_check)
 
     rows, which = plot_tables.chosen_rows(fit, table, top=_TOP)
     height, unit = board_plots.height_for(len(rows)), plot_tables.UNITS[fit.scale]
@@ -105,40 +131,27 @@ def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:
     if rows["rank_lower"].count():
         yield picture(
             "Possible ranks",
-            "These intervals are 95% for all items at once.",
+            "These intervals are 95% for all at once.",
             height,
             partial(board_plots.rank_intervals, rows, caption=which),
         )
-    rows, which = plot_tables.chosen_rows(fit, table, top=_TOP_HEAD_TO_HEAD)
-    labels = rows["item"].to_list()
-    yield picture(
-        "Head to head",
-        "How two would fare alone, if the scores were exactly right"
-        + (" and all else were equal." if fit._predictor.sums else "."),
-        1.2 + 0.34 * len(labels),
-        partial(
-            board_plots.head_to_head,
-            labels,
-            plot_tables.win_chances(fit, labels),
-            caption=which,
-            halves=plot_tables.halves_ties(fit),
-        ),
-    )
     if fit._estimate is not None:
         yield picture(
             "Observed against predicted",
-            "Pairs within the rankings, or a sample of them, grouped by their chances. Points far "
-            "from the line show a poor model. These rankings were fitted, which flatters it.",
+            "Pairs within the data, or a sample of them, grouped by their chances. Points far "
+            "from the line show a poor model. It was fitted to these pairs, which flatters it.",
             3.5,
             partial(check_plots.calibration, plot_tables.calibration_table(fit)),
+            is_check=True,
         )
     if fit._data is not None:
         yield picture(
-            "Who met whom",
-            "A line joins items that met. The weakest cut is where the comparisons are thinnest; a "
-            "pair has weight 1, and a ranking of k gives each of its pairs 1/(k − 1).",
+            "What was compared",
+            "A line joins two that were compared. Dashed lines cross where the comparisons are "
+            "thinnest; a pair has weight 1, and a set of k gives each of its pairs 1/(k − 1).",
             4.4,
             partial(graph_plot.comparison_graph, graph_of(fit._data)),
+            is_check=True,
         )
 
 
@@ -147,7 +160,7 @@ def _left_out(fit: "Fit") -> str:
         return ""
     return (
         "This fit was loaded from a file or fitted in shards, so it does not hold its rankings. "
-        "Two pictures are left out: observed against predicted, and who met whom."
+        "Two pictures are left out: observed against predicted, and what was compared."
     )
 
 
