@@ -161,8 +161,8 @@ class Firefox:
 
     def open(self, path, *, width=1280, scheme="light", scripts=True):
         self._frame.write_text(
-            f'<body style="margin:0;color-scheme:{scheme}"><iframe src="{path.as_uri()}" '
-            f'width="{width}" height="600" style="border:0" {"" if scripts else "sandbox"}></iframe>'
+            f'<body style="color-scheme:{scheme}"><iframe src="{path.as_uri()}" '
+            f'width="{width}" height="600" {"" if scripts else "sandbox"}></iframe>'
         )
         self.call("Navigate", url=self._frame.as_uri())
         self.call("SwitchToFrame", id=0)

@@ -80,4 +80,4 @@ def why_apart(table: pl.DataFrame, enough: float, words: Words) -> str:
 
 def most_expressed(table: pl.DataFrame) -> str:
     lowest = table.drop_nulls("rank").sort("score")["item"].head(3).to_list()
-    return f"A high score means low expression. The lowest scores, and so the most expressed genes, are {listing(lowest)}."
+    return f"A high score means low expression. The most expressed are {listing(lowest)}."
