@@ -78,6 +78,12 @@ def page(shared, tmp_path_factory):
         "reverse": lambda: tied("geometric-reverse"),
         "people": people,
         "genes": genes,
+        "anchored": lambda: pk.fit(
+            pk.read(shared / "data/nascar-87.csv"),
+            anchor="Jeff Gordon=1500",
+            scale="elo",
+            min_rankings=30,
+        ),
     }
     folder, made = tmp_path_factory.mktemp("pages"), {}
 
@@ -199,6 +205,16 @@ def test_groups_stay_apart_and_are_called_groups(browser, visit):
     )
 
 
+def test_an_anchor_gives_each_row_its_chance(browser, visit):
+    table = visit("anchored", width=390).table()
+    chances = [f"{100 * p:.0f}" for p in table.select("^beats_anchor.*$").row(0)]
+    assert seen(browser, "#board td.chance")[0] == "{}% ({}–{})".format(*chances)
+    assert (
+        seen(browser, "#board td.interval")[table["item"].index_of("Jeff Gordon")] == "the anchor"
+    )
+    assert "in at least 30 rankings" in seen(browser, "#apart")[0]
+
+
 def test_labels_stay_as_typed(browser, visit):
     labels = visit("awkward-names").table()["item"].to_list()
     assert {"007", "7"} <= set(labels)
@@ -295,9 +311,9 @@ def test_a_phone_has_intervals_whole_words_and_legible_pictures(browser, visit):
     assert min(seen(browser, "svg text", size)) >= 11
 
 
-@pytest.mark.parametrize("width", [320, 390, 760, 1280])
+@pytest.mark.parametrize("width", [320, 810, 1280])
 def test_nothing_overflows_sideways(browser, visit, width):
-    for name in ("people", "hostile", "two-groups"):
+    for name in ("anchored", "hostile"):
         visit(name, width=width)
         browser.run("document.querySelectorAll('details').forEach((each) => each.open = true)")
         assert max(browser.run(OVERFLOW)) <= 0

@@ -151,3 +151,15 @@ def test_bad_requests_say_what_to_do(fit, tmp_path):
         with pytest.raises(pk.PlackettError, match=message):
             request()
     assert not pyplot.get_fignums()
+
+
+def test_plots_show_the_anchor_and_only_those_with_a_rank():
+    data = pairs({("a", "$x^$"): 90, ("$x^$", "a"): 10, ("new", "a"): 2, ("a", "new"): 1})
+    fit = pk.fit(data, anchor="$x^$=5", min_rankings=10)
+    ax = pk.plot.leaderboard(fit)
+    ax.figure.savefig(io.BytesIO())
+    assert list(ax.lines[0].get_xdata()) == [5, 5]
+    assert "anchor, $x^$\nthe 2 with enough results" in ax.get_xlabel()
+    assert names(ax) == names(pk.plot.rank_intervals(fit)) == ["a", "$x^$"]
+    assert names(pk.plot.leaderboard(fit, items=["new"])) == ["new"]
+    assert pk.plot.leaderboard(pk.fit(data, scale="share")).get_xlabel().startswith("share in %")

@@ -199,3 +199,50 @@ def test_a_coefficient_keeps_its_digits_in_any_units(cli, unit, tmp_path):
         re.search("<bdi>length</bdi></th><td>([^<]*)</td><td>([^<]*)<", page),
     ):
         np.testing.assert_allclose(list(map(float, shown.groups())), expected, rtol=0.05)
+
+
+def test_a_title_heads_the_page_as_text(tmp_path):
+    fit, path = pk.fit(ladder("ab", 300, 100)), tmp_path / "r.html"
+    fit.report(path, title="Week <52>")
+    page = path.read_text(encoding="utf-8")
+    assert "<title>Week &lt;52&gt;</title>" in page
+    assert "Week &lt;52&gt;</h1>\n<h2>a leads</h2>" in page
+    with pytest.raises(pk.PlackettError, match="expected text"):
+        fit.report(path, title=52)
+
+
+def with_a_newcomer():
+    return pairs({("a", "b"): 90, ("b", "a"): 10, ("new", "a"): 2, ("a", "new"): 1})
+
+
+def board_of(page):
+    return re.search('<table id="board">.*?</table>', page, re.DOTALL)[0]
+
+
+def test_the_page_sets_thin_items_apart_as_min_rankings_does(tmp_path):
+    own, asked, everyone = (
+        report_of(pk.fit(with_a_newcomer(), min_rankings=n), tmp_path) for n in (None, 10, 1)
+    )
+    assert board_of(own) == board_of(asked)
+    assert headline_of(own) == headline_of(asked) == "a leads (among those with enough results)"
+    assert "new scores above the first in rank, from 3 rankings" in text_of(own, "apart")
+    assert headline_of(everyone).startswith("No clear leader: new")
+
+
+def test_a_trial_is_not_cut_down_to_its_checks(tmp_path):
+    met = [(check, f"v{n}") for check in "xy" for n in range(12)]
+    data = pairs(dict.fromkeys([*met, *(pair[::-1] for pair in met)], 1))
+    assert 'id="apart"' not in report_of(pk.fit(data), tmp_path)
+
+
+def test_an_item_without_a_share_has_too_few_results_and_is_not_unscored(tmp_path):
+    page = report_of(pk.fit(with_a_newcomer(), scale="share", min_rankings=10), tmp_path)
+    assert re.findall('class="score"[^>]*>([^<]*)</td>', page) == ["90.0", "10.0", "–"]
+    assert "Too few results to rank" in page
+    assert "No score" not in page
+    assert "average" not in page
+
+
+def test_one_ranked_item_leads_no_one(tmp_path):
+    page = report_of(pk.fit(with_a_newcomer(), min_rankings=103, anchor="new"), tmp_path)
+    assert headline_of(page).startswith("No clear leader: only a has a rank")

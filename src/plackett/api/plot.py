@@ -16,6 +16,7 @@ from plackett.results.leaderboard import Leaderboard
 from plackett.results.pages.graph_tables import graph_of
 from plackett.results.pages.plot_tables import (
     UNITS,
+    anchor_of,
     calibration_table,
     chosen_rows,
     halves_ties,
@@ -69,7 +70,9 @@ def leaderboard(
         _require(fit, "Fit", "Posterior")
     rows, caption = chosen_rows(fit, fit.table(), top=top, items=items, component=component)
     ax, unit = _axes(ax, board_plots.height_for(len(rows))), UNITS[getattr(fit, "scale", "log")]
-    return board_plots.leaderboard(rows, ax, unit=unit, caption=caption)
+    return board_plots.leaderboard(
+        rows, ax, unit=unit, caption=caption, anchor=anchor_of(fit, rows)
+    )
 
 
 def rank_intervals(

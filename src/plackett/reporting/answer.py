@@ -83,10 +83,10 @@ def _verdict(rows: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:
     name, level = sharers[0], int(rows["rank"].eq(1).sum())
     if len(rows) == 1:
         return Verdict(f"No clear leader: only {name} has a rank")
-    top = f"{name} has the highest score"
+    top = f"{name} has {words.highest}"
     if level > 1:
         who = listing(sharers) if level <= 3 else counted(level, words.item)
-        top = f"{who} share the highest score"
+        top = f"{who} share {words.highest}"
     thin = leader["n"] < FEW_RANKINGS
     evidence = _thin_evidence(rows, words) if thin else ()
     if leader["rank_upper"] is None:

@@ -24,6 +24,7 @@ class Words:
     board: str = "Leaderboard"
     higher: str = "Higher is better"
     outcome: str = "coming out ahead"  # what the odds are on
+    highest: str = "the highest score"
     leads: str = "leads"
     wins: str = "wins"
     beats: str = "beats"
@@ -44,6 +45,7 @@ GENES = Words(
     board="Scores",
     higher="A higher score means lower expression",
     outcome="having the lower count in a cell",
+    highest="the lowest expression",
     leads="is the least expressed",
     wins="has the lower count",
     beats="has a lower count than",

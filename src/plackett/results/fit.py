@@ -305,11 +305,14 @@ class Fit(Leaderboard):
 
         save_fit(self, path)
 
-    def report(self, path: FilePath) -> None:
-        """Write one HTML file, which works offline, with the answer, the table and the pictures."""
+    def report(self, path: FilePath, *, title: str | None = None) -> None:
+        """Write one HTML file, which works offline, with the answer, the table and the pictures.
+
+        A `title` heads the page, above the answer.
+        """
         from plackett.results.pages.report import write_fit_report
 
-        write_fit_report(self, path)
+        write_fit_report(self, path, title)
 
     def _facts(self) -> dict[str, Any]:
         names = (

@@ -26,9 +26,21 @@ def height_for(rows: int) -> float:
     return min(1.3 + 0.21 * max(rows, 5), 10.0)
 
 
-def leaderboard(rows: pl.DataFrame, ax: Axes, *, unit: str = "score", caption: str = "") -> Axes:
+def leaderboard(
+    rows: pl.DataFrame,
+    ax: Axes,
+    *,
+    unit: str = "score",
+    caption: str = "",
+    anchor: tuple[object, float] | None = None,
+) -> Axes:
     has_errors = rows["lower"].count() > 0
     label = f"{unit}, with its 95% interval" if has_errors else f"{unit}, without errors"
+    if anchor is not None:
+        ax.axvline(anchor[1], color=GREY, linewidth=1, linestyle="--")
+        caption = (
+            f"the dashed line is the anchor, {style.names(anchor[:1], ax, 0.35)[0]}\n{caption}"
+        )
     return _intervals(rows, ax, ("lower", "score", "upper"), label, caption)
 
 
@@ -76,8 +88,8 @@ def _intervals(
     ax.tick_params(axis="y", length=0, labelsize="small" if step > 1 or len(rows) > 30 else None)
     style.tidy(ax, "x")
     ax.spines["left"].set_visible(False)
-    lines = [label, caption, f"one name in {step:,} is shown" * (step > 1)]
-    ax.set_xlabel("\n".join(filter(None, lines)), loc="right")
+    lines = [label, *caption.split("\n"), f"one name in {step:,} is shown" * (step > 1)]
+    ax.set_xlabel("\n".join(filter(None, lines)), loc="right", **PLAIN)
     keys = [style.key("could be first", ORANGE, "D")] * bool(first.any())
     keys += [style.key(f"in under {FEW_RANKINGS} rankings", GREY, "o", hollow=True)] * bool(
         thin.any()

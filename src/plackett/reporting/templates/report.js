@@ -20,7 +20,9 @@ function setUpBoard(board) {
     entries: Array.from(body.querySelectorAll("tr:not(.part)"), (row, place) => {
       const name = row.querySelector("bdi").textContent;
       const bar = row.querySelector(".bar i")?.style;
-      const ends = bar ? ["--from", "--to"].map((end) => Number(bar.getPropertyValue(end))) : [];
+      // The long interval of a row without a rank may run off the bar, or it would squeeze the rest.
+      const spanned = row.cells[0].dataset.key ? ["--from", "--to"] : ["--at"];
+      const ends = bar ? spanned.map((end) => Number(bar.getPropertyValue(end))) : [];
       return { row, place, name, ends, words: wordsOf(name) };
     }),
   }));
@@ -32,31 +34,34 @@ function setUpBoard(board) {
 
   function show() {
     const wanted = wordsOf(search.value).filter(Boolean);
-    const inView = [];
-    let [found, canFold] = [0, false];
+    const endsInView = {};
+    let [inView, found, canFold] = [0, 0, false];
     for (const { body, entries } of parts) {
       const limit = showsAll || wanted.length ? Infinity : Number(body.dataset.first);
+      const ends = (endsInView[body.dataset.group] ??= []);
       let kept = 0;
       for (const entry of entries) {
         entry.row.hidden = !wanted.every((word) => holds(entry.words, word));
         if (entry.row.hidden) continue;
         entry.row.classList.toggle("later", ++kept > limit);
-        if (kept <= limit) inView.push(entry);
+        if (kept <= limit) ends.push(...entry.ends);
       }
       body.hidden = !kept;
       body.classList.toggle("later", !limit);
       canFold ||= kept > body.dataset.first;
       found += kept;
+      inView += Math.min(kept, limit);
     }
-    const [shown, total] = [inView.length, found].map((n) => n.toLocaleString("en"));
+    const [shown, total] = [inView, found].map((n) => n.toLocaleString("en"));
     count.textContent = found ? `Showing ${shown} of ${total}` : "Nothing matches";
     all.hidden = !canFold || wanted.length > 0;
     all.textContent = showsAll ? "Show fewer" : "Show all";
     all.setAttribute("aria-expanded", showsAll);
-    // The bars' scale spans the rows in view.
-    const ends = inView.flatMap((entry) => entry.ends);
-    board.style.setProperty("--least", Math.min(100, ...ends) - 0.001);
-    board.style.setProperty("--most", Math.max(0, ...ends) + 0.001);
+    for (const { body } of parts) {
+      const ends = endsInView[body.dataset.group];
+      body.style.setProperty("--least", Math.min(100, ...ends) - 0.001);
+      body.style.setProperty("--most", Math.max(0, ...ends) + 0.001);
+    }
   }
 
   function sortBy(heading) {

@@ -37,12 +37,21 @@ def about_ties(notes: Iterable[Note]) -> str:
 
 def meaning(scale: str, notes: Sequence[Note], *, has_ties: bool) -> str:
     words, ties = words_for(notes), about_ties(notes) or ", ties aside" * has_ties
-    return f"{words.higher}: {_ODDS[scale]} on {words.outcome}{ties}."
+    share = f"The shares split 100% by each {words.item}'s strength. "
+    return share * (scale == "share") + f"{words.higher}: {_ODDS[scale]} on {words.outcome}{ties}."
+
+
+def about_anchor(label: object, value: float, *, several: bool, has_ties: bool) -> str:
+    return (
+        f" Scores{' of its group' * several} are measured from the anchor, "
+        f"{clipped(label, _LONGEST_NAME)}, which is fixed at {value:g}; so an interval is for the "
+        f"gap from it{', and the chance of beating it leaves ties aside' * has_ties}."
+    )
 
 
 def plainly(note: Note, table: pl.DataFrame, words: Words) -> str:
     """A warning without the terms of the fit, where it is a common one."""
-    if note.code in ("components", "by-component"):
+    if note.code in ("components", "by-component"):  # Its first use comes before any label.
         return note.message.replace("component", "group", 1)
     held = table.filter("held")["item"]
     if note.code != "no-maximum" or held.is_empty():
@@ -56,11 +65,13 @@ def plainly(note: Note, table: pl.DataFrame, words: Words) -> str:
 
 def why_apart(table: pl.DataFrame, enough: float, words: Words) -> str:
     scored = table.drop_nulls("component")
-    best = pl.col("score").filter(pl.col("rank") == 1).first().over("component")
+    best = pl.col("strength").filter(pl.col("rank") == 1).first().over("component")
     apart, lucky = (
         scored["rank"].null_count(),
-        scored.filter(pl.col("rank").is_null(), pl.col("score") > best),
+        scored.filter(pl.col("rank").is_null(), pl.col("strength") > best),
     )
+    if not apart:
+        return ""
     text = (
         f"The ranks are among the {counted(len(scored) - apart, words.item)} in at least "
         f"{counted(enough, words.ranking)}. With fewer, a score can be mostly luck, so the other "

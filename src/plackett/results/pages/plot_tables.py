@@ -78,3 +78,10 @@ def calibration_table(fit: "Fit") -> pl.DataFrame:
             "happened cannot be counted; fit the data again with plackett.fit"
         )
     return pl.DataFrame(calibration(fit._estimate), schema=Group._fields, orient="row")
+
+
+def anchor_of(result: Any, rows: pl.DataFrame | None = None) -> tuple[Label, float] | None:
+    """Its label and its value, unless these rows are of a component that never met it."""
+    if result._anchor is None or (rows is not None and not rows["beats_anchor"].count()):
+        return None
+    return result._roster.label_at(result._anchor[0]), result._anchor[1]

@@ -13,6 +13,7 @@ from plackett.reporting.page import Page, Picture, render
 from plackett.reporting.plots import board_plots, check_plots, graph_plot
 from plackett.reporting.plots.svg import inline_svg
 from plackett.reporting.wording import GENES, number
+from plackett.results.leaderboard import ANCHOR_COLUMNS
 from plackett.results.pages import phrases, plot_tables, standings
 from plackett.results.pages.effect_tables import effect_sections
 from plackett.results.pages.graph_tables import graph_of
@@ -60,22 +61,31 @@ def _page(fit: "Fit", heading: str) -> Page:
         phrases.words_for(notes),
         any(note.code == "features-exact" for note in notes),
     )
-    enough, told = (
-        None,
-        [note.message for note in notes if not note.warning and note.code not in _PROVISOS],
-    )
-    if fit.converged and not by_features and (enough := standings.enough_results(table)):
+    told = [note.message for note in notes if not note.warning and note.code not in _PROVISOS]
+    enough = fit._view.min_rankings
+    if (
+        not enough
+        and fit.converged
+        and not by_features
+        and (enough := standings.enough_results(table))
+    ):
         table = standings.ranked_among(fit, table, enough)
         notes = tuple(note for note in notes if note.code != "thin-leaders")
         told.append(f"This page ranks as --min-rankings {enough} does; --min-rankings 1 ranks all.")
     if not fit.converged:  # Errors mean nothing away from the maximum.
-        table = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _INTERVALS)
+        table = table.with_columns(
+            pl.lit(None, pl.Float64).alias(name) for name in (*_INTERVALS, *ANCHOR_COLUMNS[1:])
+        )
         coefficients = coefficients.with_columns(se=pl.lit(None, pl.Float64))
     equal = ", all else being equal" * bool(
         fit._predictor.sums or fit._predictor.covariates or fit._predictor.order_slope
     )
     caption = f"How two would fare if compared alone{equal}{phrases.about_ties(notes)}."
     table, meetings = standings.with_meetings(fit, table, caption)
+    meaning = phrases.meaning(fit.scale, notes, has_ties=meetings.has_ties)
+    if anchor := plot_tables.anchor_of(fit):
+        several = len(fit._roster.partition) > 1
+        meaning += phrases.about_anchor(*anchor, several=several, has_ties=meetings.has_ties)
     origin = None if fit._data is None else fit._data._origin
     file, reading = origin or (None, {})
     sizes = f"{counted(fit.n_items, words.item)} from {counted(fit.n_rankings, words.ranking)}"
@@ -100,7 +110,8 @@ def _page(fit: "Fit", heading: str) -> Page:
         table=table,
         apart=phrases.why_apart(table, enough, words) if enough else "",
         unit=plot_tables.UNITS[fit.scale],
-        meaning=phrases.meaning(fit.scale, notes, has_ties=meetings.has_ties),
+        meaning=meaning,
+        anchor=anchor and anchor[0],
         meetings=meetings if fit.converged else None,
         coefficients=coefficients,
         pictures=list(_pictures(fit, table)),
@@ -122,11 +133,18 @@ def _pictures(fit: "Fit", table: pl.DataFrame) -> Iterator[Picture]:
 
     rows, which = plot_tables.chosen_rows(fit, table, top=_TOP)
     height, unit = board_plots.height_for(len(rows)), plot_tables.UNITS[fit.scale]
+    anchor, level = plot_tables.anchor_of(fit, rows), "Each is a part of 100%."
+    if fit.scale in SCALES:
+        level = (
+            f"The anchor is at {anchor[1]:g}."
+            if anchor
+            else f"The average is {SCALES[fit.scale].origin:g}."
+        )
     yield picture(
-        "Scores",
-        f"The average is {SCALES[fit.scale].origin:g}.",
+        "Scores" if fit.scale in SCALES else "Shares",
+        level,
         height,
-        partial(board_plots.leaderboard, rows, unit=unit, caption=which),
+        partial(board_plots.leaderboard, rows, unit=unit, caption=which, anchor=anchor),
     )
     if rows["rank_lower"].count():
         yield picture(

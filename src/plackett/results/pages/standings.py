@@ -1,21 +1,19 @@
 """The table that a report lists: who has enough results, and how any two would fare."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from plackett.inference.covariance.forms import Dense, MatrixFree
+from plackett.inference.covariance.forms import Dense
 from plackett.inference.covariance.rank_intervals import (
     NORMAL_QUANTILE,
-    rank_intervals,
-    ranks_of,
     widened,
 )
 from plackett.linalg.dense import gap_variances
-from plackett.rankings.graphs import Partition
 from plackett.reporting.page import Meetings
 from plackett.results.pages.plot_tables import chosen_rows
 from plackett.support.types import Floats
@@ -37,24 +35,13 @@ def enough_results(table: pl.DataFrame) -> int | None:
 
 
 def ranked_among(fit: "Fit", table: pl.DataFrame, enough: int) -> pl.DataFrame:
-    roster, errors = fit._roster, fit._uncertainty.errors
-    kept = np.flatnonzero(fit._counts[roster.active] >= enough)
-    scores, covariance = fit._uncertainty.scores[kept], errors.covariance
-    partition = Partition(np.unique(roster.partition.labels[kept], return_inverse=True)[1])
-    found = np.full((3, len(roster.active) + 1), np.nan)
-    found[0, kept] = ranks_of(scores, partition)
-    if covariance is not None:
-        variances = covariance.variances[kept]
-        part = (
-            Dense(variances, tuple(m[np.ix_(kept, kept)] for m in covariance.matrices))
-            if isinstance(covariance, Dense)
-            else MatrixFree(variances)
-        )
-        found[1:, kept] = rank_intervals(scores, partition, part, errors.degrees_of_freedom)
-    places = roster.places_or_new(table["item"])
+    """Only the ranks change, so that the page's shares are still those of the fit's table."""
+    found = replace(fit, _view=replace(fit._view, min_rankings=enough))._ranks()
+    places = fit._roster.places_or_new(table["item"])
+    ranks = np.where(places < 0, np.nan, found[:, places])
     return table.with_columns(
-        pl.Series(name, values[places], nan_to_null=True).cast(pl.Int64)
-        for name, values in zip(("rank", "rank_lower", "rank_upper"), found, strict=True)
+        pl.Series(name, values, nan_to_null=True).cast(pl.Int64)
+        for name, values in zip(("rank", "rank_lower", "rank_upper"), ranks, strict=True)
     )
 
 
