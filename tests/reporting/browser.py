@@ -30,9 +30,18 @@ _PREFERENCES = {
     "network.dns.disabled": True,
     "network.proxy.type": 0,
     "browser.sessionhistory.max_total_viewers": 0,  # Going back loads the page again.
+    "ui.useOverlayScrollbars": 1,  # as a phone has
+    # The rest only save time.
     "fission.autostart": False,
+    "dom.ipc.processCount": 1,
+    "layout.frame_rate": 4,
+    "ui.prefersReducedMotion": 1,
+    "browser.newtabpage.enabled": False,
+    "browser.newtab.preload": False,
+    "places.history.enabled": False,
+    "extensions.webextensions.remote": False,
+    "network.process.enabled": False,
     "dom.ipc.processPrelaunch.enabled": False,
-    "ui.useOverlayScrollbars": 1,
 }
 
 

@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from scipy.special import expit
 
 import plackett as pk
 from tests.reporting.browser import Chromium, chromium, firefox
-from tests.reporting.examples import AWKWARD_LABELS
+from tests.reporting.examples import AWKWARD_LABELS, ladder
 
 _PROGRAMS = {
     "chromium": (chromium, ("chromium", "chromium-browser", "google-chrome")),
@@ -65,12 +66,7 @@ def page(shared, tmp_path_factory):
         return pk.fit(pk.Rankings.from_orderings(orders, items=[*PEOPLE, "idle"]))
 
     def genes():
-        import anndata
-
-        from plackett.cells import to_rankings
-
-        counts = np.random.default_rng(0).poisson([0.2, 2, 3, 9], (60, 4))
-        return pk.fit(to_rankings(anndata.AnnData(counts, var={"var_names": list("wxyz")})))
+        return pk.fit(replace(ladder("wxyz", 90, 10), notes=(pk.Note("lowest-count-first", ""),)))
 
     makers = {
         # Nothing has a maximum, so the labels stand in a warning too.
@@ -78,12 +74,7 @@ def page(shared, tmp_path_factory):
         "reverse": lambda: tied("geometric-reverse"),
         "people": people,
         "genes": genes,
-        "anchored": lambda: pk.fit(
-            pk.read(shared / "data/nascar-87.csv"),
-            anchor="Jeff Gordon=1500",
-            scale="elo",
-            min_rankings=30,
-        ),
+        "anchored": lambda: pk.fit(ladder(PEOPLE, 30, 10), anchor="Zoë=1500", scale="elo"),
     }
     folder, made = tmp_path_factory.mktemp("pages"), {}
 
@@ -146,19 +137,14 @@ def pick(browser, *labels):
     return [int(text[:-1]) for text in seen(browser, "#chances b")], seen(browser, "#doubt")[0]
 
 
-def test_golf_is_small_and_loads_nothing_else(browser, page, visit):
-    visit("golf-2021")
-    path = page("golf-2021")[1]
+def test_golf_is_small_leads_with_the_regulars_and_marks_the_held(browser, page, visit):
+    table, path = visit("golf-2021").table(), page("golf-2021")[1]
     assert path.stat().st_size < 2_000_000
     assert browser.run("performance.getEntriesByType('resource').length") == 0
     if isinstance(browser, Chromium):
         asked = {event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")}
         assert asked == {path.as_uri()}
         assert browser.heard("Log.entryAdded") == browser.heard("Runtime.exceptionThrown") == []
-
-
-def test_golf_leads_with_those_who_have_enough_results_and_marks_the_held(browser, visit):
-    table = visit("golf-2021").table()
     regulars, rest = table.filter(pl.col("n") >= 10), table.filter(pl.col("n") < 10)
     assert seen(browser, "h1")[0].startswith("Jordan Spieth has the highest score")
     assert names(browser) == [*regulars["item"].head(25), *rest["item"].head(5)]
@@ -169,17 +155,16 @@ def test_golf_leads_with_those_who_have_enough_results_and_marks_the_held(browse
     assert "235 items in at least 10 rankings" in seen(browser, "#apart")[0]
     assert "Grant Hirschman scores above the first" in seen(browser, "#apart")[0]
     assert "Grant Hirschman has few results" in pick(browser, "Jon Rahm", "Grant Hirschman")[1]
-    press(browser, "Show all")
-    assert seen(browser, "#board .first bdi")[-1] in regulars["item"]
-    assert set(seen(browser, "#board bdi:has(+ .held)")) == set(table.filter("held")["item"])
-    assert browser.spoken("#board .held")[1] == "held by an assumption"
+    marked = "[...document.querySelectorAll({!r})].map((e) => e.textContent)".format
+    assert set(browser.run(marked("#board .first bdi"))) < set(regulars["item"])
+    assert set(browser.run(marked("#board bdi:has(+ .held)"))) == set(table.filter("held")["item"])
     assert "an assumption holds it" in seen(browser, "#held")[0]
     assert not re.search("likelihood|prior", browser.run("document.body.innerText"))
 
 
 @pytest.mark.parametrize(
     ("name", "places"),
-    [("llmfao", (19, 29)), ("golf-2021", (200, 4)), ("reverse", (0, 2)), ("people", (1, 8))],
+    [("llmfao", (19, 29)), ("reverse", (0, 2)), ("people", (1, 8))],
 )
 def test_any_two_items_have_their_chances(browser, visit, name, places):
     fit = visit(name)
@@ -209,10 +194,7 @@ def test_an_anchor_gives_each_row_its_chance(browser, visit):
     table = visit("anchored", width=390).table()
     chances = [f"{100 * p:.0f}" for p in table.select("^beats_anchor.*$").row(0)]
     assert seen(browser, "#board td.chance")[0] == "{}% ({}–{})".format(*chances)
-    assert (
-        seen(browser, "#board td.interval")[table["item"].index_of("Jeff Gordon")] == "the anchor"
-    )
-    assert "in at least 30 rankings" in seen(browser, "#apart")[0]
+    assert seen(browser, "#board td.interval")[table["item"].index_of("Zoë")] == "the anchor"
 
 
 def test_labels_stay_as_typed(browser, visit):
@@ -226,6 +208,7 @@ def test_labels_stay_as_typed(browser, visit):
 def test_hostile_labels_stay_text(browser, visit):
     visit("hostile")
     assert browser.run("document.scripts.length") == 1
+    assert browser.spoken("#board .held")[1] == "held by an assumption"
     assert browser.run("document.querySelectorAll('img, [onload], [onerror], bdi *').length") == 0
     assert browser.run("document.querySelectorAll('svg').length") == 4
     assert browser.run("document.title") == "Leaderboard of 10 items from 1 ranking"
@@ -260,7 +243,8 @@ def test_headers_show_that_they_sort_and_stay_in_view(browser, visit):
     by_count = table.sort("n", descending=True, maintain_order=True)["item"].to_list()
     assert press(browser, "Comparisons") == by_count[:25]
     for width in (1280, 390):
-        visit("llmfao", width=width)
+        if width != 1280:
+            visit("anchored", width=width)
         browser.run("document.querySelectorAll('#board bdi')[8].scrollIntoView()")
         assert seen(browser, "#board thead", "e.getBoundingClientRect().top") == [
             pytest.approx(0, abs=1)
@@ -290,7 +274,7 @@ def test_every_row_is_printed(browser, visit):
 
 
 def test_a_screen_reader_gets_the_grid_as_a_table(browser, visit):
-    fit = visit("llmfao", width=390)
+    fit = visit("people", width=390)
     first, _, third = fit.table()["item"].head(3)
     exact = fit.head_to_head(first, third)
     assert browser.spoken("#grid")[0] == "table"

@@ -10,7 +10,6 @@ from plackett.reporting.answer import MOST_GROUPS
 from plackett.reporting.wording import Words
 from plackett.support.text import counted
 
-MOST_ROWS = 2000
 _FIRST_RANKED, _FIRST_APART = 25, 5
 _SURE_PARTS, _SURE_ROWS = 10, 20
 
@@ -24,7 +23,7 @@ class Part:
     rows: list[dict[str, Any]]
 
 
-def listed(table: pl.DataFrame) -> pl.DataFrame:
+def listed(table: pl.DataFrame, most: int) -> pl.DataFrame:
     """Rows with a rank, with too few results, and with no score: the first, and each part's top."""
     kind = pl.col("rank").is_null().cast(pl.Int8) + pl.col("component").is_null().cast(pl.Int8)
     rows = table.with_columns(kind=kind).sort("kind", "component", maintain_order=True)
@@ -32,7 +31,7 @@ def listed(table: pl.DataFrame) -> pl.DataFrame:
     place = pl.int_range(pl.len()).over("part")
     sure = (pl.col("component").fill_null(0) <= _SURE_PARTS) & (place < _SURE_ROWS)
     rows = rows.with_columns(part_size=pl.len().over("part"))
-    return rows.sort(~sure, "index").head(MOST_ROWS).sort("index")
+    return rows.sort(~sure, "index").head(most).sort("index")
 
 
 def parts_of(rows: pl.DataFrame, words: Words) -> list[Part]:

@@ -25,6 +25,7 @@ from plackett.reporting.wording import (
 )
 from plackett.support.types import Floats
 
+MOST_ROWS = 2000
 MOST_TERMS = 200
 _LONGEST_LABEL = 200
 _LONGEST_NOTE = 2000
@@ -103,7 +104,7 @@ def render(page: Page) -> str:
         "number": number,
         "percent": percent,
     }
-    shown, added, opening = listed(page.table), "", ""
+    shown, added, opening = listed(page.table, MOST_ROWS), "", ""
     if page.addition is not None:
         more, more_css, more_script = (
             path.read_text(encoding="utf-8") if path.is_file() else ""
