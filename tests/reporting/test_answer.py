@@ -72,3 +72,11 @@ def test_doubtful_intervals_are_not_used_to_count_who_is_behind():
     assert found.headline == "7 has the highest score, but the intervals are in doubt"
     assert found.rivals == ("8",)
     assert "told apart" not in " ".join(found.details)
+
+
+def test_groups_without_a_rank_are_counted_but_get_no_answer():
+    met = {("a", "b"): 90, ("b", "a"): 10, ("x", "y"): 60, ("y", "x"): 50, ("p", "q"): 1}
+    found = verdict(pairs(met), min_rankings=10)
+    assert "3 groups" in found.headline
+    assert [part.group for part in found.parts] == [1, 3]  # p and q are the second.
+    assert found.details[-1] == "Each answer is among those with enough results."

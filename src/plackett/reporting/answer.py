@@ -42,7 +42,7 @@ def answer(
             "No answer: the fit did not converge",
             ("The numbers below are where the solver stopped. Do not read a leader from them.",),
         )
-    verdict = _overall(table.drop_nulls("rank"), sound_errors, words)
+    verdict = _overall(table, sound_errors, words)
     unscored = table.filter(pl.col("component").is_null())
     among = f"among the {words.item}s with a score" * bool(len(unscored))
     if table["rank"].null_count() > len(unscored):
@@ -54,23 +54,28 @@ def answer(
             many = counted(len(unscored), words.item)
             missing = f"{many} have no score, and so no place in this answer"
         provisos = [*provisos, missing + "."]
-    headline = verdict.headline
-    if basis and not verdict.parts:
-        headline += f" ({basis})"
-    return replace(verdict, headline=headline, provisos=tuple(provisos))
+    return replace(_qualified(verdict, basis) if basis else verdict, provisos=tuple(provisos))
 
 
-def _overall(ranked: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:
+def _qualified(verdict: Verdict, basis: str) -> Verdict:
+    if verdict.parts:
+        return replace(verdict, details=(*verdict.details, f"Each answer is {basis}."))
+    return replace(verdict, headline=f"{verdict.headline} ({basis})")
+
+
+def _overall(table: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:
+    ranked, count = table.drop_nulls("rank"), table["component"].drop_nulls().n_unique()
     groups = ranked["component"].unique().sort()
     parts = tuple(
         replace(_verdict(ranked.filter(component=group), sound_errors, words), group=group)
         for group in groups.head(MOST_GROUPS)
     )
-    if (count := len(groups)) == 1:
+    if len(groups) == 1:
         return parts[0]
     details = (
         "A score or a rank compares only with others of its own group.",
-        f"Here are the largest {len(parts)}." * (count > len(parts)),
+        f"Here are the largest {len(parts)}{' with ranks' * (len(groups) < count)}."
+        * (count > len(parts)),
     )
     headline = (
         f"No overall leader: the {words.item}s fall into {count:,} groups that do not compare"

@@ -177,7 +177,7 @@ def _left_out(fit: "Fit") -> str:
     if fit._data is not None:
         return ""
     return (
-        "This fit was loaded from a file or fitted in shards, so it does not hold its rankings. "
+        "This fit does not hold its rankings, as when loaded from a file or fitted in shards. "
         "Two pictures are left out: observed against predicted, and what was compared."
     )
 
