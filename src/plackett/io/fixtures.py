@@ -26,7 +26,7 @@ from plackett.io.table.container import Table
 from plackett.rankings.container import Rankings
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import quoted
+from plackett.support.text import counted, quoted
 
 Roles = Mapping[str, Sequence[str]]
 
@@ -80,18 +80,23 @@ def read_fixtures(source: Any, options: Options, known: Roles) -> Fixtures:
     are_pairs, options = _with_roles(table, options, known)
     table = with_true_header(table, options)
     outcome = table.free_name("made up")
-    table = table.take(np.arange(table.height), [_ones(table, outcome)])
+    own_table, table = table, table.take(np.arange(table.height), [_ones(table, outcome)])
     given = {name: getattr(options, name) for name in _OF_BOTH}
     notes, by_result = list[Note](), False
     if are_pairs:
-        left, right, by_result = _sides(table, options)
+        left, right, by_result = _sides(own_table, options)
         own = Options("pairs", left=left, right=right, left_wins=outcome, weight="none", **given)
     else:
-        table, ranking, item = _field_columns(table, options, outcome, notes)
+        item = _item_column(own_table, options)
+        table, ranking = _field_keys(table, options, item, outcome, notes)
         roles = {"ranking": ranking, "item": item, "team": options.team, "rank": outcome}
         own = Options("long", weight="none", unlisted="absent", **roles, **given)
     data = finish(reading_of(table, own), table.source, table.form, own)
+    data = replace(data, _columns=replace(data._columns_for("--fixtures"), names=own_table.names))
     notes += [note for note in data.notes if note.code in ("bad-rows", "duplicates")]
+    if alone := int(np.count_nonzero(data._arrays.sizes == 1)):
+        message = f"There is only one entry, which must win, in {counted(alone, 'fixture')}."
+        notes.append(Note("single-item", message))
     return Fixtures(replace(data, _slots=None) if by_result else data, are_pairs, tuple(notes))
 
 
@@ -113,12 +118,25 @@ def _with_roles(table: Table, options: Options, known: Roles) -> tuple[bool, Opt
     layout = "pairs" if are_pairs else "long"
     options.check_for(options.layout or layout)
     wanted = ("left", "right") * (has_sides and given.isdisjoint(_OF_PAIRS))
+    _refuse_more_players(table, [usable[role] for role in wanted if are_pairs])
     filled: dict[str, Any] = {
         role: usable[role][0] if len(usable[role]) == 1 else usable[role]
         for role in (wanted if are_pairs else _OF_LONG)
         if role in usable and role not in given
     }
     return are_pairs, replace(options, layout=layout, **filled)
+
+
+def _refuse_more_players(table: Table, sides: list[list[str]]) -> None:
+    """A `home3` beside the fit's `home1` and `home2` may be a player, or a reserve."""
+    known = {names.key(name) for side in sides if len(side) > 1 for name in side}
+    for run in names.numbered_runs(table).values():
+        more = [name for name in run if names.key(name) not in known]
+        if 0 < len(more) < len(run):
+            raise PlackettError(
+                f"{table.source}: the fit's sides had no {names.columns_listing(more)}; name each "
+                "side's columns of players with --left and --right"
+            )
 
 
 def _sides(table: Table, options: Options) -> tuple[Any, Any, bool]:
@@ -136,24 +154,27 @@ def _sides(table: Table, options: Options) -> tuple[Any, Any, bool]:
     return winner, loser, True
 
 
-def _field_columns(
-    table: Table, options: Options, outcome: str, notes: list[Note]
-) -> tuple[Table, Any, str]:
+def _item_column(table: Table, options: Options) -> str:
     taken = [] if options.team is None else [names.named(table, options.team, "--team")]
     taken += [] if options.ranking is None else names.several(table, options.ranking, "--ranking")
     item = options.item or names.recognised(table, names.ITEM, "--item", taken)
     if item is None:
         advice = "name it with --item, or for pairs name the sides with --left and --right"
         raise names.missing(table, "items", advice)
-    item = names.named(table, item, "--item")
+    return names.named(table, item, "--item")
+
+
+def _field_keys(
+    table: Table, options: Options, item: str, outcome: str, notes: list[Note]
+) -> tuple[Table, Any]:
     if options.ranking is not None:
-        return table, options.ranking, item
+        return table, options.ranking
     if names.matching(table, names.RANKING, [item]):
-        return table, recognised_keys(table, item, outcome).columns, item
-    if len(table.names) > 2 + len(taken):
+        return table, recognised_keys(table, item, outcome).columns
+    if len(table.names) > 2 + (options.team is not None):
         message = (
             f"All the rows of {quoted(item)} were taken as one field; --ranking can part them."
         )
         notes.append(Note("one-field", message))
     key = table.free_name("ranking")
-    return table.take(np.arange(table.height), [_ones(table, key)]), key, item
+    return table.take(np.arange(table.height), [_ones(table, key)]), key
