@@ -49,7 +49,8 @@ class Meetings:
     """
 
     caption: str
-    labels: Sequence[object]  # of the grid
+    title: str  # of the grid
+    labels: Sequence[object]
     shares: Floats  # the chance that a row beats a column, if they do not tie
     has_ties: bool
 

@@ -57,7 +57,14 @@ def with_meetings(fit: "Fit", table: pl.DataFrame, caption: str) -> tuple[pl.Dat
     top, _ = chosen_rows(fit, table, top=_GRID)
     strengths = top["strength"].to_numpy()
     shares = expit(strengths[:, None] - strengths)
-    return table, Meetings(caption, top["item"].to_list(), shares, bool(np.isfinite(ties).any()))
+    group = f" of group {top['component'][0]}" * (len(fit._roster.partition) > 1)
+    return table, Meetings(
+        caption,
+        f"The top {len(top)}{group}",
+        top["item"].to_list(),
+        shares,
+        bool(np.isfinite(ties).any()),
+    )
 
 
 def _reaches(fit: "Fit") -> Floats:
