@@ -17,9 +17,13 @@ _LEAST_LONG_COLUMNS = 3  # the ranking, the item and the outcome
 
 
 def unused_cluster_notes(data: Rankings, cluster: object, proviso: str = "") -> list[Note]:
-    if cluster is not None or data._columns is None:
+    return _notes(possible_clusters(data), proviso) if cluster is None else []
+
+
+def possible_clusters(data: Rankings) -> list[str]:
+    if data._columns is None:
         return []
-    return _notes([*filter(_names_a_cluster, data._columns.unused), *_shared_keys(data)], proviso)
+    return [*filter(_names_a_cluster, data._columns.unused), *_shared_keys(data)]
 
 
 def possible_cluster_notes(groupings: Iterable[str]) -> list[Note]:

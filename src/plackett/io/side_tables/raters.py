@@ -1,0 +1,151 @@
+"""Who gave each ranking, and the raters' own numbers and categories."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from plackett.io.side_tables.cluster_hints import possible_clusters
+from plackett.io.table.coding import as_text, folded
+from plackett.io.table.container import holds_scalars
+from plackett.io.table.values import MISSING_WORDS, looks_numeric, to_numbers
+from plackett.rankings.columns import codes_of
+from plackett.rankings.container import Rankings
+from plackett.support.errors import PlackettError
+from plackett.support.limits import refuse_above
+from plackett.support.notes import Note
+from plackett.support.text import listing, quoted, shortened
+from plackett.support.types import Floats, Ints, Label
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MAX_LEVELS = 200
+_ANSWERS = ("none",)  # A category may well be called that, as in "education: none".
+
+
+@dataclass(frozen=True, eq=False)
+class Raters:
+    column: str | None  # None if each ranking is a rater of its own
+    labels: Sequence[Label]  # in order of first appearance; else the rankings' numbers, from 1
+    codes: Ints  # each ranking's rater
+    hint: str = ""  # words that offer a column, where none was named
+    notes: tuple[Note, ...] = ()
+
+    def named(self, rater: int) -> str:
+        return f"{shortened(self.column or 'ranking')} {quoted(self.labels[rater])}"
+
+
+@dataclass(frozen=True, eq=False)
+class Trait:
+    """A covariate of raters."""
+
+    name: str
+    codes: Ints  # each rater's value, as its place in `values`
+    values: Sequence[Any]  # sorted: numbers, or text
+    is_ordered: bool
+
+
+def raters_of(data: Rankings, column: object) -> Raters:
+    if column is None:
+        found = possible_clusters(data)
+        hint = f", such as {quoted(found[0])}" if found else ""
+        repeating = [name for name in found if _repeats(data, name)]
+        names = listing(list(map(quoted, repeating)), joiner="or")
+        message = (
+            f"Each ranking was taken as a rater of its own. If the column {names} says who gave "
+            "it, name that with --rater; without it, the result may mislead."
+        )
+        notes = (Note("unused-rater", message, warning=True),) * bool(repeating)
+        return Raters(None, range(1, len(data) + 1), np.arange(len(data)), hint, notes)
+    if not isinstance(column, str):
+        raise PlackettError(f"rater is {quoted(column)}; expected a column's name")
+    values = _by_ranking(data, column, "--rater")
+    if values.dtype.is_float() and (values == values.round()).all() and values.abs().lt(2**53).all():
+        values = values.cast(int)
+    values = values if values.dtype.is_integer() else as_text(values)
+    labels, firsts = values.unique(maintain_order=True), values.arg_unique().to_numpy()
+    codes = codes_of(values)[0]
+    return Raters(
+        column, labels.to_list(), np.argsort(codes[firsts])[codes], "", _twins(column, labels)
+    )
+
+
+def _repeats(data: Rankings, name: str) -> bool:
+    try:
+        return _by_ranking(data, name, "--rater").n_unique() < len(data)
+    except PlackettError:
+        return False
+
+
+def _by_ranking(data: Rankings, name: str, option: str) -> "pl.Series":
+    columns = data._columns_for(option)
+    if not holds_scalars(columns.values(name, option)):
+        raise PlackettError(
+            f"{option}: {quoted(name)} holds lists or other objects; expected plain values"
+        )
+    return columns.ranking_values(name, option, data._arrays)
+
+
+def _twins(name: str, values: "pl.Series") -> tuple[Note, ...]:
+    """Without naming them, since notes go into reports and these may be people."""
+    if values.dtype.is_numeric() or not folded(values).is_duplicated().any():
+        return ()
+    message = (
+        f"Some values of {shortened(name)} differ only in letter case, and were kept apart. To "
+        "join them, spell each one way."
+    )
+    return (Note("similar-groups", message, warning=True),)
+
+
+def trait_of(data: Rankings, raters: Raters, name: str, *, as_category: bool) -> Trait:
+    """Numbers and dates have an order, and anything else is a category."""
+    import polars as pl
+
+    columns, values = data._columns_for("--on"), _by_ranking(data, name, "--on")
+    found = columns.find(name) or name
+    rows = columns.rows[data._arrays.offsets[:-1]] if columns.per_entry else columns.rows
+
+    def locate(ranking: int) -> str:
+        return columns.locate(int(rows[ranking]))
+
+    as_category |= columns.fetch(found).dtype in (pl.Categorical, pl.Enum, pl.Boolean)
+    is_ordered = not as_category and (values.dtype.is_numeric() or values.dtype in (pl.Date, pl.Datetime))
+    if values.dtype == pl.String and not as_category:
+        blanks = folded(values).is_in([word for word in MISSING_WORDS if word not in _ANSWERS])
+        for ranking in blanks.arg_true()[:1]:
+            raise PlackettError(
+                f"{locate(ranking)}: {quoted(found)} is {quoted(values[ranking])}, and --on needs "
+                "a value; fill it in, remove the rater, or make it a category with --categories"
+            )
+        distinct = values.unique()
+        if distinct.str.contains(r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?$").all():
+            is_ordered = True  # Such dates sort as text.
+        elif looks_numeric(distinct).mean() > 0.5:
+            is_ordered, values = True, pl.Series(_numbers(values, found, locate, columns.semicolons))
+    if is_ordered and values.dtype.is_numeric():
+        values = pl.Series(_numbers(values, found, locate, False))
+    else:
+        values = as_text(values)
+    codes, levels = codes_of(values)
+    own = np.empty(len(raters.labels), np.int64)
+    own[raters.codes[::-1]] = codes[::-1]
+    for ranking in np.flatnonzero(own[raters.codes] != codes)[:1]:
+        rater = raters.codes[ranking]
+        raise PlackettError(
+            f"{locate(ranking)}: {quoted(found)} is {quoted(levels[codes[ranking]])}, but was "
+            f"{quoted(levels[own[rater]])} earlier for {raters.named(rater)}; --on needs one value "
+            "for each rater"
+        )
+    if not is_ordered:
+        advice = "join the rare ones, or name another column"
+        refuse_above(MAX_LEVELS, len(levels), "categories", where=f"--on {found}", advice=advice)
+    return Trait(found, own, levels, is_ordered)
+
+
+def _numbers(values: "pl.Series", name: str, locate: Callable[[int], str], semicolons: bool) -> Floats:
+    try:
+        return to_numbers(values, name, locate, semicolons=semicolons)
+    except PlackettError as error:
+        raise PlackettError(f"{error} (--categories takes the column as categories)") from None

@@ -1,0 +1,16 @@
+"""What every model of raters hands to its result."""
+
+from dataclasses import dataclass
+
+from plackett.support.types import Bools, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One leaderboard."""
+
+    parameters: Floats  # the likelihood's
+    values: Floats  # as reported: centred scores, log tie weights, then coefficients
+    covariance: Floats | None  # of the values
+    ranking_weights: Floats  # what each fitted ranking counts for in it
+    held: Bools  # the items that only the prior keeps finite

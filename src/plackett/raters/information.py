@@ -1,0 +1,148 @@
+"""A mixture's covariance, which allows for not knowing the raters' kinds (Louis's identity).
+
+The information is that of known kinds, less the variance over each rater's kind of that rater's
+gradient. Without the second term, intervals are far too narrow.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.sparse import csr_array, vstack
+
+from plackett.linalg.dense import Cholesky
+from plackett.linalg.expansion import indicator
+from plackett.raters.mixture import Mixture, Point
+from plackett.raters.panel import totals_of
+from plackett.support.compiled import vector_kernel
+from plackett.support.errors import PlackettError
+from plackett.support.types import Floats, Ints
+
+_CELLS_AT_ONCE = 2_000_000
+_STEP = 1e-5
+_LEAST_EIGENVALUE = 1e-6
+_UNSEEN = 0.01  # The information of a direction that no ranking touches, so that ratios exist.
+
+
+@vector_kernel
+def _add_forms(offsets: Ints, columns: Ints, values: Floats, middles: Floats, out: Floats) -> None:
+    """out += Σ_r G_rᵀ M_r G_r, where row k of G_r is row k R + r of a sparse matrix."""
+    count, depth, size = len(middles), middles.shape[1], len(out)
+    places, touched = np.full(size, -1), np.empty(size, np.int64)
+    block, image, line = np.zeros((depth, size)), np.empty((depth, size)), np.empty(size)
+    for rater in range(count):
+        width = 0
+        for k in range(depth):
+            for at in range(offsets[k * count + rater], offsets[k * count + rater + 1]):
+                if places[columns[at]] < 0:
+                    places[columns[at]], touched[width] = width, columns[at]
+                    width += 1
+                block[k, places[columns[at]]] += values[at]
+        for k in range(depth):
+            image[k, :width] = 0.0
+            for other in range(depth):
+                factor = middles[rater, k, other]
+                for j in range(width):
+                    image[k, j] += factor * block[other, j]
+        for i in range(width):
+            line[:width] = 0.0
+            for k in range(depth):
+                factor = block[k, i]
+                if factor != 0:
+                    for j in range(width):
+                        line[j] += factor * image[k, j]
+            for j in range(width):
+                out[touched[i], touched[j]] += line[j]
+            places[touched[i]] = -1
+        block[:, :width] = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    """In the unknowns, and right only for directions that keep each group centred."""
+
+    mixture: Mixture
+    complete: Floats  # were the kinds known
+    missing: Floats  # what not knowing them takes from that
+    of_prior: Floats
+    scatter: Floats | None  # of the raters' weighted gradients, under sampling weights
+
+    @classmethod
+    def at(cls, mixture: Mixture, point: Point) -> "Information":
+        own, size = mixture.n_own, len(point.unknowns)
+        weights, likelihood = point.chances * mixture.panel.weights, mixture.panel.likelihood
+        complete, of_prior = np.zeros((2, size, size))
+        nodes = zip(mixture.maps, point.parameters, mixture.ranking_weights(weights), strict=True)
+        for to_node, parameters, row in nodes:
+            for sign in (1, -1) if row.min() < 0 else (1,):  # Interpolation has negative weights.
+                here = likelihood.reweighted((sign * row).clip(min=0)).expand(parameters)
+                matrix = here.information(np.arange(likelihood.n_items))
+                complete[:own, :own] += sign * (to_node.T @ (to_node.T @ matrix).T)
+        of_prior[np.diag_indices(own)] = mixture.precision
+        shares, values, sizes = mixture.shares, point.unknowns[own:], weights.sum(axis=1)
+        for row, step in enumerate(_STEP * np.eye(shares.size), own):
+            low, high = values - step, values + step
+            complete[row, own:] = (shares.logs(low)[1] - shares.logs(high)[1]) @ sizes / (2 * _STEP)
+            of_prior[row, own:] = (shares.prior(low)[1] - shares.prior(high)[1]) / (2 * _STEP)
+        missing, scatter = _spreads(mixture, point)
+        return cls(mixture, complete, missing, of_prior, scatter)
+
+    def _centred(self, matrix: Floats) -> Floats:
+        return self.mixture.projected(self.mixture.projected(matrix).T)
+
+    def _pinned(self, matrix: Floats) -> Floats:
+        """With the groups' means, which nothing else sees, made known."""
+        matrix, places = self._centred(matrix), self.mixture.centred
+        groups = self.mixture.groups
+        typical = groups.means(np.abs(np.diag(self.complete))[places] + 1) / groups.sizes
+        matrix[np.ix_(places, places)] += groups.together() * typical[groups.labels]
+        return matrix
+
+    def covariance(self) -> Floats:
+        matrix = self._pinned(self.complete - self.missing + self.of_prior)
+        try:
+            inverse = Cholesky.of(matrix, None).inverse()
+        except PlackettError:  # A flat or saddle direction gets a huge variance.
+            values, vectors = eigh(matrix)
+            inverse = (vectors / np.maximum(values, _LEAST_EIGENVALUE)) @ vectors.T
+        inverse = self._centred(inverse)
+        if self.scatter is None:
+            return inverse
+        return inverse @ (self.scatter + self.of_prior) @ inverse
+
+    def surviving_share(self) -> float:
+        """The least share of the evidence, in any direction, that survives not knowing the kinds."""
+        known = self._pinned(self.complete) + _UNSEEN * np.eye(len(self.complete))
+        last = [len(known) - 1] * 2
+        lost = eigh(self._centred(self.missing), known, eigvals_only=True, subset_by_index=last)
+        return 1 - float(lost[0])
+
+
+def _spreads(mixture: Mixture, point: Point) -> tuple[Floats, Floats | None]:
+    """The variance of the gradient within raters, and for a survey its square between them."""
+    panel, size = mixture.panel, len(point.unknowns)
+    # A kind's gradient is these multiples of the nodes' gradients and of the shares' axes.
+    multiples = np.vstack([mixture.blend, point.share_slopes])
+    depth = len(multiples)
+    products = (multiples[:, None] * multiples).reshape(depth**2, -1)
+    is_dense = point.terms[0].loadings is not None
+    step = max(_CELLS_AT_ONCE // (depth * max(depth, size * is_dense)), 1)
+    missing = np.zeros((size, size))
+    scatter = np.zeros((size, size)) if panel.is_survey else None
+    for start in range(0, len(panel), step):
+        chunk = slice(start, start + step)
+        contents, chances = panel.contents[chunk], point.chances[:, chunk].T
+        rows = []
+        for terms, to_node in zip(point.terms, mixture.maps, strict=True):
+            own = totals_of(contents, terms) @ to_node
+            rows.append(csr_array((own.data, own.indices, own.indptr), (len(chances), size)))
+        rows += [indicator(np.full(len(chances), at), size) for at in range(mixture.n_own, size)]
+        stack = vstack(rows, format="csr")
+        sparse = stack.indptr.astype(np.int64), stack.indices.astype(np.int64), stack.data
+        means = chances @ multiples.T
+        squares = means[:, None] * means[:, :, None]
+        variances = (chances @ products.T).reshape(squares.shape) - squares
+        _add_forms(*sparse, variances * panel.weights[chunk, None, None], missing)
+        if scatter is not None:
+            _add_forms(*sparse, squares * panel.squares[chunk, None, None], scatter)
+    return missing, scatter
