@@ -1,0 +1,1 @@
+"""Careful, careless and contrary raters."""

@@ -1,0 +1,1 @@
+"""Scores of each rater, drawn from a normal population."""

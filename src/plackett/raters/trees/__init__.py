@@ -1,0 +1,1 @@
+"""Splitting raters by their covariates, where the scores differ."""
