@@ -18,8 +18,12 @@ if TYPE_CHECKING:
     from plackett.api.fit_by import fit_by as fit_by
     from plackett.api.load import load as load
     from plackett.api.read import read as read
+    from plackett.api.reliability import reliability as reliability
+    from plackett.api.respondents import respondents as respondents
     from plackett.api.sample import sample as sample
+    from plackett.api.segments import segments as segments
     from plackett.api.simulate import simulate as simulate
+    from plackett.api.tree import tree as tree
     from plackett.api.write import write as write
     from plackett.distributed.shards import Shards as Shards
     from plackett.rankings.container import Rankings as Rankings
@@ -35,6 +39,10 @@ if TYPE_CHECKING:
     from plackett.results.planning.design import Design as Design
     from plackett.results.planning.experiment import Experiment as Experiment
     from plackett.results.posterior import Posterior as Posterior
+    from plackett.results.raters.reliability import Reliability as Reliability
+    from plackett.results.raters.respondents import Respondents as Respondents
+    from plackett.results.raters.segments import Segments as Segments
+    from plackett.results.raters.tree import Tree as Tree
     from plackett.support.errors import PlackettError as PlackettError
     from plackett.support.errors import PlackettWarning as PlackettWarning
     from plackett.support.notes import Note as Note
@@ -59,7 +67,11 @@ _HOMES = {
     "PlackettWarning": "support.errors",
     "Posterior": "results.posterior",
     "Rankings": "rankings.container",
+    "Reliability": "results.raters.reliability",
+    "Respondents": "results.raters.respondents",
+    "Segments": "results.raters.segments",
     "Shards": "distributed.shards",
+    "Tree": "results.raters.tree",
     "WeakOrder": "rankings.weak_orders",
     "bounds": "api.bounds",
     "budget": "api.budget",
@@ -71,8 +83,12 @@ _HOMES = {
     "fit_by": "api.fit_by",
     "load": "api.load",
     "read": "api.read",
+    "reliability": "api.reliability",
+    "respondents": "api.respondents",
     "sample": "api.sample",
+    "segments": "api.segments",
     "simulate": "api.simulate",
+    "tree": "api.tree",
     "write": "api.write",
 }
 

@@ -1,11 +1,13 @@
 """`plackett.load`."""
 
 import os
+from typing import Any
 
 from plackett.results.fit import Fit
 from plackett.results.posterior import Posterior
 from plackett.results.saved import fit as saved_fit
 from plackett.results.saved import posterior as saved_posterior
+from plackett.results.saved import raters as saved_raters
 from plackett.support.archive import open_archive
 from plackett.support.errors import PlackettError
 from plackett.support.files import FilePath
@@ -13,17 +15,21 @@ from plackett.support.notes import warn
 from plackett.support.text import quoted
 
 _VERSIONS = {module.KIND: module.VERSION for module in (saved_fit, saved_posterior)}
+_VERSIONS |= dict.fromkeys(saved_raters.KINDS, saved_raters.VERSION)
 
 
-def load(path: FilePath) -> Fit | Posterior:
-    """Open what `Fit.save` or `Posterior.save` wrote, in this release or an earlier one.
+def load(path: FilePath) -> Any:
+    """Open what a result's `save` wrote, in this release or an earlier one.
 
     The result's warnings are raised again, since whoever opens the file may not have seen them.
     """
     if not isinstance(path, str | os.PathLike):
         raise PlackettError(f"the path is {quoted(path)}; expected the name of a saved file")
     with open_archive(path, _VERSIONS) as archive:
-        restored = Fit._restored if archive.kind == saved_fit.KIND else Posterior._restored
-        result = restored(archive.document, archive.arrays)
+        if archive.kind in saved_raters.KINDS:
+            result = saved_raters.restored(archive)
+        else:
+            restored = Fit._restored if archive.kind == saved_fit.KIND else Posterior._restored
+            result = restored(archive.document, archive.arrays)
     warn(result.notes)
     return result

@@ -25,6 +25,7 @@ from plackett.support.notes import Note, as_documents
 @click.option(
     "--order-effect", is_flag=True, help="Give the first item the first slot's advantage."
 )
+@click.option("--rater", metavar="ID", help="For a saved model of raters: predict for this one.")
 @output_options
 def command(
     saved: str,
@@ -32,10 +33,11 @@ def command(
     field: str | None,
     features: str | None,
     order_effect: bool,
+    rater: str | None,
     output: str | None,
     output_format: str | None,
 ) -> None:
-    """Predict a ranking of some items from a SAVED fit or posterior.
+    """Predict a ranking of some items from a SAVED result.
 
     win_outright is the chance of being first alone, and share_first that of being first alone or
     with others. win settles a tie for first by replaying it.
@@ -54,9 +56,10 @@ def command(
     kind = check_output(output, output_format)
     check_destinations([output], inputs=[saved, field, features])
     result = plackett.load(saved)
-    is_fit = isinstance(result, plackett.Fit)
+    fit = result.fit if isinstance(result, plackett.Reliability) else result
+    is_fit = isinstance(fit, plackett.Fit)
     options: dict[str, Any] = {"features": features, "order_effect": order_effect}
-    covariates = result._predictor.covariates if isinstance(result, plackett.Fit) else ()
+    covariates = fit._predictor.covariates if is_fit else ()
     field_notes: list[Note] = []
     if field is None:
         labels = _split(items or "")
@@ -66,12 +69,16 @@ def command(
         known = set(map(str, result.items))
         found = read_field(field, known.__contains__, covariates)
         labels, options["covariates"] = found.items, found.covariates
-        field_notes = (
-            found.notes if isinstance(result, plackett.Fit) and result._coefficient_names else []
-        )
+        field_notes = found.notes if is_fit and fit._coefficient_names else []
     options = {name: value for name, value in options.items() if value}
-    if options and not is_fit:
-        raise PlackettError("a posterior has no features or order effect; leave those options out")
+    if (options and not is_fit) or (features and fit is not result):
+        what = "a posterior" if isinstance(result, plackett.Posterior) else "this result"
+        lacks = "features" if is_fit else "features or order effect"
+        raise PlackettError(f"{what} has no {lacks}; leave those options out")
+    if rater is not None:
+        if not hasattr(result, "raters"):
+            raise PlackettError("this result has no raters; leave out --rater")
+        options["rater"] = rater
     table = result.predict(labels, **options)
     cautions = field_notes + result._cautions(
         **{k: v for k, v in options.items() if k != "features"}

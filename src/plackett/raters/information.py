@@ -80,10 +80,10 @@ class Information:
                 complete[:own, :own] += sign * (to_node.T @ (to_node.T @ matrix).T)
         of_prior[np.diag_indices(own)] = mixture.precision
         shares, values, sizes = mixture.shares, point.unknowns[own:], weights.sum(axis=1)
-        for row, step in enumerate(_STEP * np.eye(shares.size), own):
+        for at, step in enumerate(_STEP * np.eye(shares.size), own):
             low, high = values - step, values + step
-            complete[row, own:] = (shares.logs(low)[1] - shares.logs(high)[1]) @ sizes / (2 * _STEP)
-            of_prior[row, own:] = (shares.prior(low)[1] - shares.prior(high)[1]) / (2 * _STEP)
+            complete[at, own:] = (shares.logs(low)[1] - shares.logs(high)[1]) @ sizes / (2 * _STEP)
+            of_prior[at, own:] = (shares.prior(low)[1] - shares.prior(high)[1]) / (2 * _STEP)
         missing, scatter = _spreads(mixture, point)
         return cls(mixture, complete, missing, of_prior, scatter)
 
@@ -111,7 +111,7 @@ class Information:
         return inverse @ (self.scatter + self.of_prior) @ inverse
 
     def surviving_share(self) -> float:
-        """The least share of the evidence, in any direction, that survives not knowing the kinds."""
+        """The least share of any direction's evidence that survives not knowing the kinds."""
         known = self._pinned(self.complete) + _UNSEEN * np.eye(len(self.complete))
         last = [len(known) - 1] * 2
         lost = eigh(self._centred(self.missing), known, eigvals_only=True, subset_by_index=last)

@@ -54,9 +54,9 @@ class Layout:
     def reported(self, unknowns: Floats) -> Floats:
         """Scores, log tie weights and coefficients in their own units; also of rows of them."""
         dataset, sign = self.dataset, self.dataset.family.sign
-        factors = [[sign] * self.n_items, [1] * len(dataset.tie_sizes), sign / dataset.terms.scales]
+        factors = np.repeat([sign, 1], [self.n_items, len(dataset.tie_sizes)])
         levels = np.arange(self.n_levels) + self.n_items
-        return np.delete(unknowns, levels, axis=-1) * np.concatenate(factors)
+        return np.delete(unknowns, levels, axis=-1) * np.append(factors, sign / dataset.terms.scales)
 
     def prior(self, sd: float | None) -> tuple[Floats, Floats]:
         """The precision and the centre of each unknown. All but the scores are held weakly."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from plackett.estimation.preparing.in_memory import InMemory
 from plackett.estimation.preparing.part import Part
@@ -87,6 +87,11 @@ class Panel:
     def is_survey(self) -> bool:
         return self.dataset.data._is_survey
 
+    @property
+    def rater_weights(self) -> Floats:
+        """How many each rater stands for, totalling `n_raters`. The panel must not be merged."""
+        return self.by_rater(self.weights * self.n_raters / self.weights.sum(), 0.0)
+
     @cached_property
     def part(self) -> Part:
         """The fitted rankings, in the form that is quickest to evaluate many times."""
@@ -141,7 +146,3 @@ def totals_of(contents: csr_array, terms: RankingTerms) -> csr_array:
     if terms.loadings is None or terms.factors is None:
         return totals
     return totals + csr_array((contents @ terms.loadings) @ terms.factors)
-
-
-def scaled_rows(matrix: csr_array, factors: Floats) -> csr_array:
-    return diags_array(factors, format="csr") @ matrix

@@ -72,7 +72,9 @@ def segment_mixture(panel: Panel, count: int, sd: float | None) -> Mixture:
     picks = eye_array(count, format="csr")
     precision, centres = layout.prior(sd)
     firsts = np.arange(count)[:, None]
-    places = np.append(layout.size * firsts + np.arange(layout.n_items), layout.size * count + firsts)
+    places = np.append(
+        layout.size * firsts + np.arange(layout.n_items), layout.size * count + firsts
+    )
     groups = np.append(len(partition) * firsts + partition.labels, [len(partition) * count] * count)
     return Mixture(
         panel,
@@ -143,7 +145,9 @@ def _best_of_starts(
 
     def start() -> Floats:
         sets = np.tile(layout.unknowns(pooled), (count, 1))
-        sets[:, : layout.n_items] += rng.normal(size=(count, layout.n_items))[:, places] * (count > 1)
+        sets[:, : layout.n_items] += rng.normal(size=(count, layout.n_items))[:, places] * (
+            count > 1
+        )
         return np.append(sets, np.zeros(count))
 
     opened = [mixture.climb(start(), _OPENING) for _ in range(STARTS if count > 1 else 1)]
@@ -181,8 +185,8 @@ def _choice_notes(chosen: Candidate, candidates: list[Candidate], most: int) -> 
 
 def _doubts(chosen: Candidate, information: Information, sizes: Floats) -> list[Note]:
     message = (
-        f"Of {STARTS} starts the best {_FINISHED} were finished, and {chosen.agreeing} reached this "
-        "maximum."
+        f"Of {STARTS} starts the best {_FINISHED} were finished, and {chosen.agreeing} reached "
+        "this maximum."
     )
     if chosen.agreeing == 1:
         message += " A better one may exist; see whether another --seed gives the same segments."

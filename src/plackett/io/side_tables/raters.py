@@ -62,14 +62,16 @@ def raters_of(data: Rankings, column: object) -> Raters:
     if not isinstance(column, str):
         raise PlackettError(f"rater is {quoted(column)}; expected a column's name")
     values = _by_ranking(data, column, "--rater")
-    if values.dtype.is_float() and (values == values.round()).all() and values.abs().lt(2**53).all():
+    if (
+        values.dtype.is_float()
+        and (values == values.round()).all()
+        and values.abs().lt(2**53).all()
+    ):
         values = values.cast(int)
     values = values if values.dtype.is_integer() else as_text(values)
-    labels, firsts = values.unique(maintain_order=True), values.arg_unique().to_numpy()
+    labels, firsts = values.unique(maintain_order=True).to_list(), values.arg_unique().to_numpy()
     codes = codes_of(values)[0]
-    return Raters(
-        column, labels.to_list(), np.argsort(codes[firsts])[codes], "", _twins(column, labels)
-    )
+    return Raters(column, labels, np.argsort(codes[firsts])[codes], "", _twins(column, labels))
 
 
 def _repeats(data: Rankings, name: str) -> bool:
@@ -88,9 +90,9 @@ def _by_ranking(data: Rankings, name: str, option: str) -> "pl.Series":
     return columns.ranking_values(name, option, data._arrays)
 
 
-def _twins(name: str, values: "pl.Series") -> tuple[Note, ...]:
+def _twins(name: str, values: Sequence[Label]) -> tuple[Note, ...]:
     """Without naming them, since notes go into reports and these may be people."""
-    if values.dtype.is_numeric() or not folded(values).is_duplicated().any():
+    if len({str(value).casefold() for value in values}) == len(values):
         return ()
     message = (
         f"Some values of {shortened(name)} differ only in letter case, and were kept apart. To "
@@ -99,33 +101,67 @@ def _twins(name: str, values: "pl.Series") -> tuple[Note, ...]:
     return (Note("similar-groups", message, warning=True),)
 
 
-def trait_of(data: Rankings, raters: Raters, name: str, *, as_category: bool) -> Trait:
+def traits_of(
+    data: Rankings, raters: Raters, on: object, categories: object
+) -> tuple[list[Trait], list[Note]]:
+    names = _column_names(data, "--on", on)
+    unordered = [] if categories is None else _column_names(data, "--categories", categories)
+    for name in unordered:
+        if name not in names:
+            raise PlackettError(
+                f"--categories names {quoted(name)}, and --on does not; add it there"
+            )
+    traits = [_trait(data, raters, name, as_category=name in unordered) for name in names]
+    kinds = {
+        "in order": [trait.name for trait in traits if trait.is_ordered],
+        "as categories": [trait.name for trait in traits if not trait.is_ordered],
+    }
+    taken = "; ".join(f"{listing(found, most=20)} {how}" for how, found in kinds.items() if found)
+    notes = [Note("rater-covariates", f"Took {taken}.")]
+    for trait in traits:
+        notes += () if trait.is_ordered else _twins(trait.name, trait.values)
+    return traits, notes
+
+
+def _column_names(data: Rankings, option: str, given: object) -> list[str]:
+    columns, names = data._columns_for(option), given
+    if isinstance(given, str):
+        names = [given] if columns.find(given) else [name.strip() for name in given.split(",")]
+    if isinstance(names, Sequence) and all(isinstance(name, str) and name for name in names):
+        found = [columns.find(name) or name for name in names]
+        if found and len(set(found)) == len(found):
+            return found
+    raise PlackettError(f"{option} is {quoted(given)}; expected columns, each named once")
+
+
+def _trait(data: Rankings, raters: Raters, name: str, *, as_category: bool) -> Trait:
     """Numbers and dates have an order, and anything else is a category."""
     import polars as pl
 
     columns, values = data._columns_for("--on"), _by_ranking(data, name, "--on")
-    found = columns.find(name) or name
     rows = columns.rows[data._arrays.offsets[:-1]] if columns.per_entry else columns.rows
 
     def locate(ranking: int) -> str:
         return columns.locate(int(rows[ranking]))
 
-    as_category |= columns.fetch(found).dtype in (pl.Categorical, pl.Enum, pl.Boolean)
-    is_ordered = not as_category and (values.dtype.is_numeric() or values.dtype in (pl.Date, pl.Datetime))
+    as_category |= columns.fetch(name).dtype in (pl.Categorical, pl.Enum, pl.Boolean)
+    is_ordered = not as_category and (
+        values.dtype.is_numeric() or values.dtype in (pl.Date, pl.Datetime)
+    )
     if values.dtype == pl.String and not as_category:
         blanks = folded(values).is_in([word for word in MISSING_WORDS if word not in _ANSWERS])
         for ranking in blanks.arg_true()[:1]:
             raise PlackettError(
-                f"{locate(ranking)}: {quoted(found)} is {quoted(values[ranking])}, and --on needs "
+                f"{locate(ranking)}: {quoted(name)} is {quoted(values[ranking])}, and --on needs "
                 "a value; fill it in, remove the rater, or make it a category with --categories"
             )
         distinct = values.unique()
         if distinct.str.contains(r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?$").all():
             is_ordered = True  # Such dates sort as text.
         elif looks_numeric(distinct).mean() > 0.5:
-            is_ordered, values = True, pl.Series(_numbers(values, found, locate, columns.semicolons))
+            is_ordered, values = True, pl.Series(_numbers(values, name, locate, columns.semicolons))
     if is_ordered and values.dtype.is_numeric():
-        values = pl.Series(_numbers(values, found, locate, False))
+        values = pl.Series(_numbers(values, name, locate, False))
     else:
         values = as_text(values)
     codes, levels = codes_of(values)
@@ -134,17 +170,21 @@ def trait_of(data: Rankings, raters: Raters, name: str, *, as_category: bool) ->
     for ranking in np.flatnonzero(own[raters.codes] != codes)[:1]:
         rater = raters.codes[ranking]
         raise PlackettError(
-            f"{locate(ranking)}: {quoted(found)} is {quoted(levels[codes[ranking]])}, but was "
+            f"{locate(ranking)}: {quoted(name)} is {quoted(levels[codes[ranking]])}, but was "
             f"{quoted(levels[own[rater]])} earlier for {raters.named(rater)}; --on needs one value "
             "for each rater"
         )
     if not is_ordered:
         advice = "join the rare ones, or name another column"
-        refuse_above(MAX_LEVELS, len(levels), "categories", where=f"--on {found}", advice=advice)
-    return Trait(found, own, levels, is_ordered)
+        refuse_above(
+            MAX_LEVELS, len(levels), "categories", where=f"--on {shortened(name)}", advice=advice
+        )
+    return Trait(name, own, levels, is_ordered)
 
 
-def _numbers(values: "pl.Series", name: str, locate: Callable[[int], str], semicolons: bool) -> Floats:
+def _numbers(
+    values: "pl.Series", name: str, locate: Callable[[int], str], semicolons: bool
+) -> Floats:
     try:
         return to_numbers(values, name, locate, semicolons=semicolons)
     except PlackettError as error:

@@ -48,7 +48,9 @@ def reliability_mixture(panel: Panel, sd: float | None) -> tuple[Mixture, Kinds]
     maps = tuple(map(layout.to_parameters, kinds.node_stretches))
     centred = np.arange(layout.n_items)
     prior = layout.prior(sd)
-    return Mixture(panel, maps, shifts, kinds.blend, kinds, *prior, centred, layout.partition), kinds
+    return Mixture(
+        panel, maps, shifts, kinds.blend, kinds, *prior, centred, layout.partition
+    ), kinds
 
 
 def find_reliability(panel: Panel, pooled: Floats, sd: float | None) -> ReliabilityFound:
@@ -90,7 +92,7 @@ def _board(mixture: Mixture, kinds: Kinds, point: Point) -> tuple[Scores, float]
     scale = float(sizes @ weights.sum(axis=1) / engaged)
     is_score = np.arange(layout.size) < layout.n_items
     own, factors = point.unknowns[: layout.size], np.where(is_score, scale, 1)
-    covariance = None
+    covariance: Floats | None = None
     if layout.size <= MAX_DENSE:
         # c moves with the unknowns through the posteriors, and is unsure even given them.
         excess = (sizes - scale * (sizes > 0)) / engaged

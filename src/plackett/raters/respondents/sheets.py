@@ -58,4 +58,5 @@ class Sheets:
         """The raters' matrices, added up in one over all the items."""
         n = self.n_items
         places = stack.items[:, :, None] * n + stack.items[:, None]
-        return np.asarray(np.bincount(places.ravel(), matrices.ravel(), n * n)).reshape(n, n)
+        sums = np.bincount(places.ravel(), matrices.ravel(), n * n)
+        return np.asarray(sums, np.float64).reshape(n, n)

@@ -17,7 +17,7 @@ from plackett.raters.trees.drift import Drift, Gradients, drift_of
 from plackett.support.types import Floats, Ints
 from plackett.terms.score_map import TIES
 
-MAX_TREE_ITEMS = 2000
+MAX_TREE_ITEMS, MAX_DEPTH = 2000, 20
 _FAINT_SD = 100.0  # A side may lack an item, or never see it lose; this holds it and little else.
 _TOLERANCE = 1e-4
 
@@ -48,6 +48,7 @@ class Grower:
     alpha: float
     nodes: list[Node] = field(default_factory=list)
     cut_short: list[int] = field(default_factory=list)  # leaves that only the depth left unsplit
+    was_tested: bool = False
 
     def __post_init__(self) -> None:
         self.leaves = np.zeros(len(self.panel), np.int64)  # the node of each unit
@@ -78,6 +79,10 @@ class Grower:
         for side, fit in zip(sides, fits[best], strict=True):
             self.grow(side, fit.unknowns, number, depth + 1)
 
+    def leaves_of_raters(self) -> Ints:
+        """0 for a rater with no ranking used."""
+        return np.append(self.leaves, 0)[self.panel.units]
+
     def _part(self, units: Ints) -> tuple[Part, Ints]:
         """These raters' rankings, and which of the panel's they are."""
         panel, chosen = self.panel, np.zeros(len(self.panel))
@@ -93,7 +98,10 @@ class Grower:
         priors += [WeakLevels(partition, np.ones(len(partition), bool))] * dataset.family.has_level
         priors += [Ridge(TIES, WEAK_SD, dataset.tie_centres)] * bool(dataset.tie_sizes)
         objective = replace(
-            dataset.objective(), likelihood=part.likelihood, hints=part.hints(), priors=tuple(priors)
+            dataset.objective(),
+            likelihood=part.likelihood,
+            hints=part.hints(),
+            priors=tuple(priors),
         )
         return newton(objective, start, tolerance=_TOLERANCE)
 
@@ -112,6 +120,7 @@ class Grower:
         }
         if not drifts:
             return None
+        self.was_tested = True
         column = min(drifts, key=lambda column: drifts[column].log_p)
         least = min(np.exp(drifts[column].log_p), 1 - 1e-12)
         p_value = float(-np.expm1(len(drifts) * np.log1p(-least)))
