@@ -11,6 +11,6 @@ class Scores:
 
     parameters: Floats  # the likelihood's
     values: Floats  # as reported: centred scores, log tie weights, then coefficients
-    covariance: Floats | None  # of the values
+    covariances: tuple[Floats, ...]  # of the values; each score and gap takes its largest
     ranking_weights: Floats  # what each fitted ranking counts for in it
     held: Bools  # the items that only the prior keeps finite

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse import csr_array, vstack
 
+from plackett.inference.covariance.leverage import FEW_CLUSTERS
 from plackett.linalg.dense import Cholesky
 from plackett.linalg.expansion import indicator
 from plackett.raters.mixture import Mixture, Point
@@ -65,7 +66,7 @@ class Information:
     complete: Floats  # were the kinds known
     missing: Floats  # what not knowing them takes from that
     of_prior: Floats
-    scatter: Floats | None  # of the raters' weighted gradients, under sampling weights
+    scatter: Floats  # of the raters' own gradients
 
     @classmethod
     def at(cls, mixture: Mixture, point: Point) -> "Information":
@@ -98,7 +99,11 @@ class Information:
         matrix[np.ix_(places, places)] += groups.together() * typical[groups.labels]
         return matrix
 
-    def covariance(self) -> Floats:
+    def covariances(self) -> tuple[Floats, ...]:
+        """The model's and, unless raters are few, a sandwich over them. The larger is reported.
+
+        The sandwich allows for sampling weights, and for tastes that differ within a kind.
+        """
         matrix = self._pinned(self.complete - self.missing + self.of_prior)
         try:
             inverse = Cholesky.of(matrix, None).inverse()
@@ -106,9 +111,10 @@ class Information:
             values, vectors = eigh(matrix)
             inverse = (vectors / np.maximum(values, _LEAST_EIGENVALUE)) @ vectors.T
         inverse = self._centred(inverse)
-        if self.scatter is None:
-            return inverse
-        return inverse @ (self.scatter + self.of_prior) @ inverse
+        panel = self.mixture.panel
+        if panel.n_raters < FEW_CLUSTERS and not panel.is_survey:
+            return (inverse,)
+        return inverse, inverse @ self.scatter @ inverse
 
     def surviving_share(self) -> float:
         """The least share of any direction's evidence that survives not knowing the kinds."""
@@ -118,8 +124,8 @@ class Information:
         return 1 - float(lost[0])
 
 
-def _spreads(mixture: Mixture, point: Point) -> tuple[Floats, Floats | None]:
-    """The variance of the gradient within raters, and for a survey its square between them."""
+def _spreads(mixture: Mixture, point: Point) -> tuple[Floats, Floats]:
+    """The variance of the gradient within raters, and its scatter between them."""
     panel, size = mixture.panel, len(point.unknowns)
     # A kind's gradient is these multiples of the nodes' gradients and of the shares' axes.
     multiples = np.vstack([mixture.blend, point.share_slopes])
@@ -127,8 +133,7 @@ def _spreads(mixture: Mixture, point: Point) -> tuple[Floats, Floats | None]:
     products = (multiples[:, None] * multiples).reshape(depth**2, -1)
     is_dense = point.terms[0].loadings is not None
     step = max(_CELLS_AT_ONCE // (depth * max(depth, size * is_dense)), 1)
-    missing = np.zeros((size, size))
-    scatter = np.zeros((size, size)) if panel.is_survey else None
+    missing, scatter = np.zeros((2, size, size))
     for start in range(0, len(panel), step):
         chunk = slice(start, start + step)
         contents, chances = panel.contents[chunk], point.chances[:, chunk].T
@@ -138,11 +143,15 @@ def _spreads(mixture: Mixture, point: Point) -> tuple[Floats, Floats | None]:
             rows.append(csr_array((own.data, own.indices, own.indptr), (len(chances), size)))
         rows += [indicator(np.full(len(chances), at), size) for at in range(mixture.n_own, size)]
         stack = vstack(rows, format="csr")
-        sparse = stack.indptr.astype(np.int64), stack.indices.astype(np.int64), stack.data
         means = chances @ multiples.T
-        squares = means[:, None] * means[:, :, None]
-        variances = (chances @ products.T).reshape(squares.shape) - squares
-        _add_forms(*sparse, variances * panel.weights[chunk, None, None], missing)
-        if scatter is not None:
-            _add_forms(*sparse, squares * panel.squares[chunk, None, None], scatter)
+        variances = (chances @ products.T).reshape(-1, depth, depth)
+        variances -= means[:, None] * means[:, :, None]
+        _add_forms(*_plain(stack), variances * panel.weights[chunk, None, None], missing)
+        owners = np.tile(np.arange(len(means)), depth)
+        averaging = csr_array((means.T.ravel(), (owners, np.arange(len(owners)))))
+        _add_forms(*_plain(averaging @ stack), panel.squares[chunk, None, None].copy(), scatter)
     return missing, scatter
+
+
+def _plain(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data

@@ -58,6 +58,9 @@ class Layout:
         levels = np.arange(self.n_levels) + self.n_items
         return np.delete(unknowns, levels, axis=-1) * np.append(factors, sign / dataset.terms.scales)
 
+    def reported_covariance(self, covariance: Floats) -> Floats:
+        return self.reported(self.reported(covariance).T)
+
     def prior(self, sd: float | None) -> tuple[Floats, Floats]:
         """The precision and the centre of each unknown. All but the scores are held weakly."""
         precision, centres = np.zeros((2, self.size))

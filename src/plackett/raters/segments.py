@@ -110,7 +110,7 @@ def find_segments(
     order = np.argsort(-logits, kind="stable")
     point = mixture.at(np.append(sets.reshape(chosen.count, -1)[order], logits[order]))
     information = Information.at(mixture, point)
-    covariance, boards = information.covariance(), []
+    covariances, boards = information.covariances(), []
     held, weights = _held(mixture, point), mixture.ranking_weights(point.chances * panel.weights)
     for segment in range(chosen.count):
         own = slice(segment * layout.size, (segment + 1) * layout.size)
@@ -118,14 +118,14 @@ def find_segments(
             Scores(
                 point.parameters[segment],
                 layout.reported(point.unknowns[own]),
-                layout.reported(layout.reported(covariance[own, own]).T),
+                tuple(layout.reported_covariance(matrix[own, own]) for matrix in covariances),
                 weights[segment],
                 held[own][: layout.n_items],
             )
         )
     shares = np.exp(mixture.shares.logs(logits[order])[0])
-    slopes = point.share_slopes * shares
-    variances = np.diag(slopes.T @ covariance[mixture.n_own :, mixture.n_own :] @ slopes)
+    slopes, last = point.share_slopes * shares, slice(mixture.n_own, None)
+    variances = np.max([np.diag(slopes.T @ x[last, last] @ slopes) for x in covariances], axis=0)
     notes = [] if count else _choice_notes(chosen, candidates, most)
     if chosen.count > 1:
         notes += _doubts(chosen, information, point.chances @ panel.heads)

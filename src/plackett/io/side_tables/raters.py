@@ -1,7 +1,7 @@
 """Who gave each ranking, and the raters' own numbers and categories."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -49,16 +49,16 @@ class Trait:
 
 def raters_of(data: Rankings, column: object) -> Raters:
     if column is None:
-        found = possible_clusters(data)
-        hint = f", such as {quoted(found[0])}" if found else ""
-        repeating = [name for name in found if _repeats(data, name)]
-        names = listing(list(map(quoted, repeating)), joiner="or")
+        raters = Raters(None, range(1, len(data) + 1), np.arange(len(data)))
+        if not (found := other_clusters(data, raters)):
+            return raters
+        names = listing(list(map(quoted, found)), joiner="or")
         message = (
             f"Each ranking was taken as a rater of its own. If the column {names} says who gave "
             "it, name that with --rater; without it, the result may mislead."
         )
-        notes = (Note("unused-rater", message, warning=True),) * bool(repeating)
-        return Raters(None, range(1, len(data) + 1), np.arange(len(data)), hint, notes)
+        note = Note("unused-rater", message, warning=True)
+        return replace(raters, hint=f", such as {names}", notes=(note,))
     if not isinstance(column, str):
         raise PlackettError(f"rater is {quoted(column)}; expected a column's name")
     values = _by_ranking(data, column, "--rater")
@@ -74,11 +74,18 @@ def raters_of(data: Rankings, column: object) -> Raters:
     return Raters(column, labels, np.argsort(codes[firsts])[codes], "", _twins(column, labels))
 
 
-def _repeats(data: Rankings, name: str) -> bool:
-    try:
-        return _by_ranking(data, name, "--rater").n_unique() < len(data)
-    except PlackettError:
-        return False
+def other_clusters(data: Rankings, raters: Raters) -> list[str]:
+    """Columns such as `prompt`, whose values are shared by rankings of different raters."""
+    found = []
+    for name in possible_clusters(data):
+        try:
+            codes = codes_of(_by_ranking(data, name, "--rater"))[0]
+        except PlackettError:
+            continue
+        holders = np.empty(codes.max() + 1, np.int64)
+        holders[codes] = raters.codes
+        found += [name] * bool(len(holders) > 1 and (holders[codes] != raters.codes).any())
+    return found
 
 
 def _by_ranking(data: Rankings, name: str, option: str) -> "pl.Series":

@@ -75,7 +75,7 @@ def find_reliability(panel: Panel, pooled: Floats, sd: float | None) -> Reliabil
     of_shares = point.unknowns[layout.size :]
     crowd = np.exp(kinds.logs(of_shares)[0])
     notes += _doubts(used, kinds, point)
-    if board.covariance is None:
+    if not board.covariances:
         message = f"There are no errors, which are worked out for up to {MAX_DENSE:,} items."
         notes.append(Note("no-errors", message, warning=True))
     chances = panel.by_rater(point.chances.T, crowd)
@@ -92,20 +92,22 @@ def _board(mixture: Mixture, kinds: Kinds, point: Point) -> tuple[Scores, float]
     scale = float(sizes @ weights.sum(axis=1) / engaged)
     is_score = np.arange(layout.size) < layout.n_items
     own, factors = point.unknowns[: layout.size], np.where(is_score, scale, 1)
-    covariance: Floats | None = None
+    covariances: tuple[Floats, ...] = ()
     if layout.size <= MAX_DENSE:
         # c moves with the unknowns through the posteriors, and is unsure even given them.
         excess = (sizes - scale * (sizes > 0)) / engaged
         away = excess[:, None] - excess @ point.chances
         slopes = np.outer(own * is_score, mixture.slopes(point, weights * away))
         slopes[np.diag_indices(layout.size)] += factors
-        covariance = slopes @ Information.at(mixture, point).covariance() @ slopes.T
         unsure = (point.chances * away**2).sum(axis=0) @ panel.squares
-        covariance += unsure * np.outer(own * is_score, own * is_score)
-        covariance = layout.reported(layout.reported(covariance).T)
+        of_scale = unsure * np.outer(own * is_score, own * is_score)
+        covariances = tuple(
+            layout.reported_covariance(slopes @ matrix @ slopes.T + of_scale)
+            for matrix in Information.at(mixture, point).covariances()
+        )
     values, parameters = layout.reported(own * factors), layout.to_parameters(scale) @ own
     unmet = mixture.curvatures(point)[: layout.n_items] <= 0
-    return Scores(parameters, values, covariance, panel.part.arrays.weights, unmet), scale
+    return Scores(parameters, values, covariances, panel.part.arrays.weights, unmet), scale
 
 
 def _habit_note(*, is_cured: bool) -> Note:

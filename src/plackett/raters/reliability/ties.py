@@ -75,12 +75,11 @@ def with_tie_weights(
     total = panel.weights @ ties
     weight = total / (panel.weights @ exposure)
     variance = max(panel.squares @ (ties - weight * exposure) ** 2 / total**2, 1 / total)
-    covariance = board.covariance
-    if covariance is not None:
-        covariance = np.insert(np.insert(covariance, n_items, 0, 0), n_items, 0, 1)
+    covariances = tuple(np.insert(np.insert(x, n_items, 0, 0), n_items, 0, 1) for x in board.covariances)
+    for covariance in covariances:
         covariance[n_items, n_items] = variance
     parameters, values = (
         np.insert(x, n_items, np.log(weight)) for x in (board.parameters, board.values)
     )
-    whole = Scores(parameters, values, covariance, panel.part.arrays.weights, board.held)
+    whole = Scores(parameters, values, covariances, panel.part.arrays.weights, board.held)
     return whole, np.log((ties + _PRIOR_VOTES * weight) / (exposure + _PRIOR_VOTES))

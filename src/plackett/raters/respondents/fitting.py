@@ -51,7 +51,7 @@ def find_respondents(panel: Panel, pooled: Floats, seed: int) -> RespondentsFoun
     board = Scores(
         parameters,
         layout.reported(layout.unknowns(parameters)),
-        block_diag(centred(centred(covariance).T), np.diag(1 / population.tie_information)),
+        (block_diag(centred(centred(covariance).T), np.diag(1 / population.tie_information)),),
         panel.part.arrays.weights,
         np.zeros(sheets.n_items, bool),
     )

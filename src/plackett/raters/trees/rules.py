@@ -11,7 +11,8 @@ def children_of(nodes: Sequence[Node], parent: int) -> list[int]:
 
 def rule_of(split: Split, *, left: bool = True) -> str:
     if split.at_most is None:
-        return f"{split.column} is {' or '.join(split.levels[not left])}"
+        *others, last = split.levels[not left]
+        return f"{split.column} is {', '.join(others)}{' or ' * bool(others)}{last}"
     value = split.at_most if isinstance(split.at_most, str) else f"{split.at_most:.14g}"
     return f"{split.column} {'<=' if left else '>'} {value}"
 
@@ -24,4 +25,4 @@ def path_rule(nodes: Sequence[Node], number: int) -> str:
         assert split is not None
         rules.setdefault((split.column, left or split.at_most is None), rule_of(split, left=left))
         number = parent
-    return ", and ".join(reversed(rules.values())) or "everyone"
+    return "; ".join(reversed(rules.values())) or "everyone"

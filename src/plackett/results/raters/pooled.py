@@ -13,7 +13,7 @@ from plackett.inference.covariance.forms import Dense
 from plackett.inference.covariance.plan import ErrorPlan
 from plackett.inference.covariance.standard_errors import Errors
 from plackett.inference.covariance.uncertainty import FromCovariance
-from plackett.io.side_tables.raters import raters_of
+from plackett.io.side_tables.raters import other_clusters, raters_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import appearances
 from plackett.raters.estimates import Scores
@@ -23,7 +23,7 @@ from plackett.results.fitting import fit_of
 from plackett.results.predictor import predictor_of
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import counted, quoted, shortened
+from plackett.support.text import counted, listing, quoted, shortened
 from plackett.support.types import Floats
 
 USUAL_SD = 3.0
@@ -68,15 +68,17 @@ class Pooled:
 
     def board(self, scores: Scores, whose: str, notes: Iterable[Note], **facts: Any) -> Fit:
         """`facts` are the attributes in which it differs from the pooled fit."""
-        fit, estimate, covariance = self.fit, self.fit._estimate, scores.covariance
+        fit, estimate, covariances = self.fit, self.fit._estimate, scores.covariances
         assert estimate is not None and fit._held is not None
-        errors = Errors(None)
-        if covariance is not None:
-            errors = Errors(Dense(np.diag(covariance).clip(min=0), (covariance,)))
+        errors, kind = Errors(None), "none"
+        if covariances:
+            variances = np.max(list(map(np.diag, covariances)), axis=0).clip(min=0)
+            errors = Errors(Dense(variances, covariances))
+            kind = "larger" if covariances[1:] else "robust" if self.panel.is_survey else "model"
         solution = replace(estimate.solution, unknowns=scores.parameters)
         return replace(
             fit,
-            errors="none" if covariance is None else "robust" if self.panel.is_survey else "model",
+            errors=kind,
             _uncertainty=FromCovariance(scores.values, fit._roster.partition, lambda: errors),
             _predictor=predictor_of(replace(estimate, solution=solution)),
             _held=fit._held | scores.held,
@@ -144,4 +146,10 @@ def _unit_notes(data: Rankings, panel: Panel) -> list[Note]:
             "independent. If the cluster is the rater, name it with --rater."
         )
         notes.append(Note("unused-cluster", message, warning=True))
+    elif column and (others := other_clusters(data, panel.raters)):
+        message = (
+            f"The errors take no account of the column {listing(list(map(quoted, others)))}. If "
+            "rankings that share a value there are dependent, the intervals are too narrow."
+        )
+        notes.append(Note("unused-cluster", message))
     return notes

@@ -17,7 +17,7 @@ def drawings(result: Segments) -> list[parts.Drawing]:
 def findings(result: Segments) -> Findings:
     shares, count = dict(enumerate(result.shares, 1)), result.n_segments
     cards = [
-        Card(f"Segment {segment}", f"{share:.0%} of raters, ± {196 * se:.0f} points", words)
+        Card(f"Segment {segment}", f"{share:.0%} of raters (±{196 * se:.0f})", words)
         for (segment, share), se, words in zip(
             shares.items(), result.share_errors, parts.characters(result, shares), strict=True
         )
@@ -59,7 +59,7 @@ def _answer(result: Segments) -> Verdict:
     details = (
         f"A segment is a group that ranks alike, found from the answers alone. Of the "
         f"{counted(result.n_raters, 'rater')}, {sure:.0%} can be placed in one with a chance of at "
-        f"least {_SURE:.0%}."
+        f"least {_SURE:.0%}. The ± of a share is its 95% margin, in points."
         + " The number of segments was given, and not tested."
         * (not was_chosen),
     )

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from plackett.raters.trees.growing import Split
 from plackett.raters.trees.rules import rule_of
 from plackett.reporting.answer import Verdict
 from plackett.reporting.plots import rater_plots
@@ -16,11 +17,17 @@ def _p_value(value: float) -> str:
     return "under 0.0001" if value < 1e-4 else f"{value:.2g}"
 
 
+def _short_rule(split: Split, *, left: bool) -> str:
+    if len(split.levels[not left]) > max(len(split.levels[left]), 2):
+        return f"{split.column} is not {listing(split.levels[left], joiner='or')}"
+    return rule_of(split, left=left)
+
+
 def drawings(result: Tree) -> list[parts.Drawing]:
     branches, nodes = [], result._nodes
     for at, node in enumerate(nodes, 1):
         above = nodes[node.parent - 1].split if node.parent else None
-        rule = rule_of(above, left=at == node.parent + 1) if above else "everyone"
+        rule = _short_rule(above, left=at == node.parent + 1) if above else "everyone"
         detail = counted(node.n_raters, "rater")
         if node.split is None:
             top = parts.name_of(result._boards[at].table()["item"][0])
