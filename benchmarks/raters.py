@@ -59,7 +59,7 @@ def flagged_shares(result: pk.Reliability, turned: list[str]) -> tuple[float, fl
 def held_out_votes() -> tuple[float, float]:
     """The log loss of every fourth decided vote, by reliability and by a plain fit."""
     votes = pl.read_csv(DATA / "llmfao.csv").filter(pl.col("winner") != "tie")
-    is_out = pl.int_range(pl.len()) % 4 == 3
+    is_out = pl.int_range(pl.len()) % 4 == 0
     data = pk.read(votes.filter(~is_out))
     result, plain, chances = pk.reliability(data, rater="worker"), pk.fit(data), []
     for *pair, winner, worker in votes.filter(is_out)["left", "right", "winner", "worker"].rows():
@@ -72,7 +72,10 @@ def reliability() -> Iterator[Figure]:
     from crowdkit.aggregation import NoisyBradleyTerry
 
     votes, turned = reversed_workers()
-    theirs = votes.select(worker="rater", left="winner", right="loser", label="winner").to_pandas()
+    # The sides were not recorded, and the peer would learn that the left one always wins.
+    swap = pl.when(pl.Series(np.random.default_rng(0).random(len(votes)) < 0.5))
+    sides = {"left": swap.then("loser").otherwise("winner"), "right": swap.then("winner").otherwise("loser")}
+    theirs = votes.select(worker="rater", label="winner", **sides).to_pandas()
     result, peer = pk.reliability(pk.read(votes), rater="rater"), NoisyBradleyTerry()
     own = seconds(lambda: pk.reliability(pk.read(votes), rater="rater").scores, repeats=3)
     other = seconds(lambda: peer.fit(theirs), repeats=1, warm=False)

@@ -5,9 +5,10 @@ kind's log-likelihood is a fixed blend of the nodes': a segment is one node, and
 reliabilities is interpolated between a few. The unknowns end with those of the shares π.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.optimize import minimize
@@ -22,7 +23,7 @@ from plackett.support.types import Floats, Ints
 
 MAX_ITERATIONS = 1000
 # On the gradient, in units of an unknown's standard error if all the others were known.
-_AIM, _SETTLED = 1e-4, 1e-2
+_AIM, _SETTLED = 3e-4, 1e-2
 _LEAST_CURVATURE = 0.1
 _ENTRIES_FOR_THREADS = 20_000
 
@@ -49,7 +50,7 @@ class Point:
     value: float  # with the priors
     chances: Floats  # (kinds, units): the posterior of each rater's kind
     parameters: Floats  # (nodes, the likelihood's parameters)
-    terms: list[RankingTerms]  # at each node
+    terms: Sequence[RankingTerms]  # at each node
     share_slopes: Floats  # (the shares' unknowns, kinds)
 
 
@@ -95,17 +96,23 @@ class Mixture:
         values[self.centred] = self.groups.centred(values[self.centred])
         return values
 
+    def _for_nodes(self, work: Callable[[int], Any]) -> list[Any]:
+        nodes = range(len(self.maps))
+        is_small = len(self.panel.part.arrays.entries) < _ENTRIES_FOR_THREADS
+        return list(map(work, nodes)) if is_small else in_threads(work, nodes)
+
     def at(self, unknowns: Floats) -> Point:
         panel, unknowns = self.panel, self.projected(unknowns)
         own, of_shares = unknowns[: self.n_own], unknowns[self.n_own :]
         parameters = (self._forward @ own).reshape(self.shifts.shape) + self.shifts
-        if len(panel.part.arrays.entries) < _ENTRIES_FOR_THREADS:
-            terms = list(map(panel.likelihood.by_ranking, parameters))
-        else:
-            terms = in_threads(panel.likelihood.by_ranking, parameters)
+
+        def evaluate(node: int) -> tuple[RankingTerms, Floats]:
+            terms = panel.likelihood.by_ranking(parameters[node])
+            return terms, panel.contents @ terms.log_probabilities
+
+        terms, by_node = zip(*self._for_nodes(evaluate), strict=True)
         log_shares, share_slopes = self.shares.logs(of_shares)
-        by_node = np.array([panel.contents @ term.log_probabilities for term in terms])
-        chances = self.blend.T @ by_node + log_shares[:, None]
+        chances = self.blend.T @ np.array(by_node) + log_shares[:, None]
         chances -= (largest := chances.max(axis=0))
         np.exp(chances, out=chances)
         chances /= (totals := chances.sum(axis=0))
@@ -121,12 +128,15 @@ class Mixture:
 
     def slopes(self, point: Point, weights: Floats) -> Floats:
         """Σ weights[q, r] × the gradient of log π_q + ℓ_r(q)."""
-        by_node = []
-        for terms, row in zip(point.terms, self.ranking_weights(weights), strict=True):
-            by_node.append(row @ terms.sparse)
-            if terms.loadings is not None and terms.factors is not None:
-                by_node[-1] += (row @ terms.loadings) @ terms.factors
-        own = self._backward @ np.concatenate(by_node)
+        by_unit = self.blend @ weights
+
+        def of_node(node: int) -> Floats:
+            terms, row = point.terms[node], self._holders @ by_unit[node]
+            if terms.loadings is None or terms.factors is None:
+                return row @ terms.sparse
+            return row @ terms.sparse + (row @ terms.loadings) @ terms.factors
+
+        own = self._backward @ np.concatenate(self._for_nodes(of_node))
         return self.projected(np.append(own, point.share_slopes @ weights.sum(axis=1)))
 
     def gradient(self, point: Point) -> Floats:

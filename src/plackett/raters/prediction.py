@@ -11,7 +11,7 @@ from plackett.models.family import Family, LogTie
 from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.transforms import reversed_order
 from plackett.raters.respondents.tasks import by_entry, normal_points
-from plackett.support.types import Floats
+from plackett.support.types import Floats, Ints
 
 _DRAWS = 1024
 _MOST_EVEN_DIMENSIONS = 200
@@ -36,7 +36,7 @@ def normal_draws(mean: Floats, covariance: Floats) -> Floats:
     return mean + (points @ root)[:, np.argsort(order)]
 
 
-def discrete_draws(chances: Floats) -> np.ndarray:
+def discrete_draws(chances: Floats) -> Ints:
     """Kinds, each about as often as its chance says."""
     return np.searchsorted(np.cumsum(chances)[:-1], (np.arange(_DRAWS) + 0.5) / _DRAWS)
 

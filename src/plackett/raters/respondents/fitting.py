@@ -19,6 +19,7 @@ from plackett.support.types import Floats
 _MOST_ALWAYS_FULL = 15  # dimensions
 _FACTORS = (0, 1, 2, 3, 4, 6, 8, 12)
 _HELD_OUT, _PATIENCE = 0.2, 2
+_LEAST_MET_AGAIN = 0.15
 _ROUGH_SIZE = 0.2  # the error of the log of the overall variance
 
 
@@ -55,12 +56,7 @@ def find_respondents(panel: Panel, pooled: Floats, seed: int) -> RespondentsFoun
         panel.part.arrays.weights,
         np.zeros(sheets.n_items, bool),
     )
-    if population.scale_information < _ROUGH_SIZE**-2:
-        message = (
-            "The answers barely show that raters differ, or by how much, so the spreads are rough "
-            "and each rater's own intervals may be too narrow. More answers from each would tell."
-        )
-        notes.append(Note("weak-spread", message, warning=True))
+    notes += _spread_notes(study, population)
     tastes = Tastes(
         population.mean,
         population.covariance,
@@ -70,6 +66,20 @@ def find_respondents(panel: Panel, pooled: Floats, seed: int) -> RespondentsFoun
         population.gains,
     )
     return RespondentsFound(board, tastes, population.converged, population.rounds, notes)
+
+
+def _spread_notes(study: Study, population: Population) -> list[Note]:
+    if study.share_met_again < _LEAST_MET_AGAIN:
+        reason = "Raters seldom meet an item twice, so a taste can hardly be told from chance"
+    elif population.scale_information < _ROUGH_SIZE**-2:
+        reason = "The answers barely show that raters differ, or by how much"
+    else:
+        return []
+    message = (
+        f"{reason}. The spreads are rough, and so is the scale of the scores; intervals may be too "
+        "narrow. More rankings from each rater would tell."
+    )
+    return [Note("weak-spread", message, warning=True)]
 
 
 def _best_factors(study: Study, pooled: Floats, seed: int) -> int | None:

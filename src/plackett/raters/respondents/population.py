@@ -19,11 +19,12 @@ from plackett.raters.panel import Panel
 from plackett.raters.respondents.sheets import Sheets
 from plackett.raters.respondents.tasks import Tasks
 from plackett.support.limits import refuse_above
-from plackett.support.types import Floats
+from plackett.support.types import Floats, Ints
 
 MAX_RESPONDENT_ITEMS, MAX_TASK_SIZE, MAX_CELLS = 1000, 100, 100_000_000
 MAX_ROUNDS, TOLERANCE = 400, 0.002
-_DAMPING = 0.7
+# How far a round moves the raters' factors. Less, if it undoes most of the round before.
+_DAMPING, _LEAST_DAMPING, _SWINGING = 0.7, 0.2, 0.8
 _PULL = 3  # raters' worth of weight towards a round Σ
 LEAST_VARIANCE = 1e-3
 _ENTRIES_IN_GROUP = 50_000
@@ -36,7 +37,7 @@ class Study:
     panel: Panel
     sheets: Sheets
     groups: list[Tasks]
-    owners: np.ndarray  # each task's unit
+    owners: Ints  # each task's unit
     repeats: Floats
 
     @classmethod
@@ -74,6 +75,13 @@ class Study:
         return identity if layout.n_levels else layout.partition.centred(identity)
 
     @property
+    def share_met_again(self) -> float:
+        """Of the entries, those whose item the rater had met before."""
+        weights = self.panel.weights
+        entries = weights @ (self.panel.contents @ self.panel.part.arrays.full_sizes())
+        return float(1 - weights @ self.sheets.sizes / entries)
+
+    @property
     def dimension(self) -> int:
         return round(np.trace(self.round_shape))
 
@@ -97,14 +105,16 @@ class Population:
 
     def settle(self, factors: int | None, tolerance: float = TOLERANCE) -> None:
         """Σ keeps this many eigenvalues of its own, or all."""
+        share, moved = _DAMPING, np.zeros(1)
         for _ in range(MAX_ROUNDS):
             before = np.concatenate([self.means, self.log_ties, self._spreads()])
-            self._read_answers(_DAMPING if self.rounds else 1.0)
-            self._update_covariance(self._update_raters(), factors)
+            self._read_answers(share if self.rounds else 1.0)
             self._update_covariance(self._update_raters(), factors)
             self._update_raters()
             self.rounds += 1
-            moved = np.concatenate([self.means, self.log_ties, self._spreads()]) - before
+            last, moved = moved, np.concatenate([self.means, self.log_ties, self._spreads()]) - before
+            if (last * moved).sum() < -_SWINGING * (last * last).sum():
+                share = max(0.7 * share, _LEAST_DAMPING)
             self.converged = bool(np.abs(moved).max() < tolerance)
             if self.converged:
                 return
@@ -130,7 +140,7 @@ class Population:
             tie_slopes += weights @ found.tie_gradients
             self.tie_information += weights @ found.tie_curvatures
             self.log_chances[tasks.numbers] = found.log_chances
-        self.log_ties = self.log_ties + _DAMPING * (tie_slopes / self.tie_information).clip(-1, 1)
+        self.log_ties = self.log_ties + share * (tie_slopes / self.tie_information).clip(-1, 1)
 
     def _update_raters(self) -> Floats:
         """Set μ and each rater's posterior; return twice the slope of the evidence in Σ."""
