@@ -7,6 +7,7 @@ from plackett.distributed.shards import Shards
 from plackett.distributed.stores.store import Store
 from plackett.distributed.stores.streaming import Stream
 from plackett.estimation.options import Accepted, FitOptions
+from plackett.priors.registry import LEARN
 from plackett.support.errors import PlackettError
 from plackett.support.extras import needs_extra
 from plackett.support.forks import require_polars
@@ -14,7 +15,8 @@ from plackett.support.options import whole_number
 
 MOST_WORKERS = 256
 ACCEPTED: Accepted = {
-    **dict.fromkeys(("model", "prior", "bound", "ties", "scale", "max_iterations", "seed")),
+    **dict.fromkeys(("model", "prior", "bound", "scale", "max_iterations", "seed")),
+    "ties": ("half", "drop"),
     "method": ("mm", "em", "full-breaking"),
     "errors": ("model", "robust", "none"),
 }
@@ -24,7 +26,9 @@ def store_of(
     shards: Shards, workers: int | None, scheduler: Any, options: FitOptions
 ) -> AbstractContextManager[Store]:
     require_polars()
-    if option := options.first_refused(ACCEPTED):
+    if option := options.first_refused(ACCEPTED) or "--prior learn" * (
+        options.prior_choice == LEARN
+    ):
         raise PlackettError(
             f"shards cannot take {option}; leave it out, or join the shards into one file"
         )
