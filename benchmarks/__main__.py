@@ -22,6 +22,7 @@ MODULES = (
     "bootstrap",
     "sampling",
     "covariates",
+    "raters",
     "planning",
     "cells",
     "shards",

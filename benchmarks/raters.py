@@ -64,7 +64,9 @@ def held_out_votes() -> tuple[float, float]:
     result, plain, chances = pk.reliability(data, rater="worker"), pk.fit(data), []
     for *pair, winner, worker in votes.filter(is_out)["left", "right", "winner", "worker"].rows():
         pair = pair if winner == "left" else pair[::-1]
-        chances.append([result.head_to_head(*pair, rater=worker).win, plain.head_to_head(*pair).win])
+        chances.append(
+            [result.head_to_head(*pair, rater=worker).win, plain.head_to_head(*pair).win]
+        )
     return tuple(-np.log(chances).mean(axis=0))
 
 
@@ -74,7 +76,10 @@ def reliability() -> Iterator[Figure]:
     votes, turned = reversed_workers()
     # The sides were not recorded, and the peer would learn that the left one always wins.
     swap = pl.when(pl.Series(np.random.default_rng(0).random(len(votes)) < 0.5))
-    sides = {"left": swap.then("loser").otherwise("winner"), "right": swap.then("winner").otherwise("loser")}
+    sides = {
+        "left": swap.then("loser").otherwise("winner"),
+        "right": swap.then("winner").otherwise("loser"),
+    }
     theirs = votes.select(worker="rater", label="winner", **sides).to_pandas()
     result, peer = pk.reliability(pk.read(votes), rater="rater"), NoisyBradleyTerry()
     own = seconds(lambda: pk.reliability(pk.read(votes), rater="rater").scores, repeats=3)
@@ -156,7 +161,7 @@ def respondents() -> Iterator[Figure]:
     loss, hit, correlation = held_out_tasks(pk.respondents(data, rater="id"), held_out)
     yield Figure(
         f"{work}: 3 more held out",
-        f"log loss {loss:.3f}, best item named {hit:.3f}, correlation with bayesm {correlation:.3f}",
+        f"log loss {loss:.3f}, best named {hit:.3f}, correlation with bayesm {correlation:.3f}",
         "1.63, 0.65 and 0.99",
         loss <= 1.63 and hit >= 0.65 and correlation >= 0.99,
     )

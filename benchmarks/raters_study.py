@@ -140,7 +140,9 @@ def respondents() -> Iterator[Figure]:
             rng = np.random.default_rng(seed)
             mean = centred(rng.normal(size=n_items))
             tastes = centred(rng.normal(0, np.sqrt(variance), (300, n_items)))
-            result = pk.respondents(panel(mean + tastes - 1.5, tasks, size, rng, **how), rater="rater")
+            result = pk.respondents(
+                panel(mean + tastes - 1.5, tasks, size, rng, **how), rater="rater"
+            )
             table, own = result.table(), result.raters()
             ratios.append((table["spread"] ** 2).mean() / tastes.var())
             hits.append(covered(table, mean))

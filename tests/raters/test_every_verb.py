@@ -31,12 +31,24 @@ def two_leagues():
 
 FORMS = {
     "pairs with ties": (lambda: pk.read(two_camps(tasks=20, size=2, model="davidson")), {}),
-    "halved ties": (lambda: pk.read(two_camps(tasks=20, size=2, model="davidson")), {"ties": "half"}),
+    "halved ties": (
+        lambda: pk.read(two_camps(tasks=20, size=2, model="davidson")),
+        {"ties": "half"},
+    ),
     "longer ties": (lambda: pk.read(two_camps(model="geometric")), {}),
+    "unordered": (lambda: pk.read(two_camps(model="geometric")), {"ties": "unordered"}),
     "davidson": (lambda: pk.read(two_camps(model="davidson")), {"model": "davidson"}),
     "reverse": (lambda: pk.read(two_camps(model="geometric")), {"model": "geometric-reverse"}),
-    "tails": (lambda: pk.read(two_camps().with_columns(pl.col("rank").replace([3, 4], None)), non_finishers="below"), {}),
-    "ballots": (lambda: pk.read(two_camps(size=5).filter(pl.col("rank") < 3), unlisted="below"), {}),
+    "tails": (
+        lambda: pk.read(
+            two_camps().with_columns(pl.col("rank").replace([3, 4], None)), non_finishers="below"
+        ),
+        {},
+    ),
+    "ballots": (
+        lambda: pk.read(two_camps(size=5).filter(pl.col("rank") < 3), unlisted="below"),
+        {},
+    ),
     "best-worst": (best_worst, {}),
     "two components": (two_leagues, {}),
 }
@@ -61,7 +73,9 @@ def test_what_fit_takes_is_taken_and_the_larger_camp_comes_out(verb, form, tmp_p
 def test_the_chances_of_all_weak_orders_sum_to_one_and_agree_with_predictions(verb, rater):
     result = verb(pk.read(two_camps(model="geometric")), rater="rater")
     orders = [list(order) for order in permutations(range(3))] + [[{0, 1, 2}]]
-    orders += [order[::step] for i in range(3) for order in [[i, {0, 1, 2} - {i}]] for step in (1, -1)]
+    orders += [
+        order[::step] for i in range(3) for order in [[i, {0, 1, 2} - {i}]] for step in (1, -1)
+    ]
     chances = np.array([result.probability(order, rater=rater) for order in orders])
     assert chances.sum() == pytest.approx(1)
     outright = result.predict([0, 1, 2], rater=rater)["win_outright"][0]
@@ -89,7 +103,10 @@ def test_the_order_of_the_rows_and_the_raters_names_change_nothing(verb):
 def test_a_count_is_so_many_copies(verb, rater):
     frame = two_camps().with_columns(count=1 + (pl.col("ranking") % 4 == 0))
     copies = frame.filter(count=2).with_columns(pl.col("ranking") + 10**6)
-    counted, copied = pk.read(frame, weight="count"), pk.read(pl.concat([frame, copies]).drop("count"))
+    counted, copied = (
+        pk.read(frame, weight="count"),
+        pk.read(pl.concat([frame, copies]).drop("count")),
+    )
     one, other = (verb(data, rater=rater) for data in (counted, copied))
     assert one.n_raters == other.n_raters == (80 if rater else 500)
     assert numbers(one.table()) == pytest.approx(numbers(other.table()), abs=1e-3)
@@ -133,7 +150,9 @@ def test_one_pair_or_pick_for_each_rater_is_refused(name):
     with pytest.raises(pk.PlackettError, match='--rater, such as "rater"'):
         VERBS[name](pk.read(two_camps(size=2)))
     nearly = two_camps(size=2).filter((pl.col("ranking") % 5 == 0) | (pl.col("rater") < 8))
-    assert "90% gave one pair" in message(VERBS[name](pk.read(nearly), rater="rater"), "few-answers")
+    assert "90% gave one pair" in message(
+        VERBS[name](pk.read(nearly), rater="rater"), "few-answers"
+    )
     with pytest.raises(pk.PlackettError, match="one rater"):
         VERBS[name](pk.read(two_camps(1)), rater="rater")
 

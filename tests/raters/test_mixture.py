@@ -22,7 +22,10 @@ CASES = {
     "luce": (lambda: pk.read(two_camps(30, 3)), {}),
     "davidson": (lambda: pk.read(two_camps(30, 8, 2, model="davidson")), {}),
     "geometric": (lambda: pk.read(two_camps(30, 3, model="geometric")), {}),
-    "reverse": (lambda: pk.read(two_camps(30, 3, model="geometric")), {"model": "geometric-reverse"}),
+    "reverse": (
+        lambda: pk.read(two_camps(30, 3, model="geometric")),
+        {"model": "geometric-reverse"},
+    ),
     "order effect": (lambda: pk.read(two_camps(30, 8, 2, lean=0.5)), {"order_effect": True}),
     "unlisted tails": (ballots, {}),
 }
@@ -38,12 +41,16 @@ def panel(request, monkeypatch):
 
 @pytest.mark.parametrize("verb", ["segments", "reliability"])
 def test_gradient_and_information_match_differences(panel, verb):
-    mixture = segment_mixture(panel, 2, 3.0) if verb == "segments" else reliability_mixture(panel, 3.0)[0]
+    mixture = (
+        segment_mixture(panel, 2, 3.0) if verb == "segments" else reliability_mixture(panel, 3.0)[0]
+    )
     rng = np.random.default_rng(0)
     unknowns, direction = rng.normal(0, 0.5, (2, mixture.n_own + mixture.shares.size))
     direction, point = mixture.projected(direction), mixture.at(unknowns)
     low, high = (mixture.at(unknowns + step * direction) for step in (-1e-5, 1e-5))
-    assert mixture.gradient(point) @ direction == pytest.approx((high.value - low.value) / 2e-5, 1e-6)
+    assert mixture.gradient(point) @ direction == pytest.approx(
+        (high.value - low.value) / 2e-5, 1e-6
+    )
     found = Information.at(mixture, point)
     product = mixture.projected((found.complete - found.missing + found.of_prior) @ direction)
     differences = (mixture.gradient(low) - mixture.gradient(high)) / 2e-5

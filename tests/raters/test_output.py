@@ -37,7 +37,9 @@ def test_a_command_gives_what_its_verb_does(cli, answers, name):
     assert json.loads(cli(*command, *files, "--format", "json").stdout) == result.to_dict()
     assert pl.read_parquet("raters.parquet").equals(result.raters())
     assert result._headline() in cli(*command).stdout
-    predicted = cli("predict", "x.plackett", "--items", "1,2", "--rater", "person3", "--format", "json")
+    predicted = cli(
+        "predict", "x.plackett", "--items", "1,2", "--rater", "person3", "--format", "json"
+    )
     expected = result.head_to_head("1", "2", rater="person3")
     assert json.loads(predicted.stdout)["head_to_head"] == vars(expected)
     page = Path("x.html").read_text(encoding="utf-8")
@@ -55,7 +57,17 @@ def test_a_command_gives_what_its_verb_does(cli, answers, name):
         (["segments", "answers.csv", "--rater-table", "answers.csv"], "answers.csv"),
         (["segments", "answers.csv", "--save", "x.csv"], "comes from -o"),
         (["reliability", "answer?.csv"], "shards"),
-        (["predict", FILES[0].parents[1] / "fit-2.plackett", "--items", "Ash,Birch", "--rater", 1], "no raters"),
+        (
+            [
+                "predict",
+                FILES[0].parents[1] / "fit-2.plackett",
+                "--items",
+                "Ash,Birch",
+                "--rater",
+                1,
+            ],
+            "no raters",
+        ),
         (["predict", FILES[-1], "--items", "0,1", "--order-effect"], "no features or order effect"),
     ],
 )

@@ -26,7 +26,9 @@ def test_the_spread_is_recovered_and_raters_intervals_cover(tasks, size, model):
     truth = centred(rng.normal(size=8) + rng.normal(0, 1.3, (250, 8)))
     data = panel(truth + 1.5, tasks, size, rng, model=model)
     result = pk.respondents(data, rater="rater", model=model)
-    assert (result.table()["spread"] ** 2).mean() == pytest.approx(truth.var(axis=0).mean(), rel=0.15)
+    assert (result.table()["spread"] ** 2).mean() == pytest.approx(
+        truth.var(axis=0).mean(), rel=0.15
+    )
     own = result.raters()
     misses = own["score"].to_numpy() - truth[own["rater"], own["item"]]
     assert 0.92 <= np.mean(abs(misses) <= 1.96 * own["se"].to_numpy()) <= 0.97

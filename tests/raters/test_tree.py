@@ -45,7 +45,9 @@ def test_the_trees_of_r_are_found(shared, name, file, reading, options, rules):
         assert scores == pytest.approx(leaves.pop(count)["scores"], abs=1e-4)
     assert not leaves
     inner = [node for node in known["nodes"] if node["split"]]
-    for node, (column, p_value) in zip(inner, result.splits()["column", "p_value"].rows(), strict=True):
+    for node, (column, p_value) in zip(
+        inner, result.splits()["column", "p_value"].rows(), strict=True
+    ):
         accuracy = 0.3 if node["split"]["at_most"] else 1e-4  # R approximates a cut's otherwise.
         assert p_value == pytest.approx(node["tests"][column]["p_bonferroni"], rel=accuracy)
 
@@ -70,7 +72,9 @@ def test_raters_with_tastes_of_their_own_in_a_sorted_file_are_seldom_split():
         rng = np.random.default_rng(seed)
         scores = rng.normal(size=(150, 4))
         traits = {"rater": np.arange(150), "x": rng.integers(3, size=150), "y": rng.random(150)}
-        frame = answers(scores[np.argsort(scores[:, 0])], 6, 3, rng).join(pl.DataFrame(traits), "rater")
+        frame = answers(scores[np.argsort(scores[:, 0])], 6, 3, rng).join(
+            pl.DataFrame(traits), "rater"
+        )
         splits += len(pk.tree(pk.read(frame.sort("ranking")), on="x,y", rater="rater").fits) > 1
     assert splits <= 8
 
@@ -105,7 +109,9 @@ def test_dates_are_cut_in_order(kind):
 def test_a_number_with_many_values_is_cut_close_to_the_truth():
     x = np.random.default_rng(1).random(5000)
     frame = answers(TASTES[1 * (x > 0.3)], 1, 4, np.random.default_rng(0))
-    result = pk.tree(pk.read(frame.with_columns(x=pl.Series(x).gather(frame["rater"]))), on="x", max_depth=1)
+    result = pk.tree(
+        pk.read(frame.with_columns(x=pl.Series(x).gather(frame["rater"]))), on="x", max_depth=1
+    )
     assert float(result.splits()["rule"][0].split()[-1]) == pytest.approx(0.3, abs=0.003)
 
 
@@ -140,7 +146,10 @@ def with_age(value, rows):
 @pytest.mark.parametrize(
     ("frame", "words"),
     [
-        (with_age("99", pl.col("ranking") == 7), '"age" is "99", but was "21" earlier for rater "1"'),
+        (
+            with_age("99", pl.col("ranking") == 7),
+            '"age" is "99", but was "21" earlier for rater "1"',
+        ),
         (with_age(None, pl.col("rater") == 1), '"age" has no value'),
         (with_age("NA", pl.col("rater") == 1), '"age" is "NA"'),
         (with_age("old", pl.col("rater") == 1), '"old".*--categories'),

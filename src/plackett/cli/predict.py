@@ -67,7 +67,9 @@ def command(
             "name the items with either --items A,B or --field FILE, or give --fixtures FILE"
         )
     if fixtures is not None:
-        refuse_typed(["features", "order_effect", "rater"], "is not for --fixtures, whose columns say all")
+        refuse_typed(
+            ["features", "order_effect", "rater"], "is not for --fixtures, whose columns say all"
+        )
         return _forecast(saved, fixtures, output, output_format, for_fixtures)
     refuse_typed(for_fixtures, "is for --fixtures")
     import polars as pl

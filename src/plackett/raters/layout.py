@@ -56,7 +56,9 @@ class Layout:
         dataset, sign = self.dataset, self.dataset.family.sign
         factors = np.repeat([sign, 1], [self.n_items, len(dataset.tie_sizes)])
         levels = np.arange(self.n_levels) + self.n_items
-        return np.delete(unknowns, levels, axis=-1) * np.append(factors, sign / dataset.terms.scales)
+        return np.delete(unknowns, levels, axis=-1) * np.append(
+            factors, sign / dataset.terms.scales
+        )
 
     def reported_covariance(self, covariance: Floats) -> Floats:
         return self.reported(self.reported(covariance).T)

@@ -30,7 +30,10 @@ class Picture:
 
 @dataclass(frozen=True, eq=False)
 class Addition:
-    """More sections: the name of their template, style and script, and what fills the template."""
+    """More sections: the name of their template, style and script, and what fills the template.
+
+    They follow the leaderboard, except for what the template sets as `opening`.
+    """
 
     name: str
     values: dict[str, Any]
@@ -42,7 +45,7 @@ class Page:
     version: str
     answer: Verdict
     warnings: Sequence[str]
-    table: pl.DataFrame
+    table: pl.DataFrame  # with no rows if the addition shows several leaderboards instead
     unit: str  # what a score is called
     meaning: str  # of a gap between two scores
     coefficients: pl.DataFrame  # term, estimate and se
@@ -69,17 +72,19 @@ def render(page: Page) -> str:
         "note": lambda text: clipped(text, _LONGEST_NOTE),
         "number": number,
     }
-    shown, added = _listed(page.table), ""
+    shown, added, opening = _listed(page.table), "", ""
     if page.addition is not None:
         more, more_css, more_script = (
             path.read_text(encoding="utf-8") if path.is_file() else ""
             for path in (folder / f"{page.addition.name}.{kind}" for kind in ("html", "css", "js"))
         )
-        added = environment.from_string(more).render(page.addition.values)
+        module = environment.from_string(more).make_module(page.addition.values)
+        added, opening = str(module), getattr(module, "opening", "")
         css, script = css + more_css, script + more_script
     return environment.from_string(template).render(
         page=page,
         added=Markup(added),
+        opening=opening,
         css=Markup(css),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

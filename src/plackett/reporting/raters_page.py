@@ -1,20 +1,16 @@
-"""The report of a model of raters: one HTML file, with the look of a fit's and no script."""
+"""What a model of raters adds to the report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any
 
-import jinja2
 import polars as pl
-from markupsafe import Markup
 
 from plackett.reporting.answer import Verdict
-from plackett.reporting.page import MOST_ROWS, Picture, _with_bars
-from plackett.reporting.wording import FEW_RANKINGS, clipped, decimals_for, number
+from plackett.reporting.page import Addition, Picture
+from plackett.reporting.wording import decimals_for
 
-_LONGEST_LABEL, _LONGEST_NOTE = 200, 2000
-_LEAST_ROWS = 20  # of each leaderboard
+_MOST_ROWS = 30  # of each of several leaderboards
 
 
 @dataclass(frozen=True)
@@ -52,57 +48,20 @@ class Findings:
     facts: Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True, eq=False)
-class RatersPage:
-    title: str
-    version: str
-    findings: Findings
-    pictures: Sequence[Picture]
-    raters: Listing | None
-    meaning: str  # of a gap between two scores
-    warnings: Sequence[str]
-    notes: Sequence[str]
-    repeat: str
-    command: str
-    python: str
+def rater_sections(findings: Findings, pictures: Sequence[Picture], meaning: str) -> Addition:
+    """A lone leaderboard is left to the page, which can sort and search it."""
+    boards = findings.boards if len(findings.boards) > 1 else ()
+    shown = {"cards": findings.cards, "pictures": pictures, "listings": findings.listings}
+    return Addition("raters", shown | {"boards": list(map(_top, boards)), "meaning": meaning})
 
 
-def render_raters(page: RatersPage) -> str:
-    folder = files("plackett.reporting") / "templates"
-    template, css = (
-        (folder / name).read_text(encoding="utf-8") for name in ("raters.html", "report.css")
-    )
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters |= {
-        "label": lambda text: clipped(text, _LONGEST_LABEL),
-        "note": lambda text: clipped(text, _LONGEST_NOTE),
-        "number": number,
+def _top(board: Board) -> dict[str, Any]:
+    rows = board.table.drop_nulls("score").head(_MOST_ROWS)
+    return {
+        "title": board.title,
+        "rows": rows.to_dicts(),
+        "more": len(board.table) - len(rows),
+        "several": rows["component"].n_unique() > 1,
+        "has_held": rows["held"].any(),
+        "decimals": min(decimals_for(rows["se"], rows["score"]), 2),
     }
-    return environment.from_string(template).render(
-        page=page,
-        findings=page.findings,
-        boards=_shown(page.findings.boards),
-        css=Markup(css),
-        few=FEW_RANKINGS,
-    )
-
-
-def _shown(boards: Sequence[Board]) -> list[dict[str, Any]]:
-    """The first rows of each leaderboard, with all their bars on one scale."""
-    most = max(MOST_ROWS // len(boards), _LEAST_ROWS)
-    tops = [board.table.drop_nulls("score").head(most) for board in boards]
-    every = pl.concat(tops, how="vertical_relaxed")
-    rows = iter(_with_bars(every))
-    return [
-        {
-            "title": board.title,
-            "rows": [next(rows) for _ in range(len(top))],
-            "more": len(board.table) - len(top),
-            "several": top["component"].n_unique() > 1,
-            "has_spread": "spread" in top.columns,
-            "decimals": decimals_for(every["se"], every["score"]),
-        }
-        for board, top in zip(boards, tops, strict=True)
-    ]

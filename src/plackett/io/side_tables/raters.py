@@ -176,10 +176,13 @@ def _trait(data: Rankings, raters: Raters, name: str, *, as_category: bool) -> T
     own[raters.codes[::-1]] = codes[::-1]
     for ranking in np.flatnonzero(own[raters.codes] != codes)[:1]:
         rater = raters.codes[ranking]
+        now, before = (
+            quoted(f"{value:.14g}" if isinstance(value, float) else value)
+            for value in (levels[codes[ranking]], levels[own[rater]])
+        )
         raise PlackettError(
-            f"{locate(ranking)}: {quoted(name)} is {quoted(levels[codes[ranking]])}, but was "
-            f"{quoted(levels[own[rater]])} earlier for {raters.named(rater)}; --on needs one value "
-            "for each rater"
+            f"{locate(ranking)}: {quoted(name)} is {now}, but was {before} earlier for "
+            f"{raters.named(rater)}; --on needs one value for each rater"
         )
     if not is_ordered:
         advice = "join the rare ones, or name another column"

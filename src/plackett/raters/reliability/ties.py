@@ -22,7 +22,7 @@ _PRIOR_VOTES = 1.0  # a rater's own weight starts from about twice this many of 
 
 def tie_habits_differ(panel: Panel, pooled: Floats) -> bool:
     """Whether a surplus of ties in one of a rater's rankings foretells one in the others."""
-    if not panel.part.arrays.has_ties:
+    if not (panel.part.arrays.has_ties and panel.dataset.family.takes_ties):
         return False
     layout, dataset = Layout(panel.dataset), panel.dataset
     more_ties = np.zeros(layout.size)
@@ -75,7 +75,9 @@ def with_tie_weights(
     total = panel.weights @ ties
     weight = total / (panel.weights @ exposure)
     variance = max(panel.squares @ (ties - weight * exposure) ** 2 / total**2, 1 / total)
-    covariances = tuple(np.insert(np.insert(x, n_items, 0, 0), n_items, 0, 1) for x in board.covariances)
+    covariances = tuple(
+        np.insert(np.insert(x, n_items, 0, 0), n_items, 0, 1) for x in board.covariances
+    )
     for covariance in covariances:
         covariance[n_items, n_items] = variance
     parameters, values = (

@@ -112,7 +112,10 @@ class Population:
             self._update_covariance(self._update_raters(), factors)
             self._update_raters()
             self.rounds += 1
-            last, moved = moved, np.concatenate([self.means, self.log_ties, self._spreads()]) - before
+            last, moved = (
+                moved,
+                np.concatenate([self.means, self.log_ties, self._spreads()]) - before,
+            )
             if (last * moved).sum() < -_SWINGING * (last * last).sum():
                 share = max(0.7 * share, _LEAST_DAMPING)
             self.converged = bool(np.abs(moved).max() < tolerance)

@@ -80,7 +80,7 @@ class Pooled:
             fit,
             errors=kind,
             _uncertainty=FromCovariance(scores.values, fit._roster.partition, lambda: errors),
-            _predictor=predictor_of(replace(estimate, solution=solution)),
+            _predictor=predictor_of(replace(estimate, solution=solution), self.panel.dataset.data),
             _held=fit._held | scores.held,
             _notes=(*notes, Note("raters", f"These are the scores of {whose}.")),
             _estimate=None,

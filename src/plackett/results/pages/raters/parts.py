@@ -13,6 +13,7 @@ from plackett.reporting.page import MOST_ROWS
 from plackett.reporting.plots import rater_plots
 from plackett.reporting.raters_page import Listing
 from plackett.reporting.wording import clipped
+from plackett.results.pages.report import _INTERVALS
 from plackett.results.raters.base import RaterResult
 from plackett.support.text import listing
 
@@ -24,7 +25,6 @@ _DOUBTS = frozenset(
     "doubtful-weights few-answers few-clusters opposed-camps reliability-limit small-segments "  # noqa: SIM905
     "thin-items unused-cluster unused-rater weak-segments".split()
 )
-_INTERVALS = ("se", "lower", "upper", "rank_lower", "rank_upper")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def name_of(label: object) -> str:
 
 def shown(result: RaterResult, table: pl.DataFrame) -> pl.DataFrame:
     """Errors mean nothing away from the maximum."""
-    blanks = [pl.lit(None, pl.Float64).alias(name) for name in _INTERVALS]
+    blanks = [pl.lit(None, pl.Float64).alias(name) for name in _INTERVALS if name in table]
     return table if result.converged else table.with_columns(blanks)
 
 

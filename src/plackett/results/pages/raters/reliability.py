@@ -4,7 +4,7 @@ from functools import partial
 
 from plackett.reporting.plots import board_plots, rater_plots
 from plackett.reporting.raters_page import Board, Card, Findings, Listing
-from plackett.reporting.wording import MISSING, number, with_error
+from plackett.reporting.wording import MISSING, number
 from plackett.results.pages import plot_tables
 from plackett.results.pages.raters import parts
 from plackett.results.raters.reliability import Reliability
@@ -50,17 +50,11 @@ def findings(result: Reliability) -> Findings:
         )
         for kind, share, flagged in result._summary().iter_rows()
     ]
-    terms = Listing(
-        "Also fitted",
-        "In log-odds.",
-        ["Term", "Estimate", "Standard error"],
-        [(term, *with_error(*rest)) for term, *rest in result.fit._coefficient_table().iter_rows()],
-    )
     return Findings(
         parts.verdict(result, table),
         cards,
         [Board("", parts.shown(result, table))],
-        [terms] * bool(terms.rows),
+        [],
         [("Prior", result.fit.prior)],
     )
 
