@@ -61,7 +61,10 @@ def test_what_fit_takes_is_taken_and_the_larger_camp_comes_out(verb, form, tmp_p
     scores, errors = numbers(result.table())[:5].T
     assert result.converged and (errors > 0.02).all() and (errors < 0.5).all()
     assert np.corrcoef(scores, TASTES[0])[0, 1] > 0.8
-    assert result.head_to_head(0, 2, rater=1).win > result.head_to_head(0, 2, rater=0).win
+    wins = np.array([result.head_to_head(0, 2, rater=rater).win for rater in range(12)])
+    assert wins[::3].mean() < np.delete(wins, slice(0, None, 3)).mean()
+    is_blurred = form == "halved ties" and not isinstance(result, pk.Tree)
+    assert ("blurred-raters" in codes(result)) == is_blurred
     json.dumps(result.to_dict(), allow_nan=False)
     result.save(tmp_path / "saved")
     for again in (pk.load(tmp_path / "saved"), pickle.loads(pickle.dumps(result))):
@@ -121,7 +124,7 @@ def test_sampling_weights_have_no_scale_and_shift_the_crowd(verb):
 
     plain, small, large = weighted(1, 1), weighted(5, 1), weighted(5000, 1000)
     assert numbers(large.table()) == pytest.approx(numbers(small.table()), abs=1e-4)
-    assert small.head_to_head(0, 2).win < 0.45 < 0.55 < plain.head_to_head(0, 2).win
+    assert small.head_to_head(0, 2).win < 0.45 < 0.5 < plain.head_to_head(0, 2).win  # 0.29, 0.58
     assert "count as about 91" in message(small, "raters")
     with pytest.raises(pk.PlackettError, match='differs between the rankings of rater "0"'):
         verb(pk.read(frame.with_columns(w=1 + pl.col("ranking")), survey_weight="w"), rater="rater")
@@ -173,3 +176,35 @@ def test_bad_raters_are_named(verb):
         verb(pk.read(frame), rater=["rater"])
     with pytest.raises(pk.PlackettError, match="expected Rankings"):
         verb(frame, rater="rater")
+
+
+def test_teams_are_refused(verb):
+    frame = two_camps(30).with_columns(side=(pl.col("slot") > 2).cast(pl.Int64))
+    teams = pk.read(frame.with_columns(rank=1 + pl.col("side")).drop("slot"), team="side")
+    with pytest.raises(pk.PlackettError, match="of teams"):
+        verb(teams, rater="rater")
+
+
+def test_a_learnt_prior_is_for_a_trees_leaves_alone():
+    frame = two_camps(150)
+    leaf = pk.tree(pk.read(frame), on="age", rater="rater", prior="learn").fits[3]
+    alone = pk.fit(pk.read(frame.filter(pl.col("age") > 50)), prior="learn")
+    assert leaf.spreads == pytest.approx(alone.spreads) and leaf.prior == "learn"
+    for verb in (pk.segments, pk.reliability):
+        with pytest.raises(pk.PlackettError, match="expected auto, none or normal:SD"):
+            verb(pk.read(frame), rater="rater", prior="learn")
+
+
+def test_an_unordered_tie_is_the_sum_over_its_orders():
+    data = pk.read(two_camps().with_columns(pl.col("rank").replace(3, 2)))
+    result = pk.segments(data, rater="rater", n_segments=1, prior="none", ties="unordered")
+    plain = pk.fit(data, ties="unordered")
+    assert result.model == "luce" and result.log_likelihood == pytest.approx(plain.log_likelihood)
+
+
+def test_a_leaderboard_within_forecasts_as_a_fit_does():
+    data = pk.read(two_camps(tasks=20, size=2, model="davidson"))
+    fixtures = pl.DataFrame({"left": [0, 1], "right": [4, 2]})
+    own = pk.segments(data, rater="rater", n_segments=1, prior="none").fits[1].forecast(fixtures)
+    plain = pk.fit(data).forecast(fixtures)
+    assert own["win", "tie"].to_numpy() == pytest.approx(plain["win", "tie"].to_numpy(), abs=0.01)

@@ -1,6 +1,7 @@
 """Commands, reports and saved files."""
 
 import json
+import re
 import warnings
 from collections import Counter
 from contextlib import suppress
@@ -43,8 +44,8 @@ def test_a_command_gives_what_its_verb_does(cli, answers, name):
     expected = result.head_to_head("1", "2", rater="person3")
     assert json.loads(predicted.stdout)["head_to_head"] == vars(expected)
     page = Path("x.html").read_text(encoding="utf-8")
-    assert "person" not in page and "<script" not in page and "&lt;script&gt;" in page
-    assert "<svg" in page and f"plackett {name} answers.csv --rater rater" in page
+    assert "person" not in page and MARKUP not in page and "&lt;script&gt;" in page
+    assert "<svg" in page and re.search(f"plackett {name} answers.csv .*--rater rater", page)
     pk.load("x.plackett").report("named.html", rater_ids=True)
     assert "person79" in Path("named.html").read_text(encoding="utf-8")
     assert result.plot(ax := Figure().add_subplot()) is ax and ax.has_data()
@@ -57,6 +58,9 @@ def test_a_command_gives_what_its_verb_does(cli, answers, name):
         (["segments", "answers.csv", "--rater-table", "answers.csv"], "answers.csv"),
         (["segments", "answers.csv", "--save", "x.csv"], "comes from -o"),
         (["reliability", "answer?.csv"], "shards"),
+        *(([name, "answers.csv", "--effects", "town"], "--effects") for name in VERBS),
+        (["respondents", "answers.csv", "--prior", "learn"], "--prior"),
+        (["predict", FILES[0], "--fixtures", "answers.csv"], "has no forecast"),
         (
             [
                 "predict",

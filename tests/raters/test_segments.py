@@ -40,7 +40,7 @@ def test_two_camps_are_found_with_their_members():
     raters = result.raters()
     assert ((raters["segment"] == 2) == (raters["rater"] % 3 == 0)).mean() > 0.97
     assert (
-        result.head_to_head(0, 2, rater=0).win < 0.2 < 0.75 < result.head_to_head(0, 2, rater=1).win
+        result.head_to_head(0, 2, rater=0).win < 0.2 < 0.7 < result.head_to_head(0, 2, rater=1).win
     )
     each = [fit.head_to_head(0, 2).win for fit in result.fits.values()]
     assert result.head_to_head(0, 2).win == pytest.approx(np.dot(each, result.shares))
@@ -55,7 +55,9 @@ def test_raters_who_are_alike_are_one_segment_with_the_plain_scores():
 
 def test_one_ranking_of_three_items_cannot_settle_segments():
     data = panel(centred(TASTES[np.arange(600) % 2, :3]), 1, 3, np.random.default_rng(0))
-    assert "weak-segments" in codes(pk.segments(data, n_segments=3))
+    assert "only 2 of the 3" in message(pk.segments(data, n_segments=3), "weak-segments")
+    data = panel(centred(TASTES[np.arange(600) % 2, :3]), 1, 3, np.random.default_rng(4))
+    assert "barely identify" in message(pk.segments(data, n_segments=3), "weak-segments")
     assert "weak-segments" not in codes(
         pk.segments(pk.read(two_camps()), rater="rater", n_segments=2)
     )

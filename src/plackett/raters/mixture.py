@@ -18,6 +18,7 @@ from plackett.linalg.expansion import inner
 from plackett.models.protocol import RankingTerms
 from plackett.rankings.graphs import Partition
 from plackett.raters.panel import Panel
+from plackett.support.compiled import vector_kernel
 from plackett.support.threads import in_threads
 from plackett.support.types import Floats, Ints
 
@@ -26,6 +27,14 @@ MAX_ITERATIONS = 1000
 _AIM, _SETTLED = 3e-4, 1e-2
 _LEAST_CURVATURE = 0.1
 _ENTRIES_FOR_THREADS = 20_000
+
+
+@vector_kernel
+def _add_rows(offsets: Ints, columns: Ints, values: Floats, weights: Floats, out: Floats) -> None:
+    """out += weights @ a sparse matrix, whose transpose SciPy would first build and check."""
+    for row in range(len(weights)):
+        for at in range(offsets[row], offsets[row + 1]):
+            out[columns[at]] += weights[row] * values[at]
 
 
 class Shares(Protocol):
@@ -132,9 +141,11 @@ class Mixture:
 
         def of_node(node: int) -> Floats:
             terms, row = point.terms[node], self._holders @ by_unit[node]
+            rows, total = terms.sparse, np.zeros(terms.sparse.shape[1])
+            _add_rows(rows.indptr, rows.indices, rows.data, row, total)
             if terms.loadings is None or terms.factors is None:
-                return row @ terms.sparse
-            return row @ terms.sparse + (row @ terms.loadings) @ terms.factors
+                return total
+            return total + (row @ terms.loadings) @ terms.factors
 
         own = self._backward @ np.concatenate(self._for_nodes(of_node))
         return self.projected(np.append(own, point.share_slopes @ weights.sum(axis=1)))

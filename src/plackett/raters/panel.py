@@ -131,13 +131,18 @@ class Panel:
                 f"each rater gave one pair or one pick, which cannot show {what}: any mixture of "
                 f"raters with the same rates of winning fits as well; {cure}"
             )
+        message = (
+            "Ties that count as half a win vary less than real results, so raters look more alike "
+            f"than they are, which blurs {what}. Leave out --ties half, and the ties are modelled."
+        )
+        notes = [Note("blurred-raters", message, warning=True)] * self.dataset.halves_ties
         if single < 0.8:
-            return []
+            return notes
         message = (
             f"Of {counted(self.n_raters, 'rater')}, {single:.0%} gave one pair or one pick, which "
             f"cannot show {what}. That rests on the others, and the intervals may be too narrow."
         )
-        return [Note("few-answers", message, warning=True)]
+        return [*notes, Note("few-answers", message, warning=True)]
 
 
 def totals_of(contents: csr_array, terms: RankingTerms) -> csr_array:

@@ -24,7 +24,7 @@ STARTS, _FINISHED, _OPENING = 10, 3, 15
 _PATIENCE = 2  # how many larger numbers must fail to beat the best
 _SAME_MAXIMUM = 0.01
 _LEAST_SURVIVING = 0.01
-_FEW_RATERS = 20
+_FEW_RATERS, _EMPTY = 20, 0.5
 _CLOSE_BIC = 2
 
 
@@ -191,14 +191,20 @@ def _doubts(chosen: Candidate, information: Information, sizes: Floats) -> list[
     if chosen.agreeing == 1:
         message += " A better one may exist; see whether another --seed gives the same segments."
     notes = [Note("starts", message, warning=chosen.agreeing == 1)]
-    if information.surviving_share() < _LEAST_SURVIVING:
+    if empty := int((sizes < _EMPTY).sum()):
+        message = (
+            f"The answers support only {chosen.count - empty} of the {chosen.count} segments. The "
+            "rest are empty, and their scores mean nothing; use fewer segments."
+        )
+        notes.append(Note("weak-segments", message, warning=True))
+    elif information.surviving_share() < _LEAST_SURVIVING:
         message = (
             f"The answers barely identify {chosen.count} segments: quite different ones fit almost "
             "as well, so do not rely on the scores, the shares or their intervals. Use fewer "
             "segments, or collect more answers from each rater."
         )
         notes.append(Note("weak-segments", message, warning=True))
-    if len(small := np.flatnonzero(sizes < _FEW_RATERS) + 1):
+    if len(small := np.flatnonzero((sizes >= _EMPTY) & (sizes < _FEW_RATERS)) + 1):
         message = (
             f"Under {_FEW_RATERS} raters make up segment{'s' * (len(small) > 1)} "
             f"{listing(small.tolist())}. So few may be alike by chance, and the intervals there "
@@ -212,7 +218,7 @@ def _held_notes(panel: Panel, boards: list[Scores], sd: float | None) -> list[No
     cases = [
         f"{panel.dataset.roster.names(board.held, most=4)} in segment {number}"
         for number, board in enumerate(boards, 1)
-        if board.held.any()
+        if board.held.any() and board.ranking_weights.sum() >= _EMPTY
     ]
     if not cases:
         return []
