@@ -25,7 +25,7 @@ _PATIENCE = 2  # how many larger numbers must fail to beat the best
 _SAME_MAXIMUM = 0.01
 _LEAST_SURVIVING = 0.01
 _FEW_RATERS, _EMPTY = 20, 0.5
-_CLOSE_BIC = 2
+_CLOSE_BIC = 6  # about odds of 20 to 1
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,7 @@ def _choice_notes(chosen: Candidate, candidates: list[Candidate], most: int) -> 
     message = f"Chose {found}, by the least BIC among 1 to {len(candidates)}."
     close = [c.count for c in candidates if c is not chosen and c.bic < chosen.bic + _CLOSE_BIC]
     if close:
-        message += f" It is a close call: {listing(close, joiner='or')} would do about as well."
+        message += f" It is a close call: {listing(close, joiner='or')} cannot be ruled out."
     return [Note("segments-chosen", message, warning=bool(close))]
 
 

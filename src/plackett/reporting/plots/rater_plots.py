@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 
 from plackett.reporting.plots import style
 from plackett.reporting.plots.board_plots import _shades
-from plackett.reporting.plots.style import BLUE, GREEN, GREY, ORANGE, PLAIN
+from plackett.reporting.plots.style import BLUE, GREY, ORANGE, PLAIN
 from plackett.reporting.wording import MISSING, clipped, number
 from plackett.support.types import Floats
 
 _MOST_WITH_NUMBERS = 9
 _MOST_DOTS = 1500
 _MIDDLE_80 = 1.2816
-_LOOKS = {"careful": (BLUE, "o"), "careless": (GREEN, "s"), "contrary": (ORANGE, "D")}
+_LOOKS = {"careful": (BLUE, "o"), "careless": (GREY, "s"), "contrary": (ORANGE, "D")}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from plackett.support.text import counted
 
 _MEANINGS = {
     "careful": "They agree with the leaderboard, and the sharper count for more.",
-    "careless": "Their answers have nothing to do with the items, and count for little.",
+    "careless": "Their answers do not follow the leaderboard, and count for little. They may be "
+    "guessing, going by the side, or judging by something else.",
     "contrary": "They rank the other way round, and count in reverse. On a question of taste that "
     "is disagreement, and not dishonesty.",
 }
@@ -24,7 +25,7 @@ def drawings(result: Reliability) -> list[parts.Drawing]:
     return [
         parts.Drawing(
             "Raters by reliability",
-            "1 is a usual careful rater, 0 answers by chance, and below 0 is contrary. A rater "
+            "1 is a usual careful rater, 0 is no better than chance, and below 0 is contrary. One "
             "with few answers stays near the crowd.",
             4.2,
             partial(rater_plots.raters_by_reliability, result.raters()),

@@ -22,7 +22,8 @@ def drawings(result: Respondents) -> list[parts.Drawing]:
         parts.Drawing(
             "The spread of tastes",
             "A wide band is an item on which raters disagree. The bands are of their true scores, "
-            "with the noise of single answers taken out.",
+            "with the noise of single answers taken out. The table's spread is the standard "
+            "deviation of those scores.",
             board_plots.height_for(len(rows)) + 0.5,
             partial(rater_plots.spread_of_tastes, rows, caption=which),
         )

@@ -45,9 +45,10 @@ def _answer(result: Segments) -> Verdict:
     count, codes = result.n_segments, {note.code for note in result.notes}
     was_chosen = len(result._candidates) > 1
     if count == 1:
-        detail = "More segments did not fit enough better to be believed." * was_chosen
+        detail = "More segments did not fit much better, though raters may still differ a little." * was_chosen
         leader = parts.verdict(result, result._first.table()).headline
-        return Verdict("One leaderboard describes the raters", (f"{detail} {leader}.".strip(),))
+        headline = "No clear segments among the raters" if was_chosen else "All raters together"
+        return Verdict(headline, tuple(filter(None, (detail, f"{leader}."))))
     headline = f"The raters fall into {count} segments"
     if "weak-segments" in codes:
         headline = f"The answers do not settle {count} segments"

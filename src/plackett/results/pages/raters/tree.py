@@ -33,7 +33,8 @@ def drawings(result: Tree) -> list[parts.Drawing]:
             top = parts.name_of(result._boards[at].table()["item"][0])
             detail = f"leaf {at}: {detail}; highest is {top}"
         else:
-            detail += f"; split by {node.split.column}, p {_p_value(node.split.p_value)}"
+            test = f"split by {node.split.column}, p {_p_value(node.split.p_value)}"
+            detail = f"node {at}: {detail}; {test}"
         parent = node.parent - 1 if node.parent else None
         branches.append(rater_plots.Branch(parent, rule, detail, node.split is None))
     caption = "Each split is where the scores differ most clearly. A diamond is a leaf."
