@@ -17,6 +17,7 @@ from click.testing import CliRunner
 import plackett as pk
 from plackett.cli.main import main
 from tests.note_codes import codes_in_source
+from tests.raters.examples import VERBS, two_camps
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 
@@ -94,6 +95,11 @@ def json_keys():
         pk.budget(6, target_error=0.5),
         pk.experiment(**SMALL_EXPERIMENT),
     ]
+    for name, verb in VERBS.items():
+        results.append(result := verb(pk.read(two_camps()), rater="rater"))
+        for method in ("raters", *{"segments": ["candidates"], "tree": ["splits", "leaves"]}.get(name, ())):
+            columns = getattr(result, method)().columns
+            yield from (f"table {type(result).__name__}.{method}.{column}" for column in columns)
     for result in results:
         name = type(result).__name__
         yield from keys(f"json {name}", result.to_dict())
