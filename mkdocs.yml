@@ -9,6 +9,7 @@ nav:
   - Choosing a model: models.md
   - Uncertainty: uncertainty.md
   - Covariates and groups: covariates.md
+  - Raters who differ: raters.md
   - Planning a study: planning.md
   - Plots and reports: reports.md
   - Cells: cells.md

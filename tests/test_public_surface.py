@@ -97,7 +97,10 @@ def json_keys():
     ]
     for name, verb in VERBS.items():
         results.append(result := verb(pk.read(two_camps()), rater="rater"))
-        for method in ("raters", *{"segments": ["candidates"], "tree": ["splits", "leaves"]}.get(name, ())):
+        for method in (
+            "raters",
+            *{"segments": ["candidates"], "tree": ["splits", "leaves"]}.get(name, ()),
+        ):
             columns = getattr(result, method)().columns
             yield from (f"table {type(result).__name__}.{method}.{column}" for column in columns)
     for result in results:

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import plackett as pk
+from tests.raters.examples import VERBS, two_camps
 from tests.reporting.browser import started
 from tests.reporting.examples import AWKWARD_LABELS, ladder, two_leagues
 
@@ -137,3 +138,13 @@ def test_pictures_follow_the_theme(browser, written):
         seen.append(browser.run(colours))
     assert all(page == picture for page, picture in seen)
     assert seen[0] != seen[1]
+
+
+@pytest.mark.parametrize("name", VERBS)
+def test_a_report_of_raters_fits_a_phone_and_raises_no_error(browser, written, name):
+    browser.open(written(VERBS[name](pk.read(two_camps()), rater="rater")), width=375)
+    assert not any(browser.run(OVERFLOW))
+    assert browser.heard("Log.entryAdded") == browser.heard("Runtime.exceptionThrown") == []
+    assert browser.run("document.querySelectorAll('#pictures svg').length") >= 1
+    items = "[...document.querySelectorAll('tbody .item')].filter((x) => x.offsetParent).length"
+    assert browser.run(items) == (10 if name in ("segments", "tree") else 5)

@@ -45,7 +45,10 @@ def _answer(result: Segments) -> Verdict:
     count, codes = result.n_segments, {note.code for note in result.notes}
     was_chosen = len(result._candidates) > 1
     if count == 1:
-        detail = "More segments did not fit much better, though raters may still differ a little." * was_chosen
+        detail = (
+            "More segments did not fit much better, though raters may still differ a little."
+            * was_chosen
+        )
         leader = parts.verdict(result, result._first.table()).headline
         headline = "No clear segments among the raters" if was_chosen else "All raters together"
         return Verdict(headline, tuple(filter(None, (detail, f"{leader}."))))
