@@ -124,3 +124,10 @@ def outcome(seed, folder):
 def test_a_spoilt_file_is_refused_or_can_be_used(tmp_path):
     outcomes = Counter(outcome(seed, tmp_path) for seed in range(300))
     assert outcomes["refused"] > 100 and outcomes["opened"] > 25
+
+
+@pytest.mark.parametrize("name", ["reliability", "tree"])
+def test_a_leaderboards_own_report_does_not_pass_for_a_plain_fit(name, tmp_path):
+    VERBS[name](pk.read(two_camps()), rater="rater")._first.report(tmp_path / "x.html")
+    page = (tmp_path / "x.html").read_text(encoding="utf-8")
+    assert "These are the scores of" in page and "These fit all raters alike" in page

@@ -24,7 +24,7 @@ from plackett.support.types import Ints
 
 _USUAL_DEPTH, _USUAL_SHARE, _USUAL_LEAST = 4, 0.05, 20
 # The tree's own notes say these once, or better.
-_SAID_ALREADY = frozenset({"unused-cluster", "clusters", "sampling-weights", "ties-halved"})
+_SAID_ALREADY = frozenset({"raters", "unused-cluster", "clusters", "sampling-weights", "ties-halved"})
 
 
 def tree(
@@ -110,7 +110,7 @@ def _leaf(data: Rankings, rankings: Ints, options: FitOptions, number: int) -> F
     with thread_pool(options.threads):
         errors = fit._uncertainty.find()  # Now, so that the tree's notes hold those of the errors.
     uncertainty = replace(fit._uncertainty, find=lambda: replace(errors, notes=()))
-    notes = (*fit.notes, *errors.notes)
+    notes = (*fit.notes, *errors.notes, Note("raters", f"These are the scores of leaf {number}."))
     return replace(fit, _uncertainty=uncertainty, _notes=notes, _data=None, _estimate=None)
 
 

@@ -146,7 +146,7 @@ def _left_out(fit: "Fit") -> str:
     if fit._data is not None:
         return ""
     return (
-        "This fit was loaded from a file or fitted in shards, so it does not hold its rankings. "
+        "This fit does not hold its rankings, as when loaded from a file or fitted in shards. "
         "Two pictures are left out: observed against predicted, and who met whom."
     )
 
@@ -164,7 +164,9 @@ def _facts(fit: "Fit") -> list[tuple[str, str]]:
 
 
 def _how_to_repeat(fit: "Fit", file: str | None) -> str:
-    if fit._data is None:
+    if any(note.code == "raters" for note in fit.notes):
+        text = "These fit all raters alike. The report of the whole result has its own command."
+    elif fit._data is None:
         text = (
             "FILE stands for the data. Add the options that it was read with, which were not kept."
         )
