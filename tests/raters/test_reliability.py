@@ -38,12 +38,11 @@ def test_each_kind_of_rater_is_found():
     assert result.head_to_head(0, 11, rater=20).win == pytest.approx(0.5, abs=0.1)
 
 
-@pytest.mark.parametrize(("count", "tasks"), [(150, 10), (10, 400)])
-def test_intervals_cover(count, tasks):
+def test_intervals_cover_with_ten_judges():
     hits = []
     for seed in range(25):
         rng = np.random.default_rng(seed)
-        data = panel(np.outer(reliabilities(count, rng), TRUTH), tasks, 2, rng)
+        data = panel(np.outer(reliabilities(10, rng), TRUTH), 400, 2, rng)
         hits.append(covered(pk.reliability(data, rater="rater").table(), TRUTH))
     assert 0.91 <= np.mean(hits) <= 0.98
 

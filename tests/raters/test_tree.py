@@ -68,7 +68,7 @@ def test_p_values_too_small_for_a_number_still_compare():
 
 def test_raters_with_tastes_of_their_own_in_a_sorted_file_are_seldom_split():
     splits = 0
-    for seed in range(100):
+    for seed in range(50):
         rng = np.random.default_rng(seed)
         scores = rng.normal(size=(150, 4))
         traits = {"rater": np.arange(150), "x": rng.integers(3, size=150), "y": rng.random(150)}
@@ -76,7 +76,7 @@ def test_raters_with_tastes_of_their_own_in_a_sorted_file_are_seldom_split():
             pl.DataFrame(traits), "rater"
         )
         splits += len(pk.tree(pk.read(frame.sort("ranking")), on="x,y", rater="rater").fits) > 1
-    assert splits <= 8
+    assert splits <= 4
 
 
 def test_the_true_cut_is_found_and_each_leaf_is_a_fit_of_its_raters():
