@@ -217,8 +217,9 @@ def test_ballots_take_an_effect_as_if_their_tails_were_listed():
 )
 def test_the_year_comes_from_a_date(date):
     frame = races(count=20).with_columns(date=pl.format(date, 2001 + pl.col("race") % 2))
-    labels = pk.fit(read(frame), effects="car:year", prior="normal:1").effects("car:year").items
-    assert labels == tuple(f"c{car}:{year}" for car in range(5) for year in (2001, 2002))
+    board = pk.fit(read(frame), effects="car:year", prior="normal:1").effects("car:year")
+    assert board.items == tuple(f"c{car}:{year}" for car in range(5) for year in (2001, 2002))
+    assert "2 components that never meet" in board.notes[0].message
 
 
 def test_a_blank_adds_nothing_and_an_unseen_cell_has_its_prior():
@@ -335,3 +336,35 @@ def test_the_report_lists_each_effect_as_text(tmp_path):
     pk.fit(read(frame), effects="car,item:surface").report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;c1" in page and "<b>c1" not in page and "surface: wet" in page
+
+
+def test_one_slip_that_makes_an_effect_each_players_is_named():
+    frame = races()
+    row = frame.select(pl.struct("race", "team").is_duplicated()).to_series().arg_true()[0]
+    assert "teams" not in [note.code for note in pk.fit(read(frame), effects="car").notes]
+    slipped = frame.with_columns(frame["car"].clone().scatter(row, "other"))
+    with pytest.warns(pk.PlackettWarning, match='"car" differs within 1 team, first in ranking 1'):
+        pk.fit(read(slipped), effects="car")
+
+
+def test_a_simulation_says_when_a_teams_players_play_alone():
+    data = read(races())
+    fit = pk.fit(data)
+    with pytest.warns(pk.PlackettWarning, match="each item played alone"):
+        pk.simulate(fit, [["p01", "p02"]])
+    assert "held-equal" not in [note.code for note in pk.simulate(fit, data).notes]
+
+
+def test_an_effect_has_its_own_rank_intervals_drawn():
+    from matplotlib.figure import Figure
+
+    cars = pk.fit(read(races()), effects="car").effects("car")
+    ax = pk.plot.rank_intervals(cars, Figure().add_subplot())
+    assert {label.get_text() for label in ax.get_yticklabels()} == set(cars.items)
+
+
+def test_an_effect_of_each_side_is_not_dealt_to_unlisted_items():
+    pairs = {"winner": list("ABC"), "loser": list("BCA")}
+    frame = pl.DataFrame({**pairs, "winner_hand": list("LLR"), "loser_hand": list("LRL")})
+    with pytest.raises(pk.PlackettError, match='neither side has no "hand"'):
+        pk.fit(pk.read(frame, unlisted="below"), effects="hand")

@@ -53,7 +53,10 @@ def line_ups(table: Table, options: Options) -> teams.LineUps | None:
 
 def read(table: Table, options: Options) -> Reading:
     found = line_ups(table, options)
-    return _read(table, options) if found is None else teams.read(table, options, found, _read)
+    if found is not None:
+        return teams.read(table, options, found, _read)
+    reading = _read(table, options)
+    return replace(reading, notes=[*reading.notes, *teams.doubts(table, reading)])
 
 
 def _read(table: Table, options: Options) -> Reading:
