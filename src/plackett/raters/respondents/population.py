@@ -25,7 +25,7 @@ MAX_RESPONDENT_ITEMS, MAX_TASK_SIZE, MAX_CELLS = 1000, 100, 100_000_000
 MAX_ROUNDS, TOLERANCE = 400, 0.002
 # How far a round moves the raters' factors. Less, if it undoes most of the round before.
 _DAMPING, _LEAST_DAMPING, _SWINGING = 0.7, 0.2, 0.8
-_PULL = 3  # raters' worth of weight towards a round Σ
+_LEAST_PULL = 3  # raters' worth of weight towards a round Σ
 LEAST_VARIANCE = 1e-3
 _ENTRIES_IN_GROUP = 50_000
 
@@ -176,7 +176,9 @@ class Population:
         study, old, count = self.study, self.covariance, self.study.panel.weights.sum()
         moments = old + old @ slope @ old / count
         mean_variance = np.trace(moments) / study.dimension
-        new = (count * moments + _PULL * mean_variance * study.round_shape) / (count + _PULL)
+        # Only the shape is pulled, as the size is set below; chance would else flatten some axes.
+        pull = max(study.dimension, _LEAST_PULL)
+        new = (count * moments + pull * mean_variance * study.round_shape) / (count + pull)
         if factors is not None:
             values, vectors = np.linalg.eigh(new)
             values, vectors = values[len(values) - factors :], vectors[:, len(values) - factors :]
