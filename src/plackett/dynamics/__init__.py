@@ -1,0 +1,1 @@
+"""Scores that change over time: their fit, the learning of their settings, and back-tests."""
