@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
@@ -48,9 +48,7 @@ class Periods:
         number, word = found.groups() if found else ("0", "")
         count = 0.0 if number == "." else float(number or bool(word))
         factor, unit = _SPELLINGS.get(word) or _SPELLINGS.get(word.removesuffix("s"), (0, ""))
-        if not clock.is_calendar and not word and count > 0:
-            return cls(count, PLAIN)
-        if not clock.is_calendar and factor == 12 and count > 0:  # The numbers may well be years.
+        if not clock.is_calendar and count > 0 and (not word or factor == 12):  # They may be years.
             return cls(count, PLAIN)
         if clock.is_calendar and 1 <= count * factor <= 1e9 and count * factor % 1 == 0:
             return cls(count * factor, unit, _MONDAY * (unit == "week"))
@@ -72,6 +70,9 @@ class Periods:
             power = 10.0 ** math.floor(math.log10(wanted))
             usual = [cls(step * power, PLAIN, float(times[0])) for step in (1, 2, 5, 10)]
         return min(usual, key=lambda periods: abs(math.log(periods.length / wanted)))
+
+    def starting(self, origin: float) -> "Periods":
+        return replace(self, origin=origin)
 
     @property
     def length(self) -> float:
