@@ -125,6 +125,9 @@ class Learner:
         fixed = {(kind, "drift"): drift for kind in _drifting(self.timeline)}
         return self._settings(self._tuned(self._plain_knobs, {}, fixed).values)
 
+    def static(self) -> Settings:
+        return self._settings(self._tuned(self._plain_knobs, {}).values)
+
     def learnt(self) -> Settings:
         arrays, drifting, length = self.timeline.arrays, _drifting(self.timeline), self.periods.length
         still = self._plain_knobs | self._worth_tuning(["newcomer"])

@@ -1,0 +1,102 @@
+"""A back-test: tune before a cut, then forecast each later period from earlier rankings alone."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from plackett.dynamics.elo import Elo
+from plackett.dynamics.forecasts import Outlook
+from plackett.dynamics.settings import Settings
+from plackett.dynamics.sharpness import sharpness_of
+from plackett.dynamics.smoothed import smoothed
+from plackett.dynamics.timeline import Timeline
+from plackett.inference.prediction.forecasts import field_chances, normal_draws
+from plackett.io.times.periods import Periods
+from plackett.models.family import Family
+from plackett.rankings.arrays import OPENS, TIED
+from plackett.support.progress import progress
+from plackett.support.types import Bools, Floats, Ints
+
+SYSTEMS = ("track", "static", "elo")
+_LEAST_CHANCE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Fixtures:
+    """Rankings whose entries are in an order that does not give the result away."""
+
+    timeline: Timeline
+    won: Bools  # for each entry, whether it came first, alone or not
+
+    @classmethod
+    def of(cls, timeline: Timeline, order: Ints) -> "Fixtures":
+        """`order` sorts the entries of each ranking."""
+        arrays = timeline.arrays
+        buckets = np.cumsum(arrays.marks != TIED)
+        won = buckets == np.repeat(buckets[arrays.offsets[:-1]], arrays.sizes)
+        entries = np.lexsort((order, arrays.owners()))
+        blind = replace(arrays, entries=entries, marks=np.full(len(entries), OPENS))
+        return cls(timeline.rearranged(blind, np.arange(len(arrays))), won[entries])
+
+    def losses(self, chances: Floats, *, has_ties: bool) -> Floats:
+        """Of each fixture. Where a tie is no outcome of its own, its members share the loss."""
+        logs, starts = -np.log(np.maximum(chances, _LEAST_CHANCE)), self.timeline.arrays.offsets[:-1]
+        wins = logs[::2].T.ravel() if logs.ndim == 2 else logs
+        winners = np.add.reduceat(1.0 * self.won, starts)
+        shared = np.add.reduceat(wins * self.won, starts) / winners
+        return np.where(winners > 1, logs[1], shared) if has_ties and logs.ndim == 2 else shared
+
+
+@dataclass(frozen=True, eq=False)
+class Systems:
+    """All that is tuned before the cut."""
+
+    family: Family
+    tracked: Settings
+    sharpness: float
+    static: Settings
+    elo: Elo
+
+    @classmethod
+    def of(cls, past: Timeline, family: Family, tracked: Settings, static: Settings) -> "Systems":
+        sharpness = sharpness_of(smoothed(past, family, tracked, is_rough=True))
+        elo = Elo.tuned(past, tracked.periods, has_ties=family.takes_ties)
+        return cls(family, tracked, sharpness, static, elo)
+
+    def _chances(self, past: Timeline, fixtures: Timeline, as_pairs: bool) -> list[Floats]:
+        found = []
+        for settings, factor in ((self.tracked, self.sharpness), (self.static, 1.0)):
+            fitted = smoothed(past, self.family, settings, is_rough=True)
+            outlook = Outlook.of(fitted, fixtures).sharpened(factor)
+            found.append(outlook.pair_chances() if as_pairs else _wins(outlook))
+        return [*found, (self.elo.pair_chances if as_pairs else self.elo.wins)(past, fixtures)]
+
+    def forecast(self, results: Timeline, fixtures: Timeline, periods: Periods) -> list[Floats]:
+        """For each of `SYSTEMS`, rows for a pair's win, tie and loss, or else each entry's win.
+
+        The fixtures are in order of time.
+        """
+        numbers, played, parts = periods.numbers(fixtures.times), periods.numbers(results.times), []
+        with progress("Forecasting", len(np.unique(numbers))) as advance:
+            for number in np.unique(numbers):
+                past = results.take(np.flatnonzero(played < number)).settled()
+                coming = fixtures.take(np.flatnonzero(numbers == number))
+                parts.append(self._chances(past, coming, fixtures.is_pairs))
+                advance()
+        return [np.concatenate(system, axis=-1) for system in zip(*parts, strict=True)]
+
+
+def _wins(outlook: Outlook) -> Floats:
+    family, log_tie = outlook.fitted.family, outlook.fitted.log_tie
+    fields = (normal_draws(*normal) for normal in outlook.fields())
+    return np.concatenate([field_chances(family, log_tie, draws, ())["win"] for draws in fields])
+
+
+def paired_error(differences: Floats, weights: Floats, periods: Floats) -> float:
+    """Of their mean: the larger of the error with periods as clusters and the error without."""
+    total = weights.sum()
+    away = differences - weights @ differences / total
+    sums = np.bincount(np.unique(periods, return_inverse=True)[1], weights * away)
+    plain = weights @ away**2 * total / (total - 1) if total > 1 else np.nan
+    clustered = sums @ sums * len(sums) / max(len(sums) - 1, 1)
+    return float(np.sqrt(np.maximum(plain, clustered)) / total)
