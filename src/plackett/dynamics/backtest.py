@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from plackett.dynamics.elo import Elo
 from plackett.dynamics.forecasts import Outlook
@@ -14,6 +15,7 @@ from plackett.inference.prediction.forecasts import field_chances, normal_draws
 from plackett.io.times.periods import Periods
 from plackett.models.family import Family
 from plackett.rankings.arrays import OPENS, TIED
+from plackett.support.errors import PlackettError
 from plackett.support.progress import progress
 from plackett.support.types import Bools, Floats, Ints
 
@@ -26,17 +28,32 @@ class Fixtures:
     """Rankings whose entries are in an order that does not give the result away."""
 
     timeline: Timeline
+    sources: Ints  # the input's ranking of each
     won: Bools  # for each entry, whether it came first, alone or not
 
     @classmethod
-    def of(cls, timeline: Timeline, order: Ints) -> "Fixtures":
-        """`order` sorts the entries of each ranking."""
-        arrays = timeline.arrays
+    def of(cls, timeline: Timeline, chosen: Ints, slots: Ints | None) -> "Fixtures":
+        """Entries go by their slots, or else by name."""
+        arrays, items = timeline.arrays.take(chosen), timeline.matrices[0]
         buckets = np.cumsum(arrays.marks != TIED)
         won = buckets == np.repeat(buckets[arrays.offsets[:-1]], arrays.sizes)
-        entries = np.lexsort((order, arrays.owners()))
-        blind = replace(arrays, entries=entries, marks=np.full(len(entries), OPENS))
-        return cls(timeline.rearranged(blind, np.arange(len(arrays))), won[entries])
+        if slots is None:
+            names = pl.Series(timeline.kinds[0].labels).rank().to_numpy()
+            slots = np.minimum.reduceat(names[items.indices], items.indptr[:-1])
+        order = np.lexsort((slots[arrays.entries], arrays.owners()))
+        blind = replace(arrays, entries=arrays.entries[order], marks=np.full(len(order), OPENS))
+        return cls(timeline.rearranged(blind, chosen), chosen, won[order])
+
+    @property
+    def labels(self) -> pl.Series:
+        """Of each entry; a team has its players' names."""
+        timeline, items = self.timeline, self.timeline.matrices[0]
+        names = pl.Series("name", timeline.kinds[0].labels).gather(items.indices)
+        if not timeline.has_teams:
+            return names
+        entries = np.repeat(np.arange(items.shape[0]), np.diff(items.indptr))
+        sides = names.to_frame().group_by(pl.Series("entry", entries), maintain_order=True)
+        return sides.agg(pl.col("name").sort().cast(pl.String).str.join(" + "))["name"]
 
     def losses(self, chances: Floats, *, has_ties: bool) -> Floats:
         """Of each fixture. Where a tie is no outcome of its own, its members share the loss."""
@@ -67,6 +84,8 @@ class Systems:
         found = []
         for settings, factor in ((self.tracked, self.sharpness), (self.static, 1.0)):
             fitted = smoothed(past, self.family, settings, is_rough=True)
+            if not fitted.converged:
+                raise PlackettError("a fit did not converge; check it with track, or give --drift")
             outlook = Outlook.of(fitted, fixtures).sharpened(factor)
             found.append(outlook.pair_chances() if as_pairs else _wins(outlook))
         return [*found, (self.elo.pair_chances if as_pairs else self.elo.wins)(past, fixtures)]
@@ -88,7 +107,8 @@ class Systems:
 
 def _wins(outlook: Outlook) -> Floats:
     family, log_tie = outlook.fitted.family, outlook.fitted.log_tie
-    fields = (normal_draws(*normal) for normal in outlook.fields())
+    offsets = outlook.fixtures.arrays.offsets
+    fields = (normal_draws(*outlook.field(at)) for at in map(slice, offsets[:-1], offsets[1:]))
     return np.concatenate([field_chances(family, log_tie, draws, ())["win"] for draws in fields])
 
 

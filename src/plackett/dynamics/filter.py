@@ -43,7 +43,7 @@ class Filter:
         terms.indices, terms.indptr = terms.indices.astype(np.int32), terms.indptr.astype(np.int64)
         sizes = [events.matrices[kind].shape[1] for kind, _ in parts]
         lasting = sum(size for size, (_, part) in zip(sizes, parts, strict=True) if part != _DAY)
-        is_sum = len(motions) > 1 or timeline.matrices[0].nnz > timeline.arrays.n_items
+        is_sum = len(motions) > 1 or timeline.has_teams
         most_slots = np.sqrt((_MOST_WORK_FOR_SUMS if is_sum else _MOST_WORK) / terms.shape[0])
         slots = _shared_slots(terms, events, lasting, most_slots)
         if slots is None:

@@ -1,6 +1,5 @@
 """What a fitted history expects of fixtures, each on its own and at its own time."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,9 +69,7 @@ class Outlook:
         family, means = self.fitted.family, self.means.reshape(-1, 2).T
         return normal_pair_chances(family, self.fitted.log_tie, means, variances[:2], variances[2])
 
-    def fields(self) -> Iterator[tuple[Floats, Floats]]:
-        """The means and the covariance of each fixture."""
-        offsets = self.fixtures.arrays.offsets
-        for at in map(slice, offsets[:-1], offsets[1:]):
-            root, noise = self.fitted.spread.root(self.rows[at]), self.noise[at]
-            yield self.means[at], root @ root.T + (noise @ noise.T).toarray()
+    def field(self, entries: slice) -> tuple[Floats, Floats]:
+        """The means and the covariance of one fixture."""
+        root, noise = self.fitted.spread.root(self.rows[entries]), self.noise[entries]
+        return self.means[entries], root @ root.T + (noise @ noise.T).toarray()

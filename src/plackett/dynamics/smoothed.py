@@ -14,7 +14,7 @@ from plackett.dynamics.timeline import Timeline
 from plackett.estimation.solvers.newton import newton
 from plackett.models.family import Family, LogTie
 from plackett.support.types import Floats, Ints
-from plackett.terms.score_map import TIES
+from plackett.terms.score_map import COVARIATES, TIES
 from plackett.terms.standardising import Standardised
 
 _TOLERANCE = 1e-5  # on the last step, which is taken as well
@@ -57,6 +57,15 @@ class Smoothed:
         known = objective.shift[objective.score_map.n_scores :]
         values = known + self.unknowns[objective.score_map.at(TIES)]
         return dict(zip(sizes, values.tolist(), strict=True))
+
+    def coefficients(self) -> tuple[Floats, Floats]:
+        """The estimates and errors of the covariates' coefficients, and then of `log_tie`."""
+        score_map, size = self.objective.score_map, len(self.unknowns)
+        slopes, ties = (range(size)[score_map.at(name)] for name in (COVARIATES, TIES))
+        variances = [self.spread.times(np.eye(1, size, at)[0])[at] for at in (*slopes, *ties)]
+        scales = np.append(self.covariates.scales, np.ones(len(ties)))
+        values = np.append(self.unknowns[score_map.at(COVARIATES)], list(self.log_tie.values()))
+        return values / scales, np.sqrt(variances) / scales
 
     @cached_property
     def _careers(self) -> Careers:

@@ -17,8 +17,9 @@ from plackett.dynamics.spread import Spread
 from plackett.dynamics.timeline import Visits
 from plackett.inference.covariance.forms import Covariance, Dense, MatrixFree
 from plackett.linalg.expansion import Operator
+from plackett.rankings.arrays import TAIL, TIED
 from plackett.rankings.graphs import Partition, largest_first
-from plackett.support.types import Floats, Ints
+from plackett.support.types import Bools, Floats, Ints
 
 _USUAL_GAPS = 0.95  # an effect stays active for at least twice this quantile of the gaps
 
@@ -62,6 +63,21 @@ class Standings:
         gaps = np.diff(visits.times)[np.diff(visits.owners) == 0]
         usual = 2 * np.quantile(gaps, _USUAL_GAPS) if len(gaps) else dates[-1] - dates[0]
         return float(max(usual, min(self.year, (dates[-1] - dates[0]) / 4)))
+
+    def lately(self, time: float) -> float:
+        """A year before this time, or less in a short history."""
+        first = self.fitted.timeline.times[0]
+        return float(time - min(self.year, (time - first) / 4))
+
+    @cached_property
+    def one_sided(self) -> Bools:
+        """Which effects were never behind or level with another entry, or never ahead or level."""
+        timeline = self.fitted.timeline
+        arrays, members = timeline.arrays, timeline.matrices[self.kind].T
+        is_level = (arrays.marks == TIED) | (np.roll(arrays.marks, -1) == TIED)
+        is_behind, is_ahead = np.ones(arrays.n_items, bool), arrays.marks != TAIL
+        is_behind[arrays.offsets[:-1]] = is_ahead[arrays.offsets[1:] - 1] = False
+        return (members @ (is_behind | is_level) == 0) | (members @ (is_ahead | is_level) == 0)
 
     def active(self, time: float) -> tuple[Ints, Floats]:
         """The effects, and the weight of the rankings that each had been in.

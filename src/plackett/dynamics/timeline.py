@@ -37,6 +37,10 @@ class Timeline:
     def is_pairs(self) -> bool:
         return bool((self.arrays.sizes == 2).all())
 
+    @property
+    def has_teams(self) -> bool:
+        return bool(self.matrices[0].nnz > self.arrays.n_items)
+
     @cached_property
     def _dated(self) -> tuple[Floats, Ints]:
         return np.unique(self.times, return_inverse=True)

@@ -11,12 +11,13 @@ from plackett.io.times.spellings import DAY, DAY_FIRST, MONTH_FIRST, NUMBER, Tol
 from plackett.rankings.container import Rankings
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
-from plackett.support.text import quoted
+from plackett.support.text import counted, quoted
 from plackett.support.types import Bools, Floats
 
 YEAR = 365.25 * DAY
 _OPTION = "--time"
-_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # the years 1 and 9999
+_UNITS = {"year": YEAR, "month": YEAR / 12, "day": DAY, "hour": 3600, "minute": 60, "second": 1}
+CALENDAR = -62_135_596_800 / YEAR, 253_402_300_799 / YEAR  # the years 1 to 9999
 
 
 def milliseconds(times: Floats) -> Floats:
@@ -73,6 +74,13 @@ class Clock:
         is_whole = self.is_whole and (ticks % (1e3 * DAY) == 0).all()
         return moments.cast(pl.Date) if is_whole else moments
 
+    def duration(self, length: float) -> str:
+        """Roughly, in words."""
+        if not self.is_calendar:
+            return f"{length:,.3g} of {quoted(self.column)}"
+        unit = next((unit for unit in _UNITS if length * YEAR >= 0.99 * _UNITS[unit]), "second")
+        return counted(round(length * YEAR / _UNITS[unit], 1), unit)
+
     def text(self, time: float) -> str:
         return str(self.series("", np.array([time]))[0])
 
@@ -115,7 +123,7 @@ def _column(data: Rankings, name: str, form: str | None, is_calendar: bool | Non
     if is_calendar not in (None, found.is_calendar):
         expected = "a date" if is_calendar else "a plain number"
         refuse(np.ones(len(cells), bool), f"expected {expected}, as in the fitted rankings")
-    beyond = (found.values < _FIRST_SECOND) | (found.values > _LAST_SECOND)
+    beyond = (found.values / YEAR < CALENDAR[0]) | (found.values / YEAR > CALENDAR[1])
     if found.is_calendar and beyond.any():
         refuse(beyond, "expected a date in the years 1 to 9999")
     return found

@@ -13,6 +13,7 @@ from plackett.support.types import Bools, Floats
 
 DAY_FIRST, MONTH_FIRST, NUMBER = "day-first", "month-first", "number"
 DAY = 86_400.0
+LARGEST_NUMBER = 1e19
 # It raises an error about the first of these cells, with this advice.
 Refuse = Callable[[Bools, str], NoReturn]
 
@@ -91,8 +92,8 @@ def _for_each_distinct(text: pl.Series, work: Callable[[list[str]], Floats]) -> 
 
 def _of_numbers(numbers: Floats, form: str | None, refuse: Refuse) -> Told:
     least, most = numbers.min(), numbers.max()
-    if max(-least, most) >= 1e19:
-        refuse(np.abs(numbers) >= 1e19, "expected a smaller number")
+    if max(-least, most) >= LARGEST_NUMBER:
+        refuse(np.abs(numbers) >= LARGEST_NUMBER, "expected a smaller number")
     if form == NUMBER:
         return Told(numbers, False, "plain numbers", NUMBER)
     middle = float(np.median(numbers))

@@ -1,0 +1,1 @@
+"""Results about scores that change over time."""

@@ -1,0 +1,77 @@
+"""What a history expects of a table of fixtures."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from plackett.dynamics.forecasts import Outlook
+from plackett.dynamics.preparing import timeline_of
+from plackett.dynamics.timeline import Timeline
+from plackett.estimation.options import FitOptions
+from plackett.inference.prediction.forecasts import normal_draws
+from plackett.rankings.container import Rankings
+from plackett.results.entries import places_in
+from plackett.results.fixtures import Beliefs, Columns, Request, columns_of
+from plackett.results.forecasting import cautions_of
+from plackett.support.errors import PlackettError
+from plackett.support.notes import Note
+from plackett.support.text import counted, listing, quoted
+from plackett.support.types import Floats
+from plackett.terms.effects import ITEM, effects_in
+
+if TYPE_CHECKING:
+    from plackett.results.dated.history import History
+
+
+def of_history(history: "History", data: Rankings, request: Request) -> Columns:
+    fitted = history._fitted
+    if data._teams is not None and not fitted.timeline.has_teams:
+        raise PlackettError("these sides are teams, and the history's were not; name single items")
+    if fitted.timeline.has_teams and data._teams is None and not request.are_pairs:
+        raise PlackettError(
+            "this history is of teams, and the fixtures name none; give their column with --team, "
+            "in which a blank is a player alone"
+        )
+    notes = cautions_of(history.notes) + places_in(history._boards[0].roster, data, request.new_items)[1]
+    fixtures = _timeline(history, data, notes)
+    outlook = Outlook.of(fitted, fixtures).sharpened(history._sharpness)
+
+    def draws(field: slice) -> Floats:
+        return normal_draws(*outlook.field(field))
+
+    beliefs = Beliefs(fitted.family, fitted.log_tie, outlook.pair_chances, draws, notes)
+    return columns_of(beliefs, data, request)
+
+
+def _timeline(history: "History", data: Rankings, notes: list[Note]) -> Timeline:
+    known, clock, columns = history._fitted.timeline, history._clock, data._columns_for("--time")
+    if columns.find(clock.column) is None:
+        times = np.full(len(data), known.times[-1])
+        message = (
+            f"There is no column {quoted(clock.column)}, so every fixture was put at "
+            f"{clock.text(known.times[-1])}."
+        )
+        notes.append(Note("fixture-times", message))
+    elif past := int(np.count_nonzero((times := clock.times_of(data)) < known.times[-1])):
+        message = (
+            f"The history goes on after {counted(past, 'fixture')}, whose chances so rest on later "
+            "results. To judge forecasts, use backtest."
+        )
+        notes.append(Note("fixture-times", message))
+    names = ("covariates", "order_effect", "neutral", "team_score")
+    given = {name: value for name, value in history._options.items() if name in names}
+    if "neutral" in given and columns.find(given["neutral"]) is None:
+        message = f"There is no column {quoted(given.pop('neutral'))}, so no ground was taken as neutral."
+        notes.append(Note("held-equal", message))
+    options = FitOptions(**given)
+    effects = effects_in(data, known.kinds, options.team_score)
+    for found, kind in zip(effects, known.kinds, strict=True):
+        notes += found.notes
+        for column, own, seen in zip(kind.columns, found.kind.values, kind.values, strict=True):
+            if column != ITEM and (new := sorted(set(map(str, own)) - set(map(str, seen)))):
+                message = (
+                    f"The history never saw {listing(list(map(quoted, new)))} in {quoted(column)}, "
+                    f"so there {quoted(kind.name)} was taken as average, and unsure."
+                )
+                notes.append(Note("newcomers", message))
+    return timeline_of(data, times, effects, options)
