@@ -12,9 +12,9 @@ _BARE = re.compile(r"--[a-z-]+|\w[\w./:-]*", re.ASCII)
 _SPECIAL = re.compile(r'[$`\\"%!“”„]')
 
 
-def shell_command(file: str, options: Mapping[str, Any]) -> str:
+def shell_command(file: str, options: Mapping[str, Any], verb: str = "fit") -> str:
     """One line for every shell, or one for each kind if they would quote it differently."""
-    words = ["plackett", "fit", "./" * file.startswith("-") + file]
+    words = ["plackett", verb, "./" * file.startswith("-") + file]
     for name, value in options.items():
         if isinstance(value, dict):  # The flag of `codes` is given once for each.
             words += [word for code in value.items() for word in ("--code", "=".join(code))]
@@ -36,14 +36,16 @@ def _for_powershell(word: str) -> str:
     return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
-def python_code(file: str, reading: Mapping[str, Any], fitting: Mapping[str, Any]) -> str:
+def python_code(
+    file: str, reading: Mapping[str, Any], fitting: Mapping[str, Any], verb: str = "fit"
+) -> str:
     def call(first: str, options: Mapping[str, Any]) -> str:
         return ", ".join([first, *(f"{name}={_plain(value)!r}" for name, value in options.items())])
 
     return (
         "import plackett as pk\n\n"
         f"data = pk.read({call(repr(file), reading)})\n"
-        f"fit = pk.fit({call('data', fitting)})"
+        f"fit = pk.{verb}({call('data', fitting)})"
     )
 
 

@@ -29,6 +29,14 @@ class Picture:
 
 
 @dataclass(frozen=True, eq=False)
+class Addition:
+    """More sections: the name of their template, style and script, and what fills the template."""
+
+    name: str
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
 class Page:
     title: str
     version: str
@@ -45,6 +53,7 @@ class Page:
     repeat: str  # what to know before running these two
     command: str
     python: str
+    addition: Addition | None = None
 
 
 def render(page: Page) -> str:
@@ -60,9 +69,17 @@ def render(page: Page) -> str:
         "note": lambda text: clipped(text, _LONGEST_NOTE),
         "number": number,
     }
-    shown = _listed(page.table)
+    shown, added = _listed(page.table), ""
+    if page.addition is not None:
+        more, more_css, more_script = (
+            (folder / f"{page.addition.name}.{kind}").read_text(encoding="utf-8")
+            for kind in ("html", "css", "js")
+        )
+        added = environment.from_string(more).render(page.addition.values)
+        css, script = css + more_css, script + more_script
     return environment.from_string(template).render(
         page=page,
+        added=Markup(added),
         css=Markup(css),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
