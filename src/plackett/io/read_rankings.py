@@ -1,6 +1,7 @@
 """A source and its options to `Rankings`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from plackett.io.assembly.reading import Reading, finish
@@ -35,6 +36,15 @@ def read_rankings(source: Any, options: Options) -> Rankings:
     options = replace(options, layout=options.layout or layout_of(table, options))
     options.check_for(str(options.layout))
     table = with_true_header(table, options)
+    data = _rankings_of(table, options)
+    if options.non_finishers != "absent" or options.layout == "pairs":
+        return data
+    table = replace(table, codebook=Codebook(options.codes or {}, "below"))
+    again = partial(_rankings_of, table, replace(options, non_finishers="below"))
+    return replace(data, _with_non_finishers=again)
+
+
+def _rankings_of(table: Table, options: Options) -> Rankings:
     return finish(reading_of(table, options), table.source, table.form, options)
 
 

@@ -1,6 +1,6 @@
 """`Rankings`: the one container that every verb takes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
@@ -45,6 +45,8 @@ class Rankings:
     # From `read`: the file's name without its folder, if it was a file, and the options given.
     _origin: tuple[str | None, dict[str, Any]] | None = None
     _cluster: str | Sequence[str] | None = None  # what `read` was told marks dependent rankings
+    # Where non-finishers were left out, this reads the same table with them below the others.
+    _with_non_finishers: "Callable[[], Rankings] | None" = None
     _is_survey: bool = False  # whether the weights are sampling weights of mean 1, and not counts
     _teams: Teams | None = None  # with these, the arrays rank sides and `items` are their players
 
