@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from plackett.api import plot as plot
+    from plackett.api.backtest import backtest as backtest
     from plackett.api.bounds import bounds as bounds
     from plackett.api.budget import budget as budget
     from plackett.api.check import check as check
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from plackett.api.read import read as read
     from plackett.api.sample import sample as sample
     from plackett.api.simulate import simulate as simulate
+    from plackett.api.track import track as track
     from plackett.api.write import write as write
     from plackett.distributed.shards import Shards as Shards
     from plackett.rankings.container import Rankings as Rankings
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     from plackett.results.comparison import Comparison as Comparison
     from plackett.results.contrast import Contrast as Contrast
     from plackett.results.contrast import HeadToHead as HeadToHead
+    from plackett.results.dated.backtest import Backtest as Backtest
+    from plackett.results.dated.history import History as History
     from plackett.results.fit import Fit as Fit
     from plackett.results.groups import GroupFits as GroupFits
     from plackett.results.planning.bounds import Bounds as Bounds
@@ -44,6 +48,7 @@ __version__ = "0.1.0"
 import_module("plackett.support.forks")  # At once, to see a fork that precedes the first call.
 
 _HOMES = {
+    "Backtest": "results.dated.backtest",
     "Bounds": "results.planning.bounds",
     "Budget": "results.planning.budget",
     "Check": "results.check",
@@ -54,6 +59,7 @@ _HOMES = {
     "Fit": "results.fit",
     "GroupFits": "results.groups",
     "HeadToHead": "results.contrast",
+    "History": "results.dated.history",
     "Note": "support.notes",
     "PlackettError": "support.errors",
     "PlackettWarning": "support.errors",
@@ -61,6 +67,7 @@ _HOMES = {
     "Rankings": "rankings.container",
     "Shards": "distributed.shards",
     "WeakOrder": "rankings.weak_orders",
+    "backtest": "api.backtest",
     "bounds": "api.bounds",
     "budget": "api.budget",
     "check": "api.check",
@@ -73,6 +80,7 @@ _HOMES = {
     "read": "api.read",
     "sample": "api.sample",
     "simulate": "api.simulate",
+    "track": "api.track",
     "write": "api.write",
 }
 

@@ -2,9 +2,11 @@
 
 import os
 
+from plackett.results.dated.history import History
 from plackett.results.fit import Fit
 from plackett.results.posterior import Posterior
 from plackett.results.saved import fit as saved_fit
+from plackett.results.saved import history as saved_history
 from plackett.results.saved import posterior as saved_posterior
 from plackett.support.archive import open_archive
 from plackett.support.errors import PlackettError
@@ -12,11 +14,11 @@ from plackett.support.files import FilePath
 from plackett.support.notes import warn
 from plackett.support.text import quoted
 
-_VERSIONS = {module.KIND: module.VERSION for module in (saved_fit, saved_posterior)}
+_VERSIONS = {module.KIND: module.VERSION for module in (saved_fit, saved_posterior, saved_history)}
 
 
-def load(path: FilePath) -> Fit | Posterior:
-    """Open what `Fit.save` or `Posterior.save` wrote, in this release or an earlier one.
+def load(path: FilePath) -> Fit | Posterior | History:
+    """Open what a result's `save` wrote, in this release or an earlier one.
 
     The result's warnings are raised again, since whoever opens the file may not have seen them.
     """
@@ -24,6 +26,7 @@ def load(path: FilePath) -> Fit | Posterior:
         raise PlackettError(f"the path is {quoted(path)}; expected the name of a saved file")
     with open_archive(path, _VERSIONS) as archive:
         restored = Fit._restored if archive.kind == saved_fit.KIND else Posterior._restored
+        restored = History._restored if archive.kind == saved_history.KIND else restored
         result = restored(archive.document, archive.arrays)
     warn(result.notes)
     return result

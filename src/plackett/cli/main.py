@@ -19,6 +19,8 @@ COMMANDS = (
     "check",
     "compare",
     "sample",
+    "track",
+    "backtest",
     "predict",
     "simulate",
     "bounds",
