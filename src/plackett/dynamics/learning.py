@@ -76,6 +76,8 @@ class Learner:
             own = {name: value for name, value in own.items() if name not in (*MEASURES, "tie")}
             if self.initial_sd is not None:
                 own["initial_sd"] = self.initial_sd
+            if "form_time" in own:  # Form that faded within the horizon would be only noise.
+                own["form_time"] += self.periods.length
             if "jump" in own:
                 own["break_time"] = self._break_time or 0.0
             motions.append(Motion(**own))
