@@ -44,7 +44,9 @@ def test_the_smoother_is_a_dense_inverse(motion):
     _, scores = roots(chains)
     inverse = np.linalg.inv(np.eye(chains.size) + scores.T * CURVATURES @ scores)
     smoother = chains.given(CURVATURES)
-    np.testing.assert_allclose([smoother.solve(u) for u in np.eye(chains.size)], inverse, atol=1e-12)
+    np.testing.assert_allclose(
+        [smoother.solve(u) for u in np.eye(chains.size)], inverse, atol=1e-12
+    )
     np.testing.assert_allclose(smoother.variances(), np.diag(scores @ inverse @ scores.T))
 
 

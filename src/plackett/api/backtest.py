@@ -91,7 +91,9 @@ def backtest(
             )
         past, results = preparing.suited(past, family), preparing.suited(results, family)
         ahead = periods if horizon is None else preparing.periods_of(past, clock, options)
-        learner = Learner(past, family, ahead.starting(periods.origin), clock.is_calendar, initial_sd)
+        learner = Learner(
+            past, family, ahead.starting(periods.origin), clock.is_calendar, initial_sd
+        )
         if len(np.unique(learner.periods.numbers(past.dates))) < 2:
             raise PlackettError(
                 f"the rankings before --start all fall in one period of {learner.periods}, so "
@@ -127,7 +129,9 @@ def _periods(results: Timeline, clock: Clock, start: Any, every: Any) -> Periods
     times = np.sort(results.times)
     cut = times[int(_USUAL_PAST * len(times))] if start is None else clock.time_of(start, "--start")
     if not times[0] < cut <= times[-1]:
-        what = "most rankings share the first time" if start is None else f"--start is {quoted(start)}"
+        what = (
+            "most rankings share the first time" if start is None else f"--start is {quoted(start)}"
+        )
         raise PlackettError(
             f"{what}; a back-test needs rankings before its --start and from it on, and these run "
             f"from {clock.text(times[0])} to {clock.text(times[-1])}"

@@ -110,7 +110,9 @@ def _reading_notes(history: History, data: Rankings) -> list[Note]:
         notes.append(Note("components", message, warning=True))
     if names := fitted.timeline.covariate_names:
         errors = history._coefficient_table["se"].to_numpy()[: len(names)]
-        if loose := [quoted(names[at]) for at in np.flatnonzero(errors * fitted.covariates.scales > _LOOSE)]:
+        if loose := [
+            quoted(names[at]) for at in np.flatnonzero(errors * fitted.covariates.scales > _LOOSE)
+        ]:
             message = (
                 f"Only a weak prior holds the coefficient of {listing(loose)}: it decides every "
                 "result that it touches, or repeats another covariate. Leave it out."

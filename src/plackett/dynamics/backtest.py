@@ -57,7 +57,10 @@ class Fixtures:
 
     def losses(self, chances: Floats, *, has_ties: bool) -> Floats:
         """Of each fixture. Where a tie is no outcome of its own, its members share the loss."""
-        logs, starts = -np.log(np.maximum(chances, _LEAST_CHANCE)), self.timeline.arrays.offsets[:-1]
+        logs, starts = (
+            -np.log(np.maximum(chances, _LEAST_CHANCE)),
+            self.timeline.arrays.offsets[:-1],
+        )
         wins = logs[::2].T.ravel() if logs.ndim == 2 else logs
         winners = np.add.reduceat(1.0 * self.won, starts)
         shared = np.add.reduceat(wins * self.won, starts) / winners

@@ -55,7 +55,9 @@ def _rate(
                     surprise = 0.0
                     for direction in (-1, 1):
                         is_level = True
-                        for other in range(one + direction, size if direction > 0 else -1, direction):
+                        for other in range(
+                            one + direction, size if direction > 0 else -1, direction
+                        ):
                             mark = marks[top + max(other, other - direction)]
                             opens_tail = marks[top + min(other, other - direction)] != TAIL
                             is_level &= mark != OPENS and not (mark == TAIL and opens_tail)

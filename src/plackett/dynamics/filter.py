@@ -97,7 +97,13 @@ class Filter:
 def _law(motion: Motion, part: int) -> list[float]:
     if part == _SKILL:
         return [motion.initial_sd**2, motion.drift**2, motion.jump**2, motion.break_time, 0]
-    return [(motion.form_sd if part == _FORM else motion.day_sd) ** 2, 0, 0, 0, 1 / motion.form_time]
+    return [
+        (motion.form_sd if part == _FORM else motion.day_sd) ** 2,
+        0,
+        0,
+        0,
+        1 / motion.form_time,
+    ]
 
 
 def _shared_slots(terms: csr_array, events: Events, count: int, most: float) -> Ints | None:

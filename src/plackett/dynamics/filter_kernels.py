@@ -115,7 +115,10 @@ def _observe_field(
                 total = 1.0 * (row == column)
                 for inner in range(size):
                     total += information[row, inner] * spread[column, inner]
-                system[row, column], system[row, size + 1 + column] = total, information[row, column]
+                system[row, column], system[row, size + 1 + column] = (
+                    total,
+                    information[row, column],
+                )
             system[row, size] = slopes[row] - alpha[row]
         log_determinant, gain = _eliminate(system, size + 1 + size * is_last), 0.0
         for row in range(size):

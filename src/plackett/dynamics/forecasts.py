@@ -40,7 +40,9 @@ class Outlook:
             day = fitted.settings.motions[kind].day_sd
             noises.append(members @ diags_array(np.sqrt(found.own + day**2)))
         values = (fixtures.covariates.T - fitted.covariates.centres) / fitted.covariates.scales
-        own = csr_array(np.column_stack([values, *[np.full(count, sign)] * fitted.family.has_level]))
+        own = csr_array(
+            np.column_stack([values, *[np.full(count, sign)] * fitted.family.has_level])
+        )
         first = objective.score_map.at(COVARIATES, LEVEL).start
         shared = csr_array((own.data, own.indices + first, own.indptr), rows.shape)
         means = sign * (means + shared @ fitted.states) + objective.level

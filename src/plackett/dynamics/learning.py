@@ -117,7 +117,11 @@ class Learner:
         events, knobs = self._events, {}
         for name in names:
             row = events.measures[MEASURES.index(name)]
-            usual = 0 if events.are_margins else row[events.offsets[:-1]].repeat(np.diff(events.offsets))
+            usual = (
+                0
+                if events.are_margins
+                else row[events.offsets[:-1]].repeat(np.diff(events.offsets))
+            )
             if (np.abs(row - usual) > 1e-9).any():
                 knobs[0, name] = Knob(0.0, is_scale=False)
         return knobs
@@ -131,7 +135,11 @@ class Learner:
         return self._settings(self._tuned(self._plain_knobs, {}).values)
 
     def learnt(self) -> Settings:
-        arrays, drifting, length = self.timeline.arrays, _drifting(self.timeline), self.periods.length
+        arrays, drifting, length = (
+            self.timeline.arrays,
+            _drifting(self.timeline),
+            self.periods.length,
+        )
         still = self._plain_knobs | self._worth_tuning(["newcomer"])
         # In pairs such noise only rescales the scores, and copies of a ranking would share it.
         if arrays.longest > 2 and (arrays.weights == 1).all():

@@ -92,7 +92,9 @@ class WholeHistory(Objective):
     def by_chain(self, here: Expansion, smoothers: list[Smoother], right: Floats) -> Floats:
         """A solve in which each chain takes all the others as known."""
         rest = slice(self.layers[-1][1].stop, None)
-        parts = [each.solve(right[at]) for each, (_, at) in zip(smoothers, self.layers, strict=True)]
+        parts = [
+            each.solve(right[at]) for each, (_, at) in zip(smoothers, self.layers, strict=True)
+        ]
         return np.concatenate([*parts, right[rest] / here.diagonal[rest]])
 
     def factor_by(self, here: Expansion, smoothers: list[Smoother]) -> Factor:
@@ -146,7 +148,9 @@ def whole_history(timeline: Timeline, family: Family, settings: Settings) -> Who
         precisions[score_map.at(name)] = (_FLAT_SD if is_held else WEAK_SD) ** -2
     precisions[score_map.at(COVARIATES)] = _COEFFICIENT_SD**-2
     nobody = Partition(np.zeros(0, np.int64))  # The prior sees every level, so there is no gauge.
-    return WholeHistory(likelihood, score_map, nobody, True, shift=shift, level=level, precisions=precisions)
+    return WholeHistory(
+        likelihood, score_map, nobody, True, shift=shift, level=level, precisions=precisions
+    )
 
 
 def _layers(timeline: Timeline, settings: Settings, sign: float) -> list[Layer]:

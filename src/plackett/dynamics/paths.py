@@ -69,7 +69,10 @@ class Paths:
         for part in (slice(start, start + step) for start in range(0, len(chosen), step)):
             effects, times = visits.owners[chosen[part]], visits.times[chosen[part]]
             found, near = fitted.read(kind, effects, times), self._between(effects, times)
-            root, sizes = spread.root_between_chains(found.rows) - near @ means.root, near @ means.sizes
+            root, sizes = (
+                spread.root_between_chains(found.rows) - near @ means.root,
+                near @ means.sizes,
+            )
             scores[part] = found.scores - near @ means.scores
             own = (1 - 2 / sizes) * alone[chosen[part]] + near @ means.own
             variances[part] = np.maximum(own + np.einsum("ij,ij->i", root, root), 0)
@@ -81,4 +84,6 @@ class Paths:
         places = np.interp(self._keys(effects, times), known, np.arange(len(known)))
         columns = np.column_stack([np.floor(places), np.ceil(places)]).astype(np.int64).ravel()
         weights = np.column_stack([1 - places % 1, places % 1]).ravel()
-        return csr_array((weights, columns, 2 * np.arange(len(times) + 1)), (len(times), len(known)))
+        return csr_array(
+            (weights, columns, 2 * np.arange(len(times) + 1)), (len(times), len(known))
+        )

@@ -57,7 +57,9 @@ def _points(rows: pl.DataFrame, digits: int) -> list[object]:
     times = rows["time"]
     times = times.cast(pl.Datetime("ms")).dt.epoch("ms") if times.dtype.is_temporal() else times
     scores, resumes = rows["score"].to_numpy(), rows["resumes"].to_numpy()
-    is_kept = resumes | np.roll(resumes, -1) | (np.arange(len(rows)) % -(-len(rows) // _MOST_POINTS) == 0)
+    is_kept = (
+        resumes | np.roll(resumes, -1) | (np.arange(len(rows)) % -(-len(rows) // _MOST_POINTS) == 0)
+    )
     is_kept[[-1, scores.argmax(), scores.argmin()]] = True
     points = pl.DataFrame(
         [times, rows["score"].round(digits), (rows["upper"] - rows["score"]).round(digits)]

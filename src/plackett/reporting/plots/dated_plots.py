@@ -36,7 +36,9 @@ def paths(each: Sequence[pl.DataFrame], ax: Axes | None, *, unit: str) -> Axes:
     for number, rows in enumerate(each):
         colour, dash = _COLOURS[number], _DASHES[number % len(_DASHES)]
         for spell in rows.with_columns(pl.col("resumes").cum_sum()).partition_by("resumes"):
-            times, scores, *band = (spell[c].to_numpy() for c in ("time", "score", "lower", "upper"))
+            times, scores, *band = (
+                spell[c].to_numpy() for c in ("time", "score", "lower", "upper")
+            )
             if len(spell) == 1:
                 ax.vlines(times, *band, color=colour, alpha=0.3)
                 ax.plot(times, scores, ".", color=colour)

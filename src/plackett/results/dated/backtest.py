@@ -115,7 +115,9 @@ class Backtest(Tabular):
             count = int(np.clip(mass[-1] // _LEAST_IN_A_GROUP, 2, _MOST_GROUPS))
             cuts = np.searchsorted(mass, mass[-1] * np.arange(1, count) / count)
             for group in filter(len, np.split(order, cuts)):
-                mean, seen = (np.average(x[group], weights=weights[group]) for x in (wins, observed))
+                mean, seen = (
+                    np.average(x[group], weights=weights[group]) for x in (wins, observed)
+                )
                 rows.append((system, mean, seen, np.sqrt(mean * (1 - mean) / weights[group].sum())))
         return pl.DataFrame(rows, schema=["system", "predicted", "observed", "se"], orient="row")
 

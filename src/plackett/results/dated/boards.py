@@ -94,7 +94,9 @@ class Boards:
 
     def visits_of(self, effects: Ints) -> Ints:
         owners = self.standings.visits.owners
-        ends = zip(*(np.searchsorted(owners, effects, side) for side in ("left", "right")), strict=True)
+        ends = zip(
+            *(np.searchsorted(owners, effects, side) for side in ("left", "right")), strict=True
+        )
         return np.concatenate([np.arange(*span) for span in ends])
 
     def paths(self, chosen: Ints | None = None) -> pl.DataFrame:

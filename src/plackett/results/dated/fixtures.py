@@ -32,7 +32,10 @@ def of_history(history: "History", data: Rankings, request: Request) -> Columns:
             "this history is of teams, and the fixtures name none; give their column with --team, "
             "in which a blank is a player alone"
         )
-    notes = cautions_of(history.notes) + places_in(history._boards[0].roster, data, request.new_items)[1]
+    notes = (
+        cautions_of(history.notes)
+        + places_in(history._boards[0].roster, data, request.new_items)[1]
+    )
     fixtures = _timeline(history, data, notes)
     outlook = Outlook.of(fitted, fixtures).sharpened(history._sharpness)
 
@@ -61,7 +64,9 @@ def _timeline(history: "History", data: Rankings, notes: list[Note]) -> Timeline
     names = ("covariates", "order_effect", "neutral", "team_score")
     given = {name: value for name, value in history._options.items() if name in names}
     if "neutral" in given and columns.find(given["neutral"]) is None:
-        message = f"There is no column {quoted(given.pop('neutral'))}, so no ground was taken as neutral."
+        message = (
+            f"There is no column {quoted(given.pop('neutral'))}, so no ground was taken as neutral."
+        )
         notes.append(Note("held-equal", message))
     options = FitOptions(**given)
     effects = effects_in(data, known.kinds, options.team_score)

@@ -159,7 +159,9 @@ class History(Tabular):
         boards = self._boards_of(effect)
         if items is None:
             return boards.paths()
-        given = list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+        given = (
+            list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+        )
         if not given:
             raise PlackettError("items is empty; name one or more, or leave it out for all")
         places = np.array(list(dict.fromkeys(map(boards.roster.place_of, given))))

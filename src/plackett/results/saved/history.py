@@ -16,8 +16,8 @@ from plackett.dynamics.smoothed import smoothed
 from plackett.dynamics.timeline import Timeline
 from plackett.estimation.options import FitOptions
 from plackett.io.times.clock import CALENDAR, Clock
-from plackett.io.times.spellings import LARGEST_NUMBER
 from plackett.io.times.periods import PLAIN, UNITS, Periods
+from plackett.io.times.spellings import LARGEST_NUMBER
 from plackett.priors.chains import Motion
 from plackett.rankings.arrays import RankingArrays
 from plackett.results.saved.large_fit import _check_rankings
@@ -69,7 +69,9 @@ def to_saved(history: "History") -> Saved:
     document = {
         "model": history.model,
         "scale": history.scale,
-        "notes": [{"code": n.code, "message": n.message, "warning": n.warning} for n in history.notes],
+        "notes": [
+            {"code": n.code, "message": n.message, "warning": n.warning} for n in history.notes
+        ],
         "options": dict(history._options),
         "roles": {role: list(columns) for role, columns in history._roles.items()},
         "clock": {
@@ -108,7 +110,10 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
     shared = {name: given[name] for name in _SHARED_OPTIONS if name in given}
     options = replace(FitOptions(**shared), model=document["model"], scale=document["scale"])
     timeline = _timeline(document, arrays, clock)
-    if timeline.covariate_names != (*options.covariate_names, *[ORDER_EFFECT] * options.order_effect):
+    if timeline.covariate_names != (
+        *options.covariate_names,
+        *[ORDER_EFFECT] * options.order_effect,
+    ):
         raise ValueError("its covariates do not match its options")
     family = options.family_for(has_ties=timeline.arrays.has_ties, all_pairs=timeline.is_pairs)[0]
     with thread_pool(None):
@@ -117,7 +122,9 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
         raise ValueError("its scores cannot be fitted again")
     return {
         "scale": document["scale"],
-        "notes": tuple(Note(note["code"], note["message"], note["warning"]) for note in document["notes"]),
+        "notes": tuple(
+            Note(note["code"], note["message"], note["warning"]) for note in document["notes"]
+        ),
         "_fitted": fitted,
         "_clock": clock,
         "_options": given,
@@ -178,7 +185,9 @@ def _kind(document: Mapping[str, Any]) -> Kind:
 def _settings(document: Mapping[str, Any], timeline: Timeline, clock: Clock) -> Settings:
     horizon, evidence = document["horizon"], document["evidence"]
     periods = Periods(float(horizon["count"]), horizon["unit"], float(horizon["origin"]))
-    motions = [Motion(**{k: float(each["motion"][k]) for k in _MOTION}) for each in document["effects"]]
+    motions = [
+        Motion(**{k: float(each["motion"][k]) for k in _MOTION}) for each in document["effects"]
+    ]
     career, span = [float(document["career"][name]) for name in MEASURES], np.ptp(timeline.times)
     sizes = [document["sharpness"], *map(abs, career)]
     for motion in motions:
