@@ -78,7 +78,7 @@ def _page(history: "History") -> Page:
     table, notes, clock, time = history.table(), history.notes, history._clock, history._time(None)
     timeline, settings = history._fitted.timeline, history._fitted.settings
     file, reading = history._origin or (None, {})
-    changes = history.changes().head(None if settings.changes else 0)  # type: ignore[arg-type]
+    changes = history.changes() if settings.changes else history.changes().clear()
     movers = [*changes["item"].head(_MOVERS), *changes["item"].tail(_MOVERS)]
     charts = [_chart("Scores over time", history._boards[0], table, movers)]
     for kind, boards in zip(timeline.kinds[1:], history._boards[1:], strict=True):
