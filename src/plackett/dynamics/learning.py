@@ -29,7 +29,7 @@ Knobs = dict[Key, Knob]
 
 _TIE = (0, "tie")
 _NO_TIES = -40.0
-_FALSE_ALARMS = 0.05  # a variance cannot be negative, so the real share is nearer half of this
+_FALSE_ALARMS = 0.05
 _WORTH_KEEPING = 2.0  # in log-likelihood
 _LEAST_BREAK, _LEAST_SEASONS = 4 / 52, 2.5  # in years
 
@@ -151,9 +151,10 @@ class Learner:
             everything |= {(kind, "jump"): Knob(0.2) for kind in drifting}
         knobs, start = still, self._tuned(still, {})
         null = best = start
-        for larger in (drifts, everything):
+        # A variance cannot be negative, so chance favours a drift only half as often as χ² says.
+        for larger, level in ((drifts, 2 * _FALSE_ALARMS), (everything, _FALSE_ALARMS)):
             start = self._tuned(larger, start.values)
-            if 2 * (best.loss - start.loss) > chdtri(len(larger) - len(knobs), _FALSE_ALARMS):
+            if 2 * (best.loss - start.loss) > chdtri(len(larger) - len(knobs), level):
                 knobs, best = larger, start
         kept = self._pruned(knobs, best)
         if len(kept) < len(knobs):

@@ -6,8 +6,10 @@ the chain's mean given the others, r = z − M⁻¹Hz. The first part alone is t
 seldom meet or partners seldom part.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -22,6 +24,8 @@ from plackett.rankings.arrays import RankingArrays
 from plackett.support.progress import progress
 from plackett.support.threads import in_threads
 from plackett.support.types import Floats
+
+Result = TypeVar("Result")
 
 MOST_EXACT = 2500  # unknowns
 _MOST_EXACT_IF_ROUGH = 600
@@ -76,6 +80,27 @@ class Spread:
             right[at] = layer.chains.slopes(of_states[at])
         return states_of(self.objective, self._factor.solve(right, 1e-6)[0])
 
+    def covariance(self, rows: csr_array) -> Floats:
+        """Of these rows times the states, exactly. In a large fit each row takes a solve."""
+        if self.is_exact:
+            root = self.root(rows)
+            return root @ root.T
+
+        def column(row: int) -> Floats:
+            found = rows @ self.times(rows[[row]].toarray()[0])
+            advance()
+            return found
+
+        with progress("Working out the errors", rows.shape[0]) as advance:
+            matrix = np.array(self._each(column, rows.shape[0]))
+        return (matrix + matrix.T) / 2
+
+    def _each(self, solve: Callable[[int], Result], count: int) -> list[Result]:
+        self._factor  # noqa: B018 (made once, before the threads want it)
+        if len(self.unknowns) <= _MOST_IN_THREADS:
+            return in_threads(solve, range(count))
+        return list(map(solve, range(count)))
+
     def root(self, rows: csr_array) -> Floats:
         """R, where R Rᵀ is the covariance of these rows times the states, or an estimate of it."""
         return _product(rows, self._roots[0])
@@ -116,10 +141,7 @@ class Spread:
             advance()
 
         with progress("Working out the bands", count) as advance:
-            if size <= _MOST_IN_THREADS:
-                in_threads(draw, range(count))
-            else:
-                list(map(draw, range(count)))
+            self._each(draw, count)
         return draws, between
 
 

@@ -21,6 +21,7 @@ from plackett.rankings.arrays import TAIL, TIED
 from plackett.rankings.graphs import Partition, largest_first
 from plackett.support.types import Bools, Floats, Ints
 
+_MOST_SOLVED = 48  # a board of so few takes a solve for each score, and is exact in any history
 _USUAL_GAPS = 0.95  # an effect stays active for at least twice this quantile of the gaps
 
 
@@ -64,11 +65,6 @@ class Standings:
         usual = 2 * np.quantile(gaps, _USUAL_GAPS) if len(gaps) else dates[-1] - dates[0]
         return float(max(usual, min(self.year, (dates[-1] - dates[0]) / 4)))
 
-    def lately(self, time: float) -> float:
-        """A year before this time, or less in a short history."""
-        first = self.fitted.timeline.times[0]
-        return float(time - min(self.year, (time - first) / 4))
-
     @cached_property
     def one_sided(self) -> Bools:
         """Which effects were never behind or level with another entry, or never ahead or level."""
@@ -102,11 +98,12 @@ class Standings:
     def covariance(self, effects: Ints, time: float) -> Covariance:
         """Of `scores`. The effects ascend."""
         spread, found = self.fitted.spread, self._read(effects, time)
-        partition, root = self.partition(effects), spread.root(found.rows)
-        if spread.is_exact:
-            root, noise = partition.centred(root), partition.centred(np.diag(np.sqrt(found.own)))
-            matrix = root @ root.T + noise @ noise.T
-            return Dense(np.diag(matrix).copy(), (matrix,))
+        partition = self.partition(effects)
+        if spread.is_exact or len(effects) <= _MOST_SOLVED:
+            matrix = spread.covariance(found.rows) + np.diag(found.own)
+            matrix = partition.centred(partition.centred(matrix).T)
+            return Dense(np.maximum(np.diag(matrix), 0), (matrix,))
+        root = spread.root(found.rows)
         chains, curvatures = self.fitted.objective.layers[self.kind][0].chains, spread.curvatures
         alone = chains.variances_at(curvatures[self.kind], effects, np.full(len(effects), time))
         between = spread.root_between_chains(found.rows) - partition.spread(partition.means(root))
@@ -117,13 +114,10 @@ class Standings:
 
     def gap(self, one: int, other: int, time: float) -> tuple[float, float]:
         """One score less another, and its exact variance."""
-        spread, signs = self.fitted.spread, np.array([1.0, -1.0]) * (one != other)
+        signs = np.array([1.0, -1.0]) * (one != other)
         found = self._read(np.array([one, other]), time)
-        if spread.is_exact:
-            variance = ((signs @ spread.root(found.rows)) ** 2).sum() + signs**2 @ found.own
-        else:
-            variance = signs @ _Solved(spread, found).operators()[0](signs)
-        return float(signs @ found.scores), float(variance)
+        variance = self.fitted.spread.covariance(csr_array(signs[None]) @ found.rows)[0, 0]
+        return float(signs @ found.scores), float(variance + signs**2 @ found.own)
 
     def changes(self, since: float, until: float) -> tuple[Ints, Floats, Floats]:
         """The effects that were active at both times and took part between them; how far each has

@@ -74,6 +74,12 @@ class Clock:
         is_whole = self.is_whole and (ticks % (1e3 * DAY) == 0).all()
         return moments.cast(pl.Date) if is_whole else moments
 
+    def rounded_down(self, time: float) -> float:
+        """To a whole day or number, if the data keeps to those."""
+        if not (self.is_whole and self.is_calendar):
+            return float(np.floor(time) if self.is_whole else time)
+        return float(years(milliseconds(np.array([time])) // (1e3 * DAY) * (1e3 * DAY))[0])
+
     def duration(self, length: float) -> str:
         """Roughly, in words."""
         if not self.is_calendar:

@@ -108,6 +108,12 @@ class Boards:
         times = self.history._clock.series("time", visits.times[chosen])
         return pl.DataFrame({"item": self._labels(visits.owners[chosen]), "time": times, **columns})
 
+    def lately(self, time: float) -> float:
+        """A year before this time, or less in a short history."""
+        standings = self.standings
+        span = time - standings.fitted.timeline.times[0]
+        return self.history._clock.rounded_down(time - min(standings.year, span / 4))
+
     def changes(self, since: float, until: float) -> pl.DataFrame:
         with thread_pool(self.history._threads):
             effects, *moves = self.standings.changes(since, until)

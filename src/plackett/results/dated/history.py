@@ -178,7 +178,7 @@ class History(Tabular):
         is against their mean. By default it is over the last year, or a quarter of a short history.
         """
         boards, until = self._boards_of(ITEM), self._time(at)
-        start = boards.standings.lately(until) if since is None else self._time(since, "since")
+        start = boards.lately(until) if since is None else self._time(since, "since")
         if since is not None and not self._fitted.timeline.times[0] <= start < until:
             first, last = map(self._clock.text, (self._fitted.timeline.times[0], until))
             raise PlackettError(

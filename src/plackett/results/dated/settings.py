@@ -38,7 +38,7 @@ class Explained(dict[str, Any]):
         """A setting, its value and its meaning."""
         for effect, values in [("", self), *self["effects"].items()]:
             for name in filter(_MEANINGS.__contains__, values):
-                if (value := values[name]) or name in ("changes", "drift"):
+                if (value := values[name]) or name == "changes":
                     text = f"{value:.3g}" if isinstance(value, float) else str(value).lower()
                     meaning = _MEANINGS[name].format(**self._words)
                     yield f"{effect}: {name}" if effect else name, text, meaning

@@ -84,7 +84,7 @@ def _page(history: "History") -> Page:
     for kind, boards in zip(timeline.kinds[1:], history._boards[1:], strict=True):
         if len(kind.columns) == 1 and boards.standings.visits.times.min() <= time:
             charts.append(_chart(f"Over time: {kind.name}", boards, boards.at(time).table(), []))
-    span = f"From {clock.text(history._boards[0].standings.lately(time))} to {clock.text(time)}"
+    span = f"From {clock.text(history._boards[0].lately(time))} to {clock.text(time)}"
     when = f"{counted(len(table), 'active item')} at {clock.text(time)}"
     provisos = [note.message for note in notes if note.code in _PROVISOS]
     at = {} if history._default_time is None else {"at": clock.text(time)}
