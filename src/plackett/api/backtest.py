@@ -83,7 +83,7 @@ def backtest(
         fixtures = _fixtures(data, every_ranking, options, periods, notes)
         past = results.before(periods.origin)
         family, choice = preparing.family_of(past, options.shared)
-        if results.arrays.has_ties and not family.takes_ties:
+        if results.arrays.has_ties and not family.takes_ties and ties != "unordered":
             first = clock.text(results.times[results.arrays.marked(TIED)].min())
             raise PlackettError(
                 f"the first tie is at {first}, and nothing before --start tells a forecast to allow "

@@ -10,7 +10,7 @@ from plackett.dynamics.objective import standardised
 from plackett.dynamics.timeline import Timeline
 from plackett.io.times.periods import Periods
 from plackett.models.family import Family
-from plackett.rankings.arrays import MIDDLE, TAIL, RankingArrays, offsets_of
+from plackett.rankings.arrays import MIDDLE, OPENS, TAIL, TIED, RankingArrays, offsets_of
 from plackett.rankings.transforms import reversed_order, split_by_group
 from plackett.support.types import Floats, Ints
 
@@ -40,6 +40,8 @@ class Events:
 def events_of(timeline: Timeline, periods: Periods, family: Family | None = None) -> Events:
     """In the form that the family reads; without one, best first and with every pair a margin."""
     arrays, sources = _pieces(timeline)
+    if family is not None and not family.takes_ties and arrays.has_ties:
+        arrays = _untied(arrays)
     sign = 1.0 if family is None else family.sign
     arrays = reversed_order(arrays) if sign < 0 else arrays
     count, times = len(arrays.entries), timeline.times[sources]
@@ -64,6 +66,14 @@ def events_of(timeline: Timeline, periods: Periods, family: Family | None = None
         tuple(matrices),
         np.array([rows @ row for row in Careers.of(timeline, periods).of_entries(timeline)]),
     )
+
+
+def _untied(arrays: RankingArrays) -> RankingArrays:
+    """Where a tie stands for an unknown order, the filter is given one at random."""
+    is_tied = arrays.marks == TIED
+    order = np.lexsort((np.random.default_rng(0).random(len(is_tied)), np.cumsum(~is_tied)))
+    marks = np.where(is_tied, OPENS, arrays.marks)
+    return replace(arrays, entries=arrays.entries[order], marks=marks)
 
 
 def _pieces(timeline: Timeline) -> tuple[RankingArrays, Ints]:

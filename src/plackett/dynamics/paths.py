@@ -13,6 +13,7 @@ from plackett.support.types import Floats, Ints
 
 # The mean is worked out at every time of each component, or past these at evenly spaced ones.
 _MOST_TIMES, _MOST_SCORES = 5000, 1_500_000
+_SUDDEN = 0.05  # a share that comes or goes at once, so that the mean jumps
 _CHUNK = 4_000_000  # numbers
 
 
@@ -43,9 +44,14 @@ class Paths:
         goes_on = np.flatnonzero(np.diff(visits.owners) == 0)
         stops[goes_on] = np.minimum(stops[goes_on], starts[goes_on + 1])
         keys = np.unique(starts)
-        count = (np.searchsorted(keys, stops) - np.searchsorted(keys, starts)).sum()
-        stride = int(np.ceil(max(count / _MOST_SCORES, len(keys) / _MOST_TIMES)))
+        come, go = (
+            np.bincount(np.searchsorted(keys, ends), minlength=len(keys) + 1)
+            for ends in (starts, stops)
+        )
+        active = np.cumsum(come - go)  # at each key, and then 0
+        stride = int(np.ceil(max(active.sum() / _MOST_SCORES, len(keys) / _MOST_TIMES)))
         edges = np.diff(keys // len(dates), prepend=-1, append=-1) != 0
+        edges |= np.abs(come - go) > _SUDDEN * active
         keys = keys[(np.arange(len(keys)) % stride == 0) | edges[:-1] | edges[1:]]
         firsts = np.searchsorted(keys, starts)
         counts = np.searchsorted(keys, stops) - firsts
