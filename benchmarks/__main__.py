@@ -23,6 +23,7 @@ MODULES = (
     "sampling",
     "covariates",
     "sums",
+    "dated",
     "planning",
     "cells",
     "shards",

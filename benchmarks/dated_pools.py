@@ -32,7 +32,7 @@ def pool(
     n_matches: int = 2020,
     seed: int = 0,
 ) -> Pool:
-    """Scores start standard normal. Leagues open 2% of matches to all; doubles keep 90% of sides."""
+    """Scores start standard normal. Leagues open 2% of matches; doubles keep 90% of sides."""
     rng = np.random.default_rng(seed)
     steps = rng.normal(0, drift / 2, (n_dates, n_items))
     steps[0] = rng.normal(size=n_items)

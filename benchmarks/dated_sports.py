@@ -1,4 +1,4 @@
-"""Back-tests on four sports: tune before a cut, and forecast each later quarter. For docs/time.md."""
+"""Back-tests on four sports, a quarter ahead. The figures in docs/time.md."""
 
 import warnings
 from collections.abc import Iterator
@@ -58,7 +58,8 @@ def run() -> Iterator[Figure]:
     for name, sport in SPORTS.items():
         ours, *others = sport.backtest().table().to_dicts()
         rest = "; ".join(
-            f"{row['system']} {row['difference']:+.4f} ± {row['difference_se']:.4f}" for row in others
+            f"{row['system']} {row['difference']:+.4f} ± {row['difference_se']:.4f}"
+            for row in others
         )
         yield Figure(
             f"Log loss of {ours['n']:,} forecasts, {name}",

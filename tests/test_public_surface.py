@@ -16,6 +16,7 @@ from click.testing import CliRunner
 
 import plackett as pk
 from plackett.cli.main import main
+from tests.dynamics.examples import matches
 from tests.note_codes import codes_in_source
 
 PINNED = Path(__file__).with_name("public_surface.txt")
@@ -93,7 +94,12 @@ def json_keys():
         pk.design(4, size=2, n_rankings=6),
         pk.budget(6, target_error=0.5),
         pk.experiment(**SMALL_EXPERIMENT),
+        history := pk.track(pk.read(matches()), time="date"),
+        test := pk.backtest(pk.read(matches()), time="date", every="6mo"),
     ]
+    frames = {"History.paths": history.paths(), "History.changes": history.changes()}
+    for name, frame in (frames | {"Backtest.forecasts": test.forecasts()}).items():
+        yield from (f"table {name}.{column}" for column in frame.columns)
     for result in results:
         name = type(result).__name__
         yield from keys(f"json {name}", result.to_dict())

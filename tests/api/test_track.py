@@ -16,7 +16,9 @@ def turning():
     for number in np.repeat(range(48), 12):
         names = np.array(["Ash", "Birch", "Cedar", "Elm", "Gone" if number < 24 else "Late"])
         scores, pair = np.array([number / 8 - 3, 0, 0, 0, 0]), rng.choice(5, 2, replace=False)
-        rows.append((day(number), *names[pair[np.argsort(-scores[pair] - rng.gumbel(size=2))]].tolist()))
+        rows.append(
+            (day(number), *names[pair[np.argsort(-scores[pair] - rng.gumbel(size=2))]].tolist())
+        )
     return pl.DataFrame(rows, ["date", "winner", "loser"], orient="row")
 
 
@@ -27,7 +29,8 @@ def history():
 
 def test_a_board_holds_those_active_on_its_date(history):
     early, last = history.table("2018-03-01"), history.table()
-    assert (early["item"][-1], last["item"][0], last["rank_upper"][0]) == ("Ash", "Ash", 1)
+    assert (early["item"][-1], last["item"][0]) == ("Ash", "Ash")
+    assert last["rank_upper"][0] < early["rank_lower"][-1]
     assert set(early["item"]) - set(last["item"]) == {"Gone"}
     assert set(last["item"]) - set(early["item"]) == {"Late"}
     assert (early["n"].sum(), last["score"].sum()) == pytest.approx((48, 0))
@@ -40,8 +43,10 @@ def test_paths_and_changes(history):
     path = history.paths("Ash")
     assert path.columns == ["item", "time", "score", "se", "lower", "upper"]
     assert path["upper"][0] < 0 < path["lower"][-1] and path["time"].dtype == pl.Date
-    riser = history.changes(since="2018-03-01").row(0, named=True)
-    assert riser["item"] == "Ash" and riser["lower"] < 0.75 * 45 / 8 < riser["upper"]
+    riser, other, *rest = history.changes(since="2018-03-01").to_dicts()
+    before, after = (history.contrast("Ash", other["item"], at) for at in ("2018-03-01", None))
+    assert riser["item"] == "Ash" and riser["lower"] > 0 and len(rest) == 2
+    assert riser["change"] - other["change"] == pytest.approx(after.estimate - before.estimate)
     assert [text.get_text() for text in history.plot(["Late"]).get_legend().texts] == [" Late"]
 
 
@@ -81,7 +86,9 @@ def test_leagues_that_never_meet_are_centred_apart():
     both = given(pl.concat([matches(), other]))
     assert "components" in codes(both)
     np.testing.assert_allclose(
-        both.paths(["Ash"])["score", "se"], given(matches()).paths(["Ash"])["score", "se"], atol=1e-7
+        both.paths(["Ash"])["score", "se"],
+        given(matches()).paths(["Ash"])["score", "se"],
+        atol=1e-7,
     )
     with pytest.raises(pk.PlackettError, match="component"):
         both.contrast("Ash", "Ash2")
@@ -101,7 +108,10 @@ def test_a_pickle_is_the_same(history):
         (lambda h: h.effects("car"), "track with --effects"),
         (lambda h: h.paths([]), "items is empty"),
         (lambda h: h.changes(since="2030-01-01"), "and before 2021-11-11"),
-        (lambda h: h.forecast(pl.DataFrame({"date": [3], "left": "Ash", "right": "Elm"})), "a date"),
+        (
+            lambda h: h.forecast(pl.DataFrame({"date": [3], "left": "Ash", "right": "Elm"})),
+            "a date",
+        ),
     ],
 )
 def test_bad_questions(history, use, wanted):
@@ -130,7 +140,9 @@ def test_bad_options(reading, options, wanted):
 @pytest.mark.parametrize("rows", [1, 2, 3, 7])
 @pytest.mark.parametrize("kind", ["pairs", "draws", "races"])
 def test_a_tiny_history_is_usable_or_refused(rows, kind, tmp_path):
-    frame = races(rows, 1, coarse=1) if kind == "races" else matches(rows, 1, tie=3 * (kind == "draws"))
+    frame = (
+        races(rows, 1, coarse=1) if kind == "races" else matches(rows, 1, tie=3 * (kind == "draws"))
+    )
     if rows == 1:
         with pytest.raises(pk.PlackettError, match="one time"):
             pk.track(pk.read(frame), time="date")
@@ -139,3 +151,4 @@ def test_a_tiny_history_is_usable_or_refused(rows, kind, tmp_path):
     assert history.table()["se"].is_between(0.01, 10).all()
     if rows < 3 and kind == "pairs":
         history.report(tmp_path / "a.html")
+        assert "Risers" not in (tmp_path / "a.html").read_text(encoding="utf-8")

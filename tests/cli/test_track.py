@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
-from tests.dynamics.examples import matches
+from tests.dynamics.examples import matches, races
 
 TRACK = ["track", "matches.csv", "--time", "date"]
 GIVEN = [*TRACK, "--drift", 0.5, "--initial-sd", 1]
@@ -19,7 +19,9 @@ def folder(tmp_path, monkeypatch):
 
 def test_track_writes_what_python_gives_and_predict_opens_it(cli):
     home = ["--order-effect", "--neutral", "neutral"]
-    result = cli(*TRACK, *home, "--at", "2019-01-01", "--paths", "p.parquet", "--save", "h.plackett")
+    result = cli(
+        *TRACK, *home, "--at", "2019-01-01", "--paths", "p.parquet", "--save", "h.plackett"
+    )
     history = pk.track(pk.read("matches.csv"), time="date", order_effect=True, neutral="neutral")
     assert "scores at 2019-01-01" in result.stdout and "order_effect" in result.stdout
     assert "how far a score usually wanders in a year" in result.stdout
@@ -30,14 +32,20 @@ def test_track_writes_what_python_gives_and_predict_opens_it(cli):
     assert json.loads(printed.stdout)["fixtures"] == history.forecast("next.csv").to_dicts()
 
 
-def test_the_boards_of_effects_are_printed(cli):
-    assert "Neutral".lower() in cli(*GIVEN, "--effects", "item:neutral").stdout
+def test_show_gives_an_effects_board_and_paths(cli):
+    races().write_csv("matches.csv")
+    assert "--show car" in cli(*GIVEN, "--effects", "car").stderr
+    result = cli(*GIVEN, "--effects", "car", "--show", "car", "-o", "t.csv", "--paths", "p.csv")
+    assert "rest on the prior" in result.stderr
+    assert set(pl.read_csv("t.csv")["item"]) == set(pl.read_csv("p.csv")["item"]) == set("XYZ")
 
 
 def test_backtest_writes_its_table_its_forecasts_and_its_picture(cli, folder):
     result = cli("backtest", *TRACK[1:], "--forecasts", "f.csv", "--plot", "c.svg", "-o", "t.csv")
     assert result.exit_code == 0 and "as forecast" in (folder / "c.svg").read_text()
-    assert pl.read_csv("t.csv")["log_loss"][0] == pytest.approx(pl.read_csv("f.csv")["log_loss"].mean())
+    assert pl.read_csv("t.csv")["log_loss"][0] == pytest.approx(
+        pl.read_csv("f.csv")["log_loss"].mean()
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,7 +66,13 @@ def test_a_saved_history_is_refused_where_fixed_scores_are_wanted(cli, command):
 
 @pytest.mark.parametrize(
     "options",
-    [["--paths", "matches.csv"], ["--save", "-"], ["--report", "a.csv"], ["--at", "never"], ["--at", "1990"]],
+    [
+        ["--paths", "matches.csv"],
+        ["--save", "-"],
+        ["--report", "a.csv"],
+        ["--at", "never"],
+        ["--at", "1990"],
+    ],
 )
 def test_a_bad_option_leaves_no_file(cli, folder, options):
     before = (folder / "matches.csv").read_bytes()

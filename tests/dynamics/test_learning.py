@@ -44,7 +44,9 @@ def plain_filter(timeline, periods, motion, first_scored, *, is_joint):
     state, losses = (np.zeros(2 * size), np.diag(variances), events.times[0]), np.zeros(len(rows))
     for period, span in enumerate(map(range, events.periods, events.periods[1:])):
         for event in span if period >= first_scored else ():
-            losses[event] = -np.log(tilted(*aged(*state, events.times[event]), rows[event])[1].sum())
+            losses[event] = -np.log(
+                tilted(*aged(*state, events.times[event]), rows[event])[1].sum()
+            )
         for event in span:
             (mean, covariance), row = aged(*state, events.times[event]), rows[event]
             margins, chances = tilted(mean, covariance, row)
@@ -80,7 +82,9 @@ def test_a_field_in_the_filter_is_the_geometric_likelihood_under_laplaces_method
     mode = likelihood.expand(means + spread @ alpha)
     information = np.array([mode.product(unit) for unit in np.eye(5)])
     slopes, found = np.empty(5), np.empty((5, 5))
-    assert _expand_field(means + spread @ alpha, marks, 1.0, slopes, found) == pytest.approx(mode.value)
+    assert _expand_field(means + spread @ alpha, marks, 1.0, slopes, found) == pytest.approx(
+        mode.value
+    )
     np.testing.assert_allclose(found, information, atol=1e-12)
     np.testing.assert_allclose(alpha, mode.gradient, atol=1e-6)
     system = np.eye(5) + information @ spread

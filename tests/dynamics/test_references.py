@@ -107,7 +107,11 @@ def test_every_node_and_sum_at_settings_that_have_no_option(shared, name, monkey
 
 STILL = {
     "pairs": (matches(6), {}, {}),
-    "draws and home": (matches(6, tie=0.7, home=1), {}, {"order_effect": True, "neutral": "neutral"}),
+    "draws and home": (
+        matches(6, tie=0.7, home=1),
+        {},
+        {"order_effect": True, "neutral": "neutral"},
+    ),
     "halved ties": (matches(6, tie=0.7), {}, {"ties": "half"}),
     "weights": (matches(6).with_columns(weight=pl.int_range(72) % 4 / 2), {}, {}),
     "covariates": (races(8), {}, {"covariates": "grid"}),

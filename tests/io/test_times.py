@@ -39,7 +39,9 @@ def test_spellings_of_a_date(pattern, tmp_path):
 @pytest.mark.parametrize("kind", ["parquet", "xlsx", "jsonl"])
 def test_dates_in_other_files(kind, tmp_path):
     frame, path = frame_of(DAYS), tmp_path / f"a.{kind}"
-    {"parquet": frame.write_parquet, "xlsx": frame.write_excel, "jsonl": frame.write_ndjson}[kind](path)
+    {"parquet": frame.write_parquet, "xlsx": frame.write_excel, "jsonl": frame.write_ndjson}[kind](
+        path
+    )
     assert times_in(path) == DAYS
 
 
@@ -51,8 +53,14 @@ def test_dates_in_other_files(kind, tmp_path):
         *(([int(m.timestamp()) * unit for m in MOMENTS], DAYS) for unit in (1, 1000, 10**9)),
         ([20231205, 20240131, 20240229], DAYS),
         (["5th of December 2023", "Jan 31st, 2024", "2024-02-29"], DAYS),
-        (["2024-01-31T23:30-01:00", "2024-02-01 6:15 pm"], [datetime(2024, 2, 1, 0, 30), datetime(2024, 2, 1, 18, 15)]),
-        (["2024-03", "Apr 2024", "2024 Q3", "2024-W02"], [date(2024, m, d) for m, d in ((3, 1), (4, 1), (7, 1), (1, 8))]),
+        (
+            ["2024-01-31T23:30-01:00", "2024-02-01 6:15 pm"],
+            [datetime(2024, 2, 1, 0, 30), datetime(2024, 2, 1, 18, 15)],
+        ),
+        (
+            ["2024-03", "Apr 2024", "2024 Q3", "2024-W02"],
+            [date(2024, m, d) for m, d in ((3, 1), (4, 1), (7, 1), (1, 8))],
+        ),
         ([1999, 2024], [1999, 2024]),
         ([0.5, -2.0], [0.5, -2]),
         (["1999-00", "2023/2024"], [1999, 2023]),
@@ -65,7 +73,7 @@ def test_other_ways_to_keep_time(cells, wanted):
 
 def test_where_day_and_month_could_be_either_an_option_says_which():
     frame = frame_of(["01/01/2024", "03/02/2024"])
-    with pytest.raises(pk.PlackettError, match='"03/02/2024".*--time-format day-first'):
+    with pytest.raises(pk.PlackettError, match=r'"03/02/2024".*--time-format day-first'):
         times_in(frame)
     assert times_in(frame, "day-first")[1] == date(2024, 2, 3)
     assert times_in(frame, "month-first")[1] == times_in(frame, "%m/%d/%Y")[1] == date(2024, 3, 2)

@@ -1,9 +1,12 @@
+import json
 import os
 import shutil
 
+import polars as pl
 import pytest
 
 import plackett as pk
+from tests.dynamics.examples import matches
 from tests.reporting.browser import started
 from tests.reporting.examples import AWKWARD_LABELS, ladder, two_leagues
 
@@ -137,3 +140,30 @@ def test_pictures_follow_the_theme(browser, written):
         seen.append(browser.run(colours))
     assert all(page == picture for page, picture in seen)
     assert seen[0] != seen[1]
+
+
+def test_the_reader_picks_the_paths_of_a_history(browser, written):
+    labels = dict(zip(("Ash", "Oak", "Elm", "Fir", "Yew"), AWKWARD_LABELS, strict=False))
+    frame = matches(drift=2).with_columns(pl.col("left", "right").replace(labels))
+    history = pk.track(pk.read(frame), time="date")
+    ranked, shown = history.table()["item"].to_list(), '[...document.querySelectorAll(".paths li")]'
+    browser.open(written(history), width=360)
+    assert browser.run(f"{shown}.map((chip) => chip.textContent)") == ranked[:5]
+    browser.run(f"""for (let left = 5; left--; ) {shown}[0].firstChild.click();
+        const input = document.querySelector(".paths input");
+        input.value = {json.dumps(AWKWARD_LABELS[1])};
+        input.dispatchEvent(new Event("change"));
+        document.querySelector(".paths .card > svg").onpointermove({{ clientX: 9999 }});""")
+    assert browser.run(f"{shown}.map((chip) => chip.textContent)") == AWKWARD_LABELS[1:2]
+    assert browser.run('document.querySelectorAll(".paths .band").length') == 1
+    last = history.paths(AWKWARD_LABELS[1]).row(-1, named=True)
+    reading = browser.run('document.querySelector(".paths [role=status]").textContent')
+    assert reading.startswith(f"{last['time']}: {AWKWARD_LABELS[1]} ")
+    score, _, half = reading.replace("\N{MINUS SIGN}", "-").split()[-3:]
+    assert (float(score), float(half)) == pytest.approx(
+        (last["score"], 1.96 * last["se"]), abs=0.6 * 10 ** -len(half.split(".")[1])
+    )
+    riser = browser.run('document.querySelector("#movers tbody .item").textContent')
+    assert riser == history.changes()["item"][0]
+    assert not any(browser.run(OVERFLOW)) and browser.run("document.title") != "broken"
+    assert not browser.heard("Runtime.exceptionThrown") and not browser.heard("Log.entryAdded")

@@ -40,6 +40,10 @@ REFUSED = {
     "cluster": lambda given: pk.fit(given.data, cluster="day"),
     "features": lambda given: pk.fit(given.data, features=given.features),
     "fit_by": lambda given: pk.fit_by(given.data, "day"),
+    "track": lambda given: pk.track(given.data, time="day"),
+    "backtest": lambda given: pk.backtest(given.data, time="day"),
+    "a history's paths": lambda given: given.history.paths(),
+    "a history's table": lambda given: given.history.to_dict(),
     "report": lambda given: given.fit.report(given.folder / "report.html"),
     "leaderboard": lambda given: pk.plot.leaderboard(given.fit),
     "calibration": lambda given: pk.plot.calibration(given.fit),
@@ -59,7 +63,12 @@ def given(tmp_path_factory):
     (fit := pk.fit(data)).save(folder / "fit")
     features = pl.DataFrame({"item": list("abc"), "size": [1, 2, 4]})
     return SimpleNamespace(
-        folder=folder, data=data, pickled=pickle.dumps(data), fit=fit, features=features
+        folder=folder,
+        data=data,
+        pickled=pickle.dumps(data),
+        fit=fit,
+        features=features,
+        history=pk.track(data, time="day", drift=1, initial_sd=1),
     )
 
 

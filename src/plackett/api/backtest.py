@@ -86,8 +86,8 @@ def backtest(
         if results.arrays.has_ties and not family.takes_ties and ties != "unordered":
             first = clock.text(results.times[results.arrays.marked(TIED)].min())
             raise PlackettError(
-                f"the first tie is at {first}, and nothing before --start tells a forecast to allow "
-                "for one; name a --model that takes ties, or a way with --ties"
+                f"the first tie is at {first}, and nothing before --start tells a forecast to "
+                "allow for one; name a --model that takes ties, or a way with --ties"
             )
         past, results = preparing.suited(past, family), preparing.suited(results, family)
         ahead = periods if horizon is None else preparing.periods_of(past, clock, options)

@@ -15,6 +15,11 @@ from plackett.support.notes import warn
 from plackett.support.text import quoted
 
 _VERSIONS = {module.KIND: module.VERSION for module in (saved_fit, saved_posterior, saved_history)}
+_RESULTS: dict[str, type[Fit | Posterior | History]] = {
+    saved_fit.KIND: Fit,
+    saved_posterior.KIND: Posterior,
+    saved_history.KIND: History,
+}
 
 
 def load(path: FilePath) -> Fit | Posterior | History:
@@ -25,8 +30,6 @@ def load(path: FilePath) -> Fit | Posterior | History:
     if not isinstance(path, str | os.PathLike):
         raise PlackettError(f"the path is {quoted(path)}; expected the name of a saved file")
     with open_archive(path, _VERSIONS) as archive:
-        restored = Fit._restored if archive.kind == saved_fit.KIND else Posterior._restored
-        restored = History._restored if archive.kind == saved_history.KIND else restored
-        result = restored(archive.document, archive.arrays)
+        result = _RESULTS[archive.kind]._restored(archive.document, archive.arrays)
     warn(result.notes)
     return result

@@ -98,8 +98,8 @@ def _reading_notes(history: History, data: Rankings) -> list[Note]:
         notes.append(Note("unused-items", f"No score for {which}."))
     message = (
         "A score is measured from the mean of the items that are active at its time: those that "
-        f"took part within {history._clock.duration(standings.window)} before. Results cannot show a "
-        "change that everyone shares, so comparisons between eras rest on the prior."
+        f"took part within {history._clock.duration(standings.window)} before. Results cannot show "
+        "a change that everyone shares, so comparisons between eras rest on the prior."
     )
     notes.append(Note("eras", message))
     if (count := standings.components.max() + 1) > 1:

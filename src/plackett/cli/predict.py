@@ -48,7 +48,7 @@ def command(
     output_format: str | None,
     **for_fixtures: Any,
 ) -> None:
-    """Predict a ranking of some items from a SAVED fit or posterior.
+    """Predict a ranking of some items from a SAVED result.
 
     win_outright is the chance of being first alone, and share_first that of being first alone or
     with others. win settles a tie for first by replaying it. --fixtures forecasts many rankings,
@@ -76,6 +76,10 @@ def command(
     kind = check_output(output, output_format)
     check_destinations([output], inputs=[saved, field, features])
     result = plackett.load(saved)
+    if isinstance(result, plackett.History):
+        raise PlackettError(
+            "a saved history forecasts rankings at their dates; use --fixtures FILE"
+        )
     is_fit = isinstance(result, plackett.Fit)
     options: dict[str, Any] = {"features": features, "order_effect": order_effect}
     covariates = result._predictor.covariates if isinstance(result, plackett.Fit) else ()

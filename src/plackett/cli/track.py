@@ -9,7 +9,7 @@ import click
 from plackett.cli.fit import NOT_CONVERGED
 from plackett.cli.fit_options import fit_options
 from plackett.cli.input_options import input_options, read_input
-from plackett.cli.output import check_output, emit, emit_frame, output_options
+from plackett.cli.output import check_output, emit, emit_frame, output_options, print_notes
 from plackett.cli.terminal import render
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
@@ -72,6 +72,9 @@ def settings_text(settings: "Explained", kind: str) -> str:
 @time_options
 @fit_options("scale")
 @click.option("--at", metavar="TIME", help="Show the leaderboard at this time, not at the last.")
+@click.option(
+    "--show", metavar="EFFECT", help="Give this effect's board and paths, not the items'."
+)
 @click.option("--paths", metavar="FILE", help="Write every item's score at each of its times.")
 @click.option("--save", metavar="FILE", help="Save the history, for `plackett predict`.")
 @click.option("--report", metavar="FILE.html", help="Write a page to share.")
@@ -80,6 +83,7 @@ def settings_text(settings: "Explained", kind: str) -> str:
 def command(
     file: str,
     at: str | None,
+    show: str | None,
     paths: str | None,
     save: str | None,
     report: str | None,
@@ -94,12 +98,14 @@ def command(
     \b
     Examples:
       plackett track matches.csv --time date --report matches.html
-      plackett track races.csv --time date --effects constructor --at 2021-12-12
+      plackett track races.csv --time date --effects car --show car --at 2021-12-12
     """
     import plackett
     from plackett.io.times.clock import read_times
     from plackett.support.file_names import check_report_name, check_saved_name
 
+    if show and not options["effects"]:
+        raise PlackettError("--show is for effects; add --effects")
     kind = check_output(output, output_format)
     check_side_files({"--paths": paths, "--save": save, "--report": report})
     paths_format = side_format(paths)
@@ -111,9 +117,10 @@ def command(
         read_times(data, options["time"], options["time_format"])[0].time_of(at, "--at")
     history = plackett.track(data, **options)
     history = replace(history, _default_time=history._time(at))
-    table, terms = history.table(), history._coefficient_table
+    board = history.effects(show) if show else history
+    table, terms = board.table(), history._coefficient_table
     if paths is not None:
-        emit_frame(history.paths(), paths, paths_format)
+        emit_frame(history.paths(effect=show or "item"), paths, paths_format)
     if save is not None:
         history.save(save)
     if report is not None:
@@ -122,7 +129,13 @@ def command(
     if len(terms):
         below.append(render(terms, headline="In log-odds", own_units=True))
     columns = ["component"] * (table["component"].n_unique() > 1) + list(_SHOWN)
-    emit(history, output, output_format, columns=columns, below="\n".join(below))
+    if show:
+        print_notes(note for note in history.notes if note not in board.notes)
+    elif kind != "json" and (effects := list(history.settings["effects"])):
+        click.echo(
+            f"Note: for an effect's own board, add --show {printable(effects[0])}.", err=True
+        )
+    emit(board, output, output_format, columns=columns, below="\n".join(below))
     for term, estimate, se in () if kind in ("json", "table") else terms.iter_rows():
         click.echo(f"Note: {printable(term)}: {estimate:.6g} (standard error {se:.4g})", err=True)
     if not history.converged:

@@ -46,6 +46,7 @@ def events_of(timeline: Timeline, periods: Periods, family: Family | None = None
     arrays = reversed_order(arrays) if sign < 0 else arrays
     count, times = len(arrays.entries), timeline.times[sources]
     are_margins = timeline.is_pairs and (family is None or family.has_logistic_pairs)
+    offsets: Ints
     if are_margins:
         signs, starts = np.tile([1.0, -1.0], len(arrays)), arrays.offsets
         offsets, marks = np.arange(len(arrays) + 1), arrays.marks[1::2]

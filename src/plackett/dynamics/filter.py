@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -125,7 +126,7 @@ def _shared_slots(terms: csr_array, events: Events, count: int, most: float) -> 
 def _homes(timeline: Timeline, events: Events) -> list[Ints]:
     """The block of each effect: its own, or that of the item of which it is one side."""
     starts = offsets_of(np.array([matrix.shape[1] for matrix in events.matrices]))
-    homes = [np.arange(start, stop) for start, stop in zip(starts, starts[1:], strict=False)]
+    homes = [np.arange(start, stop) for start, stop in pairwise(starts)]
     places = {label: place for place, label in enumerate(timeline.kinds[0].values[0])}
     for number, kind in enumerate(timeline.kinds[1:], 1):
         if ITEM in kind.columns:

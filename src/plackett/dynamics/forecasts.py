@@ -18,7 +18,7 @@ _PAIRS_AT_ONCE = 2000
 class Outlook:
     """A normal over the family's parameter of each entry.
 
-    That is its mean, plus `rows` times the errors of the states, plus `noise` times standard normals.
+    That is its mean, plus `rows` times the states' errors, plus `noise` times standard normals.
     """
 
     fitted: Smoothed

@@ -66,7 +66,7 @@ class Paths:
         """The scores and variances at these visits."""
         fitted, kind, means = self.standings.fitted, self.standings.kind, self._means
         visits, spread = self.standings.visits, fitted.spread
-        alone = np.zeros(len(visits.owners))
+        alone: Floats = np.zeros(len(visits.owners))
         if not spread.is_exact:
             alone = spread.smoothers[kind].variances()
             alone = alone if fitted.settings.motions[kind].moves else alone[visits.owners]

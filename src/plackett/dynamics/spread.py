@@ -184,7 +184,8 @@ def _square_root(data: Expansion) -> Operator:
     def scaled(vector: Floats) -> Floats:
         return data.product(vector / scale) / scale
 
-    probe, top = np.random.default_rng(0).standard_normal(len(scale)), 1.0
+    probe: Floats = np.random.default_rng(0).standard_normal(len(scale))
+    top = 1.0
     for _ in range(2 * _DEGREE):
         probe = scaled(probe / top)
         top = np.sqrt(inner(probe, probe)) or 1.0

@@ -84,7 +84,7 @@ class Standings:
         past, lasts = visits.times <= time, np.full(size, -np.inf)
         np.maximum.at(lasts, visits.owners[past], visits.times[past])
         effects = np.flatnonzero(np.isfinite(lasts) & (lasts.max() <= lasts + self.window))
-        return effects, np.bincount(visits.owners, visits.weights * past)[effects]
+        return effects, 1.0 * np.bincount(visits.owners, visits.weights * past)[effects]
 
     def partition(self, effects: Ints) -> Partition:
         return Partition(largest_first(self.components[effects]))

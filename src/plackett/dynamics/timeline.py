@@ -60,7 +60,7 @@ class Timeline:
             rankings = self.rankings_of_members(kind)
             keys = matrix.indices.astype(np.int64) * len(dates) + numbers[rankings]
             keys, places = np.unique(keys, return_inverse=True)
-            weights = np.bincount(places, self.arrays.weights[rankings])
+            weights = np.bincount(places, self.arrays.weights[rankings]).astype(float, copy=False)
             owners, times = (keys // len(dates)).astype(np.int32), dates[keys % len(dates)]
             found.append(Visits(owners, times, weights, places.astype(np.int32)))
         return tuple(found)

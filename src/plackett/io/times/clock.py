@@ -62,7 +62,7 @@ class Clock:
                 continue
             if found.is_calendar == self.is_calendar:
                 return float(_times(found)[0])
-        refuse(np.ones(1, bool), "")
+        return refuse(np.ones(1, bool), "")
 
     def series(self, name: str, times: Floats) -> pl.Series:
         """Dates, times in UTC, whole numbers or numbers."""

@@ -69,6 +69,7 @@ class Periods:
         else:
             power = 10.0 ** math.floor(math.log10(wanted))
             usual = [cls(step * power, PLAIN, float(times[0])) for step in (1, 2, 5, 10)]
+        usual = [each for each in usual if np.ptp(each.numbers(times[[0, -1]]))] or usual
         return min(usual, key=lambda periods: abs(math.log(periods.length / wanted)))
 
     def starting(self, origin: float) -> "Periods":

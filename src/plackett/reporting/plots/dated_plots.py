@@ -36,13 +36,13 @@ def paths(each: Sequence[pl.DataFrame], ax: Axes | None, *, unit: str) -> Axes:
     for number, rows in enumerate(each):
         colour, dash = _COLOURS[number], _DASHES[number % len(_DASHES)]
         for spell in rows.with_columns(pl.col("resumes").cum_sum()).partition_by("resumes"):
-            times, scores, *band = (
+            times, scores, low, high = (
                 spell[c].to_numpy() for c in ("time", "score", "lower", "upper")
             )
             if len(spell) == 1:
-                ax.vlines(times, *band, color=colour, alpha=0.3)
+                ax.vlines(times, low, high, color=colour, alpha=0.3)
                 ax.plot(times, scores, ".", color=colour)
-            ax.fill_between(times, *band, color=colour, alpha=0.13, linewidth=0)
+            ax.fill_between(times, low, high, color=colour, alpha=0.13, linewidth=0)
             (line,) = ax.plot(times, scores, color=colour, linestyle=dash, linewidth=1.5)
         lines.append(line)
     if each[0]["time"].dtype.is_temporal():

@@ -79,7 +79,8 @@ class Backtest(Tabular):
         """
         require_polars()
         fixtures, timeline = self._fixtures, self._fixtures.timeline
-        rows, labels = np.arange(len(timeline)), fixtures.labels
+        labels = fixtures.labels
+        rows = np.arange(len(timeline)) if timeline.is_pairs else timeline.arrays.owners()
         if timeline.is_pairs:
             outcomes = pl.Series(["right", "tie", "left"]).gather(
                 1 + fixtures.won[::2].astype(int) - fixtures.won[1::2]
@@ -87,7 +88,6 @@ class Backtest(Tabular):
             chances = dict(zip(("win", "tie", "loss"), self._chances[0], strict=True))
             own = {"left": labels[::2], "right": labels[1::2], **chances, "outcome": outcomes}
         else:
-            rows = timeline.arrays.owners()
             own = {"item": labels, "win": self._chances[0], "won": fixtures.won}
         names = ["log_loss", *(f"{system}_log_loss" for system in SYSTEMS[1:])]
         return pl.DataFrame(

@@ -214,7 +214,7 @@ class History(Tabular):
     def plot(
         self, items: Iterable[Label] | None = None, ax: "Axes | None" = None, *, effect: str = ITEM
     ) -> "Axes":
-        """Draw the paths of up to 8 items with their 95% bands; by default, the 5 best at the end."""
+        """Draw up to 8 items' paths with their 95% bands; by default, the 5 best at the end."""
         from plackett.results.pages.history import plot_paths
 
         return plot_paths(self, items, ax, effect)

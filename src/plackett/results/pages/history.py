@@ -51,7 +51,7 @@ def plot_paths(
     labels = list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
     if not 1 <= len(labels) <= dated_plots.MOST_PATHS:
         raise PlackettError(
-            f"this plot draws 1 to {dated_plots.MOST_PATHS} items, not {len(labels):,}; change items"
+            f"this plot draws 1 to {dated_plots.MOST_PATHS} items, not {len(labels):,}"
         )
     boards.roster.places_of(labels)  # They must share a component.
     return dated_plots.paths(_each_path(boards, labels), ax, unit=plot_tables.UNITS[history.scale])

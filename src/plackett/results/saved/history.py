@@ -144,7 +144,9 @@ def _timeline(document: Mapping[str, Any], arrays: Mapping[str, Any], clock: Clo
     check_arrays(arrays, "i", offsets=(len(weights) + 1,))
     check_arrays(arrays, "u", marks=(count,))
     check_arrays(arrays, "f", weights=(None,), times=weights.shape, covariates=(len(names), count))
-    rankings = RankingArrays(count, offsets, np.arange(count), marks, 0 * weights, weights)
+    rankings = RankingArrays(
+        count, offsets, np.arange(count), marks, np.zeros(len(weights)), weights
+    )
     _check_rankings(rankings)
     if (
         rankings.sizes.min() < 2
