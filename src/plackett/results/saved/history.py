@@ -145,7 +145,7 @@ def _timeline(document: Mapping[str, Any], arrays: Mapping[str, Any], clock: Clo
     check_arrays(arrays, "u", marks=(count,))
     check_arrays(arrays, "f", weights=(None,), times=weights.shape, covariates=(len(names), count))
     rankings = RankingArrays(
-        count, offsets, np.arange(count), marks, np.zeros(len(weights)), weights
+        count, offsets, np.arange(count), marks, np.zeros(len(weights), int), weights
     )
     _check_rankings(rankings)
     if (
