@@ -10,6 +10,7 @@ nav:
   - Uncertainty: uncertainty.md
   - Covariates and groups: covariates.md
   - Teams, effects and forecasts: effects.md
+  - Scores that change over time: time.md
   - Planning a study: planning.md
   - Plots and reports: reports.md
   - Cells: cells.md

@@ -9,6 +9,7 @@ import plackett
 COMPUTED = {
     ("places.py", "code"): ["non-finishers", "non-starters"],
     ("leaderboard.py", "note['code']"): [],  # that of a saved note
+    ("history.py", "note['code']"): [],
     ("notes.py", "code"): [],
     ("groups.py", "code"): [],  # that of another note
 }

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import plackett as pk
+from benchmarks.dated_pools import pool
 from tests.dynamics.examples import NAMES, day, given, matches, races
 from tests.examples import codes, message
 
@@ -71,6 +72,17 @@ def test_a_forecast_takes_the_home_ground_the_car_and_the_grid():
         for change in ({}, {"car": pl.Series([best, worst, worst])}, {"grid": pl.Series([9, 3, 3])})
     )
     assert behind < plain < faster
+
+
+def test_a_forecast_says_what_the_history_cannot_know():
+    field = pl.DataFrame({"ranking": 1, "item": ["Ash", "Oak"], "car": ["X", "W"]})
+    with pytest.warns(pk.PlackettWarning) as raised:
+        given(races(), effects="car").forecast(field)
+        doubles = given(pool("doubles", n_items=8, n_dates=3, n_matches=30).matches, time="year")
+        doubles.forecast(pl.DataFrame({"ranking": 1, "item": [0, 1, 2], "side": [1, 1, 2]}), team="side")
+    said = " ".join(str(each.message) for each in raised)
+    assert 'never saw "W" in "car"' in said and "every fixture was put at 2019-11-22" in said
+    assert "what an extra player is worth" in said
 
 
 def test_the_elo_scale_moves_every_figure():

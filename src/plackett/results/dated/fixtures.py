@@ -1,5 +1,6 @@
 """What a history expects of a table of fixtures."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ from plackett.dynamics.preparing import timeline_of
 from plackett.dynamics.timeline import Timeline
 from plackett.estimation.options import FitOptions
 from plackett.inference.prediction.forecasts import normal_draws
+from plackett.io.side_tables.covariates import slot_notes
 from plackett.rankings.container import Rankings
 from plackett.results.entries import places_in
 from plackett.results.fixtures import Beliefs, Columns, Request, columns_of
@@ -70,13 +72,34 @@ def _timeline(history: "History", data: Rankings, notes: list[Note]) -> Timeline
         notes.append(Note("held-equal", message))
     options = FitOptions(**given)
     effects = effects_in(data, known.kinds, options.team_score)
-    for found, kind in zip(effects, known.kinds, strict=True):
-        notes += found.notes
-        for column, own, seen in zip(kind.columns, found.kind.values, kind.values, strict=True):
-            if column != ITEM and (new := sorted(set(map(str, own)) - set(map(str, seen)))):
-                message = (
-                    f"The history never saw {listing(list(map(quoted, new)))} in {quoted(column)}, "
-                    f"so there {quoted(kind.name)} was taken as average, and unsure."
-                )
-                notes.append(Note("newcomers", message))
-    return timeline_of(data, times, effects, options)
+    notes += [note for each in effects for note in each.notes]
+    notes += slot_notes(data, options.neutral) if options.order_effect else []
+    fixtures = timeline_of(data, times, effects, options)
+    notes += _unseen_notes(fixtures, known)
+    if options.team_score == "sum" and _sizes_differ(fixtures) and not _sizes_differ(known):
+        message = (
+            "Some sides differ in size, and the history has not learnt what an extra player is "
+            "worth, so do not rely on those chances."
+        )
+        notes.append(Note("team-sizes", message))
+    return fixtures
+
+
+def _unseen_notes(fixtures: Timeline, known: Timeline) -> Iterator[Note]:
+    for own, kind, places in zip(fixtures.kinds, known.kinds, fixtures.places_in(known), strict=True):
+        new = [own.labels[at] for at in np.flatnonzero(places < 0).tolist()]
+        if ITEM in kind.columns:  # An item that is new to a category still has its main score.
+            columns = zip(kind.columns, own.values, kind.values, strict=True)
+            unseen = ({*map(str, a)} - {*map(str, b)} for name, a, b in columns if name != ITEM)
+            new = sorted(set().union(*unseen))
+        if new:
+            message = (
+                f"The history never saw {listing(list(map(quoted, new)))} in {quoted(kind.name)}, "
+                "so took each as average, and unsure."
+            )
+            yield Note("newcomers", message)
+
+
+def _sizes_differ(timeline: Timeline) -> bool:
+    arrays, sizes = timeline.arrays, np.diff(timeline.matrices[0].indptr)
+    return bool((sizes != sizes[arrays.offsets[:-1]].repeat(arrays.sizes)).any())
