@@ -79,7 +79,9 @@ def test_a_forecast_says_what_the_history_cannot_know():
     with pytest.warns(pk.PlackettWarning) as raised:
         given(races(), effects="car").forecast(field)
         doubles = given(pool("doubles", n_items=8, n_dates=3, n_matches=30).matches, time="year")
-        doubles.forecast(pl.DataFrame({"ranking": 1, "item": [0, 1, 2], "side": [1, 1, 2]}), team="side")
+        doubles.forecast(
+            pl.DataFrame({"ranking": 1, "item": [0, 1, 2], "side": [1, 1, 2]}), team="side"
+        )
     said = " ".join(str(each.message) for each in raised)
     assert 'never saw "W" in "car"' in said and "every fixture was put at 2019-11-22" in said
     assert "what an extra player is worth" in said

@@ -86,7 +86,9 @@ def _timeline(history: "History", data: Rankings, notes: list[Note]) -> Timeline
 
 
 def _unseen_notes(fixtures: Timeline, known: Timeline) -> Iterator[Note]:
-    for own, kind, places in zip(fixtures.kinds, known.kinds, fixtures.places_in(known), strict=True):
+    for own, kind, places in zip(
+        fixtures.kinds, known.kinds, fixtures.places_in(known), strict=True
+    ):
         new = [own.labels[at] for at in np.flatnonzero(places < 0).tolist()]
         if ITEM in kind.columns:  # An item that is new to a category still has its main score.
             columns = zip(kind.columns, own.values, kind.values, strict=True)
