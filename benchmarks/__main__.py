@@ -24,6 +24,7 @@ MODULES = (
     "covariates",
     "sums",
     "raters",
+    "dated",
     "planning",
     "cells",
     "shards",

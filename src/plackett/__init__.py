@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from plackett.api import plot as plot
+    from plackett.api.backtest import backtest as backtest
     from plackett.api.bounds import bounds as bounds
     from plackett.api.budget import budget as budget
     from plackett.api.check import check as check
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from plackett.api.sample import sample as sample
     from plackett.api.segments import segments as segments
     from plackett.api.simulate import simulate as simulate
+    from plackett.api.track import track as track
     from plackett.api.tree import tree as tree
     from plackett.api.write import write as write
     from plackett.distributed.shards import Shards as Shards
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
     from plackett.results.comparison import Comparison as Comparison
     from plackett.results.contrast import Contrast as Contrast
     from plackett.results.contrast import HeadToHead as HeadToHead
+    from plackett.results.dated.backtest import Backtest as Backtest
+    from plackett.results.dated.history import History as History
     from plackett.results.fit import Fit as Fit
     from plackett.results.groups import GroupFits as GroupFits
     from plackett.results.planning.bounds import Bounds as Bounds
@@ -52,6 +56,7 @@ __version__ = "0.1.0"
 import_module("plackett.support.forks")  # At once, to see a fork that precedes the first call.
 
 _HOMES = {
+    "Backtest": "results.dated.backtest",
     "Bounds": "results.planning.bounds",
     "Budget": "results.planning.budget",
     "Check": "results.check",
@@ -62,6 +67,7 @@ _HOMES = {
     "Fit": "results.fit",
     "GroupFits": "results.groups",
     "HeadToHead": "results.contrast",
+    "History": "results.dated.history",
     "Note": "support.notes",
     "PlackettError": "support.errors",
     "PlackettWarning": "support.errors",
@@ -73,6 +79,7 @@ _HOMES = {
     "Shards": "distributed.shards",
     "Tree": "results.raters.tree",
     "WeakOrder": "rankings.weak_orders",
+    "backtest": "api.backtest",
     "bounds": "api.bounds",
     "budget": "api.budget",
     "check": "api.check",
@@ -89,6 +96,7 @@ _HOMES = {
     "segments": "api.segments",
     "simulate": "api.simulate",
     "tree": "api.tree",
+    "track": "api.track",
     "write": "api.write",
 }
 

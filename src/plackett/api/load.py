@@ -1,11 +1,14 @@
 """`plackett.load`."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
+from plackett.results.dated.history import History
 from plackett.results.fit import Fit
 from plackett.results.posterior import Posterior
 from plackett.results.saved import fit as saved_fit
+from plackett.results.saved import history as saved_history
 from plackett.results.saved import posterior as saved_posterior
 from plackett.results.saved import raters as saved_raters
 from plackett.support.archive import open_archive
@@ -14,8 +17,13 @@ from plackett.support.files import FilePath
 from plackett.support.notes import warn
 from plackett.support.text import quoted
 
-_VERSIONS = {module.KIND: module.VERSION for module in (saved_fit, saved_posterior)}
+_VERSIONS = {module.KIND: module.VERSION for module in (saved_fit, saved_posterior, saved_history)}
 _VERSIONS |= dict.fromkeys(saved_raters.KINDS, saved_raters.VERSION)
+_READERS: dict[str, Callable[..., Any]] = {
+    saved_fit.KIND: Fit._restored,
+    saved_posterior.KIND: Posterior._restored,
+    saved_history.KIND: History._restored,
+}
 
 
 def load(path: FilePath) -> Any:
@@ -29,7 +37,6 @@ def load(path: FilePath) -> Any:
         if archive.kind in saved_raters.KINDS:
             result = saved_raters.restored(archive)
         else:
-            restored = Fit._restored if archive.kind == saved_fit.KIND else Posterior._restored
-            result = restored(archive.document, archive.arrays)
+            result = _READERS[archive.kind](archive.document, archive.arrays)
     warn(result.notes)
     return result

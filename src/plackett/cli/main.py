@@ -23,6 +23,8 @@ COMMANDS = (
     "reliability",
     "tree",
     "respondents",
+    "track",
+    "backtest",
     "predict",
     "simulate",
     "bounds",

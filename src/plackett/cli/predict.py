@@ -79,6 +79,10 @@ def command(
     kind = check_output(output, output_format)
     check_destinations([output], inputs=[saved, field, features])
     result = plackett.load(saved)
+    if isinstance(result, plackett.History):
+        raise PlackettError(
+            "a saved history forecasts rankings at their dates; use --fixtures FILE"
+        )
     fit = result.fit if isinstance(result, plackett.Reliability) else result
     is_fit = isinstance(fit, plackett.Fit)
     options: dict[str, Any] = {"features": features, "order_effect": order_effect}
