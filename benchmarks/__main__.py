@@ -25,6 +25,8 @@ MODULES = (
     "sampling",
     "covariates",
     "sums",
+    "raters",
+    "dated",
     "planning",
     "cells",
     "shards",

@@ -10,6 +10,8 @@ COMPUTED = {
     ("places.py", "code"): ["non-finishers", "non-starters"],
     ("leaderboard.py", "note['code']"): [],  # that of a saved note
     ("groups.py", "note['code']"): [],
+    ("raters.py", "note['code']"): [],
+    ("history.py", "note['code']"): [],
     ("notes.py", "code"): [],
     ("groups.py", "code"): [],  # that of another note
 }

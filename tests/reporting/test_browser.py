@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -9,6 +10,8 @@ import pytest
 from scipy.special import expit
 
 import plackett as pk
+from tests.dynamics.examples import matches
+from tests.raters.examples import VERBS, two_camps
 from tests.reporting.browser import Chromium, chromium, firefox
 from tests.reporting.examples import AWKWARD_LABELS, ladder
 
@@ -335,3 +338,42 @@ def test_pictures_follow_the_theme(browser, visit):
         colours += seen(browser, "body", "getComputedStyle(e).color")
         assert set(seen(browser, "svg text", "getComputedStyle(e).fill")) == {colours[-1]}
     assert colours[0] != colours[1]
+
+
+def test_the_reader_picks_the_paths_of_a_history(browser, tmp_path):
+    labels = dict(zip(("Ash", "Oak", "Elm", "Fir", "Yew"), AWKWARD_LABELS, strict=False))
+    frame = matches(drift=2).with_columns(pl.col("left", "right").replace(labels))
+    history = pk.track(pk.read(frame), time="date")
+    history.report(tmp_path / "report.html")
+    browser.open(tmp_path / "report.html", width=360)
+    assert seen(browser, ".paths li") == history.table()["item"].to_list()[:5]
+    browser.run(f"""for (let left = 5; left--; ) document.querySelector(".paths li button").click();
+        const input = document.querySelector(".paths input");
+        input.value = {json.dumps(AWKWARD_LABELS[1])};
+        input.dispatchEvent(new Event("change"));
+        document.querySelector(".paths .card > svg").onpointermove({{ clientX: 9999 }});""")
+    assert seen(browser, ".paths li") == AWKWARD_LABELS[1:2]
+    assert browser.run('document.querySelectorAll(".paths .band").length') == 1
+    last = history.paths(AWKWARD_LABELS[1]).row(-1, named=True)
+    reading = seen(browser, ".paths [role=status]")[0]
+    assert reading.startswith(f"{last['time']}: {AWKWARD_LABELS[1]} ")
+    score, _, half = reading.replace("\N{MINUS SIGN}", "-").split()[-3:]
+    assert (float(score), float(half)) == pytest.approx(
+        (last["score"], 1.96 * last["se"]), abs=0.6 * 10 ** -len(half.split(".")[1])
+    )
+    assert seen(browser, "#movers tbody .item")[0] == history.changes()["item"][0]
+    assert not any(browser.run(OVERFLOW)) and browser.run("document.title") != "broken"
+    if isinstance(browser, Chromium):
+        assert browser.heard("Log.entryAdded") == browser.heard("Runtime.exceptionThrown") == []
+
+
+@pytest.mark.parametrize("name", VERBS)
+def test_a_report_of_raters_fits_a_phone_and_raises_no_error(browser, tmp_path, name):
+    if not isinstance(browser, Chromium):
+        pytest.skip("only Chromium tells of a page's errors")
+    VERBS[name](pk.read(two_camps()), rater="rater").report(tmp_path / "report.html")
+    browser.open(tmp_path / "report.html", width=375)
+    assert not any(browser.run(OVERFLOW))
+    assert browser.heard("Log.entryAdded") == browser.heard("Runtime.exceptionThrown") == []
+    assert seen(browser, "#pictures svg")
+    assert len(seen(browser, "tbody .item")) == (10 if name in ("segments", "tree") else 5)

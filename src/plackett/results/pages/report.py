@@ -35,10 +35,6 @@ _DOUBTS = frozenset(
 _INTERVALS = ("se", "lower", "upper", "rank_lower", "rank_upper")
 # These change what the answer means, so they stand beside it.
 _PROVISOS = frozenset({"features-exact", "held-equal", "thin-leaders", "unused-cluster"})
-_MEANINGS = {
-    "log": "Higher is better: a gap of 1 means odds of 2.7 to 1",
-    "elo": "Higher is better: a gap of 400 means odds of 10 to 1",
-}
 _METHODS = {"ml": "Newton's", "mm": "MM", "em": "EM"}
 _ERRORS = {"model": "from the model", "larger": "the larger of clustered and plain"}
 
@@ -195,7 +191,9 @@ def _facts(fit: "Fit") -> list[tuple[str, str]]:
 
 
 def _how_to_repeat(fit: "Fit", file: str | None) -> str:
-    if fit._data is None:
+    if any(note.code == "raters" for note in fit.notes):
+        text = "These fit all raters alike. The report of the whole result has its own command."
+    elif fit._data is None:
         text = (
             "FILE stands for the data. Add the options that it was read with, which were not kept."
         )
