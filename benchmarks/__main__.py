@@ -12,25 +12,21 @@ from plackett.support.threads import available_cores
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 MARKER = "<!-- `make bench` writes everything below this line. -->"
-MODULES = (
-    "peers",
-    "growth",
-    "large_errors",
-    "proportion",
-    "startup",
-    "reading",
-    "geometric",
-    "davidson",
-    "bootstrap",
-    "sampling",
-    "covariates",
-    "sums",
-    "raters",
-    "dated",
-    "planning",
-    "cells",
-    "shards",
-)
+QUESTIONS = {
+    "How fast is a fit, beside other tools?": ("peers", "covariates", "startup"),
+    "How does it grow with the data?": ("growth", "large_errors", "proportion"),
+    "What do ties, resampling and sampling cost?": (
+        "geometric",
+        "davidson",
+        "bootstrap",
+        "sampling",
+    ),
+    "What do teams and time cost?": ("sums", "dated"),
+    "What do models of raters cost?": ("raters",),
+    "How fast are files read?": ("reading", "shards"),
+    "What does planning cost?": ("planning",),
+    "What do the losses and the cell model cost?": ("cells",),
+}
 PACKAGES = ("numpy", "numba", "polars", "pandas", "torch", "choix", "evalica")
 
 
@@ -50,16 +46,15 @@ def _machine() -> str:
 
 
 def main() -> None:
-    figures: list[Figure] = []
-    for module in MODULES:
-        # Each in a process of its own, so that none inherits another's threads or memory.
-        found, _ = in_new_process(_figures, module)
-        show(found)
-        figures += found
-    verdicts = {True: "met", False: "**missed**", None: ""}
-    rows = [f"| {f.work} | {f.measured} | {f.target} | {verdicts[f.met]} |" for f in figures]
-    table = "\n".join(["| Work | Measured | Target | |", "|---|---|---|---|", *rows])
-    PAGE.write_text(f"{PAGE.read_text().split(MARKER)[0]}{MARKER}\n\n{_machine()}\n\n{table}\n")
+    lines = [_machine()]
+    for question, modules in QUESTIONS.items():
+        lines += ["", f"## {question}", "", "| Work | Measured |", "|---|---|"]
+        for module in modules:
+            # Each in a process of its own, so that none inherits another's threads or memory.
+            found, _ = in_new_process(_figures, module)
+            show(found)
+            lines += [f"| {figure.work} | {figure.measured} |" for figure in found]
+    PAGE.write_text("\n".join([PAGE.read_text().split(MARKER)[0] + MARKER, "", *lines, ""]))
 
 
 if __name__ == "__main__":

@@ -52,3 +52,25 @@ def test_the_tables_of_notes_list_every_code_and_mark_the_warnings():
     cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE))
     listed = [(code, bool(star)) for code, star in re.findall(r"`([a-z-]+)`(\*?)", cells)]
     assert sorted(listed) == sorted(codes_in_source().items())
+
+
+def test_the_api_page_gives_each_signatures_own_defaults():
+    """The page's reader of docstrings would take the first of `{"a", "b"}` for the default."""
+    griffe, checked = pytest.importorskip("griffe"), 0
+    waiting = [griffe.load("plackett", search_paths=[ROOT / "src"])]
+    while waiting:
+        found = waiting.pop()
+        waiting += [member for member in found.members.values() if not member.is_alias]
+        if not (found.is_function and found.docstring):
+            continue
+        for section in found.docstring.parse("numpy", warnings=False):
+            for shown in section.value if section.kind.value == "parameters" else ():
+                assert str(shown.default) == str(found.parameters[shown.name].default), found.path
+                checked += 1
+    assert checked > 150
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_first_example_needs_only_the_clone(page):
+    first = BLOCK.search(page.read_text())
+    assert not (first and re.search(r"\b(data|cases)/", first[2]))

@@ -1,5 +1,7 @@
 """The weekly round: a pattern of files, the diff from last week, and what to ask next."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import plackett as pk
 from benchmarks import pools
 from plackett.planning.batches import next_batch
+from tests.results.test_saved_fit import SAVED, within
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +39,7 @@ def weeks(votes, tmp_path):
         lambda source: pk.fit(pk.read(source), effects="item:category"),
         lambda source: pk.fit(pk.read(source), method="spectral", replicates=20),
         lambda source: pk.fit_by(pk.read(source), "category"),
+        lambda source: pk.reliability(pk.read(source), rater="judge"),
         lambda source: pk.check(pk.read(source)),
         lambda source: pk.design(given=pk.read(source), n_rankings=3),
     ],
@@ -142,3 +146,40 @@ def test_a_sheet_of_pairs_is_read_back_as_votes(cli, votes, tmp_path):
 def test_a_design_that_cannot_be_made_is_named(votes, options, cause):
     with pytest.raises(pk.PlackettError, match=cause):
         pk.design(**{"given": pk.read(votes[:, :2])} | options)
+
+
+def test_groups_are_saved_whole_and_reported_side_by_side(cli, votes, tmp_path):
+    named = pl.col("category").replace_strict({0: "chat", 1: "<b>code", 2: "maths"})
+    votes.with_columns(named).write_csv(tmp_path / "votes.csv")
+    files = "--save", tmp_path / "groups", "--report", tmp_path / "page.html"
+    options = "--by", "category", "--anchor", "m1", "--title", "<i>Week 3", "--format", "json"
+    result = cli("fit", tmp_path / "votes.csv", *options, *files)
+    assert pk.load(tmp_path / "groups").to_dict() == json.loads(result.stdout)
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "The scores differ by category" in page and "--by category" in page
+    assert "&lt;i&gt;Week 3" in page and "&lt;b&gt;code" in page and "<b>code" not in page
+    assert "use --fixtures" in cli("predict", tmp_path / "groups", "--items", "m1,m2").stderr
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("groups-*.groups")), ids=lambda path: path.stem)
+def test_released_groups_give_their_stored_values_and_save_again(path, tmp_path):
+    stored = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    pk.load(path).save(tmp_path / "again")
+    for groups in (pk.load(path), pk.load(tmp_path / "again")):
+        found = {"summary": groups.to_dict(), "keys": list(map(repr, groups.fits))}
+        assert stored == within(stored, found)
+
+
+def test_a_history_takes_an_anchor_and_small_files(tmp_path):
+    league = pl.read_csv(SAVED.parents[1] / "examples" / "simulated-league.csv").head(200)
+    for number in (0, 1):
+        league[100 * number :][:100].write_csv(tmp_path / f"{number}.csv")
+    data = pk.read(tmp_path / "*.csv")
+    pk.track(data, time="date", drift=0.5, initial_sd=1, anchor="Owls=2").save(tmp_path / "saved")
+    history = pk.load(tmp_path / "saved")
+    for at in (None, "2017-09-01"):
+        row, gap = history.table(at).filter(item="Foxes"), history.contrast("Foxes", "Owls", at)
+        assert (row["score"][0] - 2, row["se"][0]) == pytest.approx((gap.estimate, gap.se), 1e-5)
+    history.report(tmp_path / "page.html", title="The league")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "The league" in page and "fixed at 2" in page

@@ -27,7 +27,7 @@ import plackett as pk
 
 SAVED = Path(__file__).parents[1] / "saved"
 FILES = sorted([*SAVED.glob("*.plackett"), *SAVED.glob("*.model" if find_spec("torch") else "-")])
-FILES += sorted(SAVED.glob("*.history"))
+FILES += sorted([*SAVED.glob("*.history"), *SAVED.glob("*.groups")])
 ODD_NUMBERS = [0, 1, -1, 2, 3, 99, 2**31 - 1, 0.5, 1e-300, 1e300, -1e300, np.nan, np.inf]
 ODD_VALUES = [*ODD_NUMBERS, 10**30, None, True, "", "x", "\ud800", [], [[]], ["x"], {}, {"x": 1}]
 FIELD = {"player": ["Ash", "Yew"], "team": [1, 2], "car": ["c0", "c1"], "surface": "wet", "grid": 0}
@@ -116,6 +116,12 @@ def uses_of_scores(path, with_report):
         yield lambda: with_report and result.report(again.with_suffix(".html"))
 
 
+def uses_of_groups(path, with_report):
+    groups, again = pk.load(path), path.with_name("again")
+    yield from (groups.to_dict, groups.__str__, lambda: groups.save(again))
+    yield lambda: with_report and groups.report(again.with_suffix(".html"))
+
+
 def uses_of_a_history(path, with_report):
     result = pk.load(path)
     field, again = result.items[:2], path.with_name("again")
@@ -140,9 +146,11 @@ def outcome(seed, folder):
     random, path = Random(seed), folder / "spoilt"
     source = random.choice(FILES)
     spoil(source, path, random)
-    uses = {".model": uses_of_a_cell_model, ".history": uses_of_a_history}.get(
-        source.suffix, uses_of_scores
-    )
+    uses = {
+        ".model": uses_of_a_cell_model,
+        ".history": uses_of_a_history,
+        ".groups": uses_of_groups,
+    }.get(source.suffix, uses_of_scores)
     try:
         with warnings.catch_warnings(action="ignore"):
             for use in uses(path, seed % 100 == 0):

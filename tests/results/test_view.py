@@ -92,7 +92,7 @@ def test_items_with_few_results_come_last_and_leave_the_ranks_to_the_rest(votes,
 
 def test_groups_and_categories_take_the_view(votes):
     votes = votes.filter((pl.col("category") == 1) | (pl.min_horizontal("winner", "loser") > 0))
-    with pytest.warns(pk.PlackettWarning, match="anchor is in none"):
+    with pytest.warns(pk.PlackettWarning, match="anchor is not on this board"):
         table = pk.fit_by(pk.read(votes), "category", anchor=0).table()
     assert table.filter(item=0).select("group", "score").rows() == [(1, 0)]
     assert table["beats_anchor"].null_count() == 7 and table.columns[-1] == "held"

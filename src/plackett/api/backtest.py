@@ -71,7 +71,8 @@ def backtest(
     """
     given = {k: v for k, v in locals().items() if k not in ("data", "start", "every")}
     options = TrackOptions.of(given)
-    if require_rankings(data, teams=True)._arrays.unlisted.any():
+    data = require_rankings(data, teams=True)
+    if data._arrays.unlisted.any():
         raise PlackettError(
             "a back-test must know who takes part in each ranking, and with --unlisted below that "
             "is every item, even one that only later rankings name; list each ranking's items"

@@ -35,7 +35,7 @@ def bounds(sets: Any, *, bound: float = 2, noise: str | float = "gumbel") -> Bou
     sets : Rankings, Design, or lists of labels
     bound : float
         Scores are taken to lie within ±bound.
-    noise : {"gumbel", "normal", "logistic"} or float
+    noise : "gumbel", "normal" or "logistic" or float
         The noise of the Thurstone model, or the Fisher information of any other about its
         location. Gumbel noise is Plackett-Luce; for the others only the oracle bound holds.
 

@@ -59,7 +59,7 @@ def design(
         How many items a set holds; or, for a design from scratch, a size for each set.
     n_rankings : int, optional
         How many sets: by default 100, unless `target_error` or a size for each set settles it.
-    method : {"optimal", "balanced", "random"}
+    method : "optimal", "balanced" or "random"
         `random` draws each set by itself. `balanced` shows all items equally often, and connects
         them. `optimal` improves on that by swaps, up to 1,000 items. All balance the slots.
     spread : float

@@ -49,7 +49,7 @@ def experiment(
 
     Parameters
     ----------
-    graph : {"random", "chain", "barbell"}, or several
+    graph : "random", "chain" or "barbell", or several
         `random` is the paper's. In a `chain` a set holds neighbours on a line. A `barbell` has two
         halves, each random within, and four rankings across.
     items : int, optional
@@ -58,7 +58,7 @@ def experiment(
         The values of d. By default 16 and 64; with other graphs, 256.
     sizes : integers, optional
         The values of k. By default the powers of 2 up to half the items.
-    methods : {"ml", "full-breaking", "independent-breaking"}, or several, optional
+    methods : "ml", "full-breaking" or "independent-breaking", or several, optional
         By default all three; with other graphs, `ml`.
     spread : float
         Scores are uniform on [−spread, spread].

@@ -51,29 +51,29 @@ def fit(
     ----------
     data : Rankings or Shards
         Shards are streamed one at a time, unless `workers` or `scheduler` is given.
-    model : {"auto", "luce", "geometric", "geometric-reverse", "davidson"}
+    model : "auto", "luce", "geometric", "geometric-reverse" or "davidson"
         "auto" is luce without ties, davidson for pairs with ties, and else geometric.
-    method : {"ml", "mm", "em", "full-breaking", "independent-breaking", "spectral"}
+    method : "ml", "mm", "em", "full-breaking", "independent-breaking" or "spectral"
         The first three find the same maximum; "ml" is Newton's method and the quickest.
     prior : str
         "auto", "none", "links", "learn", "normal:SD", "gamma:A,B" or "beta:A,B". "auto" is none
         where a maximum exists, and else "links", which doubts only the results that point one way.
         With teams or effects it is "learn": a normal prior whose spread the data chooses.
-    errors : {"auto", "model", "robust", "bootstrap", "none"}
+    errors : "auto", "model", "robust", "bootstrap" or "none"
         "auto" is the model's; robust for full breaking, halved ties and sampling weights; the
         bootstrap for spectral; and with `cluster` the larger of the clustered and the unclustered.
     bound : float, optional
         Keep every centred score within this of 0, in place of the automatic prior.
     by_component : bool
         Fit each strongly connected component alone.
-    ties : {"model", "half", "drop", "unordered"}
+    ties : "model", "half", "drop" or "unordered"
         The last three fit luce. A pair's tie is half a win each, or is left out; or a tie of up to
         12 is an order that was not recorded.
     cluster : column or two columns, optional
         Rankings that share a value are dependent.
     replicates : int, optional
         For the bootstrap: 1,000 by default, or 200 past 4,000 items.
-    scale : {"log", "elo", "share"}
+    scale : "log", "elo" or "share"
         A share is an item's chance of coming first among all of its component, in percent.
     anchor : label or "LABEL=VALUE", optional
         Scores are gaps from this item, which sits at VALUE, or at the scale's origin.
@@ -92,7 +92,7 @@ def fit(
     effects : names, optional
         Each value of a column, or each pair of values of `"A:B"`, adds a score of its own to the
         entry. `item` stands for the item itself, and `year` may come from a column `date`.
-    team_score : {"sum", "mean"}
+    team_score : "sum" or "mean"
         How its players' scores make a team's.
     max_iterations : int, optional
     seed : int

@@ -19,7 +19,6 @@ from plackett.io.table.container import holds_scalars
 from plackett.rankings.columns import codes_of
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.rankings.graphs import Partition
-from plackett.rankings.roster import Roster
 from plackett.results.fit import Fit
 from plackett.results.fitting import fitted
 from plackett.results.groups import GroupFits
@@ -68,7 +67,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
     values, members = _groups_of(data, by)
     with thread_pool(given.threads):
         settled, model_notes = _settled(data, given)
-    view.anchor_in(Roster(data.items, np.arange(data.n_items), Partition(np.zeros(0, int))))
+    view.check_anchor_among(data.items)
     columns = data._columns_for("--by")
     unused = tuple(name for name in columns.unused if name != columns.find(by))
     data = replace(data, _columns=replace(columns, unused=unused, fetch=cache(columns.fetch)))
@@ -81,7 +80,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
             try:
                 fit = _fitted_group(part, settled)
                 fit = replace(fit, _options=given.departures() | {"model": settled.model})
-                fits[value] = _viewed_group(fit, view)
+                fits[value] = fit._viewed_if_anchored(view)
             except PlackettError as error:
                 failures[value] = error
             else:
@@ -186,17 +185,6 @@ def _fitted_group(part: Rankings, options: FitOptions) -> Fit:
     if fit.errors == "bootstrap":  # It may fail, and must then fail this group alone.
         _ = fit._uncertainty.errors
     return fit
-
-
-def _viewed_group(fit: Fit, view: View) -> Fit:
-    """A group that lacks the anchor keeps its leaderboard."""
-    try:
-        view.anchor_in(fit._roster)
-    except PlackettError:
-        message = "The anchor is in none of these rankings, so the scores are about their average."
-        fit = replace(fit, _notes=(*fit._notes, Note("anchor", message, warning=True)))
-        view = replace(view, anchor=None)
-    return fit._viewed(view)
 
 
 def _failure_notes(by: str, failures: dict[Hashable, PlackettError]) -> list[Note]:

@@ -8,6 +8,7 @@ from plackett.results.dated.history import History
 from plackett.results.fit import Fit
 from plackett.results.posterior import Posterior
 from plackett.results.saved import fit as saved_fit
+from plackett.results.saved import groups as saved_groups
 from plackett.results.saved import history as saved_history
 from plackett.results.saved import posterior as saved_posterior
 from plackett.results.saved import raters as saved_raters
@@ -17,12 +18,16 @@ from plackett.support.files import FilePath
 from plackett.support.notes import warn
 from plackett.support.text import quoted
 
-_VERSIONS = {module.KIND: module.VERSION for module in (saved_fit, saved_posterior, saved_history)}
+_VERSIONS = {
+    module.KIND: module.VERSION
+    for module in (saved_fit, saved_posterior, saved_history, saved_groups)
+}
 _VERSIONS |= dict.fromkeys(saved_raters.KINDS, saved_raters.VERSION)
 _READERS: dict[str, Callable[..., Any]] = {
     saved_fit.KIND: Fit._restored,
     saved_posterior.KIND: Posterior._restored,
     saved_history.KIND: History._restored,
+    saved_groups.KIND: saved_groups.restored,
 }
 
 

@@ -103,11 +103,11 @@ def read(
     cluster : column or two columns, optional
         Rankings that share a value are dependent. It becomes the default `cluster` of `fit`,
         `fit_by` and `compare`.
-    unlisted : {"absent", "below"}, optional
+    unlisted : "absent" or "below", optional
         Whether an item that a ranking does not list took no part, or lost to all that it lists.
-    non_finishers : {"below", "absent"}, optional
+    non_finishers : "below" or "absent", optional
         The same for a place that is blank or a word. Pairs with no result are left out.
-    duplicates : {"error", "best"}, optional
+    duplicates : "error" or "best", optional
         Whether an item that is twice in one ranking stops the reading or keeps its best place.
     codes : dict, optional
         What cells mean, as `{"NC": "below", -99: "absent"}`. A place or score: `below`, `absent`.

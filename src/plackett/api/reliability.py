@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, require_rankings
 from plackett.raters.reliability.fitting import find_reliability
 from plackett.raters.reliability.sides import answer_counts, first_slot_rates
 from plackett.results.raters.pooled import Pooled, convergence_notes, departures, prior_sd
@@ -36,14 +36,15 @@ def reliability(
         The column that says who gave each ranking. Without it each is a rater of its own.
     model, ties : str
         As in `fit`.
-    prior : {"auto", "none", "normal:SD"}
+    prior : "auto", "none" or "normal:SD"
         "auto" is normal:3. Keep it wide: a tight prior leaks into the reliabilities.
-    scale : {"log", "elo"}
+    scale : "log" or "elo"
     covariates, order_effect, neutral
         As in `fit`. Their effects are the same for all raters, except that with `order_effect`
         a careless rater may also go by the slot alone.
     threads : int, optional
     """
+    data = require_rankings(data)
     options = departures(reliability, locals())
     sd, terms = prior_sd(prior), {"covariates": covariates, "order_effect": order_effect}
     choice("--scale", scale, ("log", "elo"))

@@ -1,7 +1,7 @@
 """`plackett.respondents`."""
 
 from plackett.priors.normal import WEAK_SD
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, require_rankings
 from plackett.raters.respondents.fitting import find_respondents
 from plackett.results.raters.pooled import USUAL_SD, Pooled, convergence_notes, departures
 from plackett.results.raters.respondents import Respondents
@@ -32,6 +32,7 @@ def respondents(
         tastes share.
     threads : int, optional
     """
+    data = require_rankings(data)
     options = departures(respondents, locals())
     with thread_pool(threads):
         pooled = Pooled.of(data, rater, USUAL_SD, model=model, ties=ties, seed=seed)

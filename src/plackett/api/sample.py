@@ -45,7 +45,7 @@ def sample(
     Parameters
     ----------
     data : Rankings
-    model : {"auto", "luce", "geometric", "geometric-reverse"}
+    model : "auto", "luce", "geometric" or "geometric-reverse"
         "auto" is luce without ties and geometric with them. For pairs with ties it is luce on the
         pairs that did not tie, with a note: a fit would take davidson, which has no sampler.
     prior : str
@@ -53,14 +53,14 @@ def sample(
         "links" is nearly flat, and doubts only the results that point one way. "auto" is
         "gamma:1,1", or "beta:1,B" with its mean at the fitted level of θ; but weaker, down to
         "links", where those would move a gap that the data measures.
-    ties : {"model", "half", "drop"}
+    ties : "model", "half" or "drop"
         For pairs, count a tie as half a win each, or leave it out, and sample luce.
     draws : int
         Kept from each chain.
     chains : int
     warmup : int, optional
         Sweeps that each chain discards first: by default a quarter of `draws`, and at least 250.
-    scale : {"log", "elo"}
+    scale : "log" or "elo"
     seed : int
     threads : int, optional
         By default one for each core. The draws are the same for any number.

@@ -1,6 +1,6 @@
 """`plackett.segments`."""
 
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, require_rankings
 from plackett.raters.segments import MAX_SEGMENTS, find_segments
 from plackett.results.raters.pooled import Pooled, convergence_notes, departures, prior_sd
 from plackett.results.raters.segments import Segments
@@ -33,12 +33,13 @@ def segments(
         By default the number with the least BIC, up to 8.
     model, ties : str
         As in `fit`. Each segment has its own rate of ties.
-    prior : {"auto", "none", "normal:SD"}
+    prior : "auto", "none" or "normal:SD"
         "auto" is normal:3, since an item may never lose within a segment.
     seed : int
         For the starts.
     threads : int, optional
     """
+    data = require_rankings(data)
     options = departures(segments, locals())
     if n_segments is not None:
         n_segments = whole_number("--n-segments", n_segments, least=1, most=MAX_SEGMENTS)

@@ -49,12 +49,12 @@ def simulate(
     sets : lists of labels, 2-D array, Design or Rankings
         Of Rankings the results do not count, and one of weight 3 is ranked three times. Their
         teams, slots and columns feed a fit's covariates and effects, and stay with the result.
-    model : {"luce", "geometric", "geometric-reverse", "davidson"}, optional
+    model : "luce", "geometric", "geometric-reverse" or "davidson", optional
         By default the fit's, or else `luce`.
     seed : int
     top : int, optional
         Rank only this many, with any that tie for the last of those places. The rest are a tail.
-    noise : {"gumbel", "normal", "logistic"}
+    noise : "gumbel", "normal" or "logistic"
         For `luce`: the standard noise added to each score. Only Gumbel noise is Plackett-Luce.
     level : float, optional
         For the geometric models: logit θ is level + score, or level − score in the reverse model.

@@ -12,11 +12,14 @@ from plackett.dynamics.smoothed import smoothed
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.results.dated.history import History
 from plackett.results.dated.settings import settings_notes
+from plackett.results.view import View
 from plackett.support.notes import Note, warn
 from plackett.support.text import counted, listing, quoted
 from plackett.support.threads import thread_pool
 
 _LOOSE = 5.0  # a coefficient's error, in log-odds for a typical difference of its covariate
+
+_NOT_FITTED = ("data", "anchor")
 
 
 def track(
@@ -35,6 +38,7 @@ def track(
     order_effect: bool = False,
     neutral: str | None = None,
     scale: str = "log",
+    anchor: str | int | None = None,
     threads: int | None = None,
 ) -> History:
     """Fit scores that change over time, to the whole history at once.
@@ -60,11 +64,14 @@ def track(
         By default a round length near a thirtieth of the history, and at most a year.
     effects : names, optional
         As for `fit`. An effect of one column changes over time; an interaction is a fixed offset.
+    anchor : label or "LABEL=VALUE", optional
+        Each leaderboard is of gaps from this item. Paths and changes stay about the mean.
     model, ties, team_score, covariates, order_effect, neutral, scale, threads
         As for `fit`.
     """
-    options = preparing.TrackOptions.of({k: v for k, v in locals().items() if k != "data"})
-    require_rankings(data, teams=True)
+    options = preparing.TrackOptions.of({k: v for k, v in locals().items() if k not in _NOT_FITTED})
+    data, view = require_rankings(data, teams=True), View.of(scale, anchor)
+    view.check_anchor_among(data.items)
     with thread_pool(threads):
         timeline, clock, notes = preparing.read_timeline(data, options)
         timeline, omissions = preparing.informative(timeline, options.shared)
@@ -79,12 +86,15 @@ def track(
         notes=(*notes, *omissions, *choice, *settings_notes(settings)),
         _fitted=fitted,
         _clock=clock,
-        _options=options.departures(),
+        _options=options.departures() | view.departures(),
         _roles=data._columns_for("--time").roles,
         _origin=data._origin,
         _threads=threads,
     )
     history = replace(history, notes=(*history.notes, *_reading_notes(history, data)))
+    if anchor is not None:
+        last = [note for note in history._default_board.notes if note.code == "anchor"]
+        history = replace(history, notes=(*history.notes, *last))
     warn(history.notes)
     return history
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from plackett.estimation.options import FitOptions
 from plackett.io.side_tables.raters import traits_of
-from plackett.rankings.container import Rankings
+from plackett.rankings.container import Rankings, require_rankings
 from plackett.raters.trees.growing import MAX_DEPTH, MAX_TREE_ITEMS, Grower
 from plackett.results.fit import Fit
 from plackett.results.fitting import fitted
@@ -64,6 +64,7 @@ def tree(
         As in `fit`. The prior is for the leaves' leaderboards.
     threads : int, optional
     """
+    data = require_rankings(data)
     options = departures(tree, locals())
     depth = _USUAL_DEPTH if max_depth is None else max_depth
     whole_number("--max-depth", depth, most=MAX_DEPTH)

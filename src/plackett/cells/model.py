@@ -41,7 +41,7 @@ class VirtualCell:
         The genes to model, or how many of the most informative to choose.
     latent : int
         The size of the embedding.
-    loss : {"geometric", "negative-binomial"}
+    loss : "geometric" or "negative-binomial"
         The negative binomial is the control, and needs raw counts.
 
     Attributes
@@ -128,7 +128,7 @@ class VirtualCell:
             Genes are matched by name. `obs` needs the model's condition and batch, if it has them.
         layer : str, optional
             A layer, `"X"` or `"raw"`. By default the one that the model was trained on.
-        missing_genes : {"error", "zero"}
+        missing_genes : "error" or "zero"
             What to do when the cells lack some of the model's genes.
         """
         embedding, notes = self._embedded(adata, layer, missing_genes)

@@ -6,7 +6,7 @@ import click
 
 from plackett.cli.fit_options import fit_options
 from plackett.cli.input_options import input_options, read_input
-from plackett.cli.output import check_output, emit, output_options, print_notes
+from plackett.cli.output import check_output, check_title, emit, output_options, print_notes
 from plackett.cli.terminal import render
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
@@ -80,8 +80,7 @@ def command(
     check_destinations([output, save, report], inputs=[file, options["features"]])
     check_saved_name(save or "")
     check_report_name(report or "")
-    if title is not None and report is None:
-        raise PlackettError("--title heads a report; add --report FILE.html")
+    check_title(title, report)
     data = read_input(file, options)
     if isinstance(data, plackett.Shards):
         check_destinations([output, save, report], inputs=data.paths)

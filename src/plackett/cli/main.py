@@ -4,7 +4,7 @@ import logging
 import sys
 import warnings
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -14,25 +14,15 @@ from plackett.support.progress import log
 from plackett.support.text import printable
 
 # Each is a module of this package with a `command`.
-COMMANDS = (
-    "fit",
-    "check",
-    "compare",
-    "sample",
-    "segments",
-    "reliability",
-    "tree",
-    "respondents",
-    "track",
-    "backtest",
-    "predict",
-    "diff",
-    "simulate",
-    "bounds",
-    "design",
-    "experiment",
-    "cells",
-)
+_GROUPS = {
+    "Rank": ("fit", "sample", "track"),
+    "When raters differ": ("segments", "reliability", "tree", "respondents"),
+    "Check": ("check", "compare", "backtest"),
+    "Use a saved result": ("predict", "diff", "simulate"),
+    "Plan a study": ("design", "bounds", "experiment"),
+    "Single cells": ("cells",),
+}
+COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
 _INTERRUPTED = 130  # as shells report it
 
 
@@ -46,6 +36,15 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"plackett.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in _GROUPS.items():
+            commands = {name: cast(click.Command, self.get_command(ctx, name)) for name in names}
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(n.ljust(width), c.get_short_help_str(200)) for n, c in commands.items()]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         handler = logging.StreamHandler(sys.stderr)

@@ -69,6 +69,11 @@ def check_output(output: str | None, output_format: str | None) -> str:
     return output_format or "table"
 
 
+def check_title(title: str | None, report: str | None) -> None:
+    if title is not None and report is None:
+        raise PlackettError("--title heads a report; add --report FILE.html")
+
+
 def print_notes(notes: Iterable[Note]) -> None:
     for note in notes:
         click.echo(f"{'Warning' if note.warning else 'Note'}: {printable(note.message)}", err=True)

@@ -83,6 +83,8 @@ def command(
         raise PlackettError(
             "a saved history forecasts rankings at their dates; use --fixtures FILE"
         )
+    if isinstance(result, plackett.GroupFits):
+        raise PlackettError("saved groups forecast by each fixture's group; use --fixtures FILE")
     fit = result.fit if isinstance(result, plackett.Reliability) else result
     is_fit = isinstance(fit, plackett.Fit)
     options: dict[str, Any] = {"features": features, "order_effect": order_effect}

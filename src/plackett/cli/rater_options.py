@@ -8,7 +8,7 @@ import click
 from plackett.cli.fit import NOT_CONVERGED
 from plackett.cli.fit_options import Command, fit_options
 from plackett.cli.input_options import input_options, read_input
-from plackett.cli.output import check_output, emit, emit_frame, output_options
+from plackett.cli.output import check_output, check_title, emit, emit_frame, output_options
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
 
@@ -40,6 +40,7 @@ def rater_options(command: Command) -> Command:
         click.option("--rater-table", metavar="FILE", help="Write what was found of each rater."),
         click.option("--save", metavar="FILE", help="Save the result, for `plackett predict`."),
         click.option("--report", metavar="FILE.html", help="Write a page to share."),
+        click.option("--title", metavar="TEXT", help="The heading of the report."),
         click.option("--rater-ids", is_flag=True, help="List the raters by name in the report."),
         output_options,
         input_options,
@@ -57,6 +58,7 @@ def run(
     rater_table: str | None,
     save: str | None,
     report: str | None,
+    title: str | None,
     rater_ids: bool,
     output: str | None,
     output_format: str | None,
@@ -76,13 +78,14 @@ def run(
     check_destinations([output, save, report, rater_table], inputs=[file])
     check_saved_name(save or "")
     check_report_name(report or "")
+    check_title(title, report)
     result = getattr(plackett, verb)(read_input(file, options), **options)
     if rater_table is not None:
         emit_frame(result.raters(), rater_table, None)
     if save is not None:
         result.save(save)
     if report is not None:
-        result.report(report, rater_ids=rater_ids)
+        result.report(report, title=title, rater_ids=rater_ids)
     table = result.table()
     several = table["component"].drop_nulls().n_unique() > 1
     columns = [

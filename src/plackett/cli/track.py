@@ -9,7 +9,14 @@ import click
 from plackett.cli.fit import NOT_CONVERGED
 from plackett.cli.fit_options import fit_options
 from plackett.cli.input_options import input_options, read_input
-from plackett.cli.output import check_output, emit, emit_frame, output_options, print_notes
+from plackett.cli.output import (
+    check_output,
+    check_title,
+    emit,
+    emit_frame,
+    output_options,
+    print_notes,
+)
 from plackett.cli.terminal import render
 from plackett.support.errors import PlackettError
 from plackett.support.files import check_destinations
@@ -70,7 +77,7 @@ def settings_text(settings: "Explained", kind: str) -> str:
 @click.command("track")
 @click.argument("file")
 @time_options
-@fit_options("scale")
+@fit_options("scale", "anchor")
 @click.option("--at", metavar="TIME", help="Show the leaderboard at this time, not at the last.")
 @click.option(
     "--show", metavar="EFFECT", help="Give this effect's board and paths, not the items'."
@@ -78,6 +85,7 @@ def settings_text(settings: "Explained", kind: str) -> str:
 @click.option("--paths", metavar="FILE", help="Write every item's score at each of its times.")
 @click.option("--save", metavar="FILE", help="Save the history, for `plackett predict`.")
 @click.option("--report", metavar="FILE.html", help="Write a page to share.")
+@click.option("--title", metavar="TEXT", help="The heading of the report.")
 @output_options
 @input_options
 def command(
@@ -87,6 +95,7 @@ def command(
     paths: str | None,
     save: str | None,
     report: str | None,
+    title: str | None,
     output: str | None,
     output_format: str | None,
     **options: Any,
@@ -112,6 +121,7 @@ def command(
     check_destinations([output, paths, save, report], inputs=[file])
     check_saved_name(save or "")
     check_report_name(report or "")
+    check_title(title, report)
     data = read_input(file, options)
     if at is not None and isinstance(data, plackett.Rankings):  # Before the long work.
         read_times(data, options["time"], options["time_format"])[0].time_of(at, "--at")
@@ -124,7 +134,7 @@ def command(
     if save is not None:
         history.save(save)
     if report is not None:
-        history.report(report)
+        history.report(report, title=title)
     below = [settings_text(history._settings, kind)]
     if len(terms):
         below.append(render(terms, headline="In log-odds", own_units=True))

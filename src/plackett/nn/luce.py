@@ -38,7 +38,7 @@ def luce_nll(
     top : int, optional
         Use only the first `top` places of each list; the other items lie below, in any order.
         A tie across the last of them shares the places that count.
-    ties : {"error", "efron"}
+    ties : "error" or "efron"
         Refuse equal ranks, or use Efron's approximation, as Cox regression does. A tie then
         draws its items' scores together, and a shift of a list's scores still changes nothing.
 

@@ -18,7 +18,7 @@ class LuceLoss(nn.Module):
 
     Parameters
     ----------
-    reduction : {"mean", "sum", "none"}
+    reduction : "mean", "sum" or "none"
         Over the lists, whatever their lengths.
     top, ties
         As in `luce_nll`.
@@ -52,7 +52,7 @@ class GeometricLoss(nn.Module):
 
     Parameters
     ----------
-    reduction : {"mean", "sum", "none"}
+    reduction : "mean", "sum" or "none"
         Over the cells.
     descending : bool
         As in `geometric_nll`.

@@ -68,7 +68,7 @@ class Rankings:
             ranking, and its integers are the labels.
         weights : numbers, optional
             A frequency for each ranking: 3 is three copies.
-        unlisted : {"absent", "below"}
+        unlisted : "absent" or "below"
             Whether an item that a ranking does not list took no part, or lost to all it lists.
         items : labels, optional
             Every item, in the order wanted. By default those that appear, sorted.

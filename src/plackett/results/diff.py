@@ -18,7 +18,7 @@ class Diff(Tabular):
 
     Attributes
     ----------
-    scale : {"log", "elo"}
+    scale : "log" or "elo"
     notes : tuple of Note
     """
 

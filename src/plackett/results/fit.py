@@ -43,7 +43,7 @@ class Fit(Leaderboard):
     ----------
     model, method, prior, scale : str
         What was used, with `auto` resolved.
-    errors : {"model", "robust", "bootstrap", "larger", "none"}
+    errors : "model", "robust", "bootstrap", "larger" or "none"
         "larger" is the larger of the clustered and the unclustered error for each score and gap.
     converged : bool
     iterations : int
@@ -269,7 +269,7 @@ class Fit(Leaderboard):
             are in columns of the names that the fit knew.
         top : int or ints
             For fields: `top_3` is the chance that fewer than three finish ahead.
-        new_items : {"error", "average"}
+        new_items : "error" or "average"
             An average newcomer is as unsure as the items are spread.
         **input_options
             Those of `plackett.read`.

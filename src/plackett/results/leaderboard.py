@@ -19,6 +19,7 @@ from plackett.rankings.roster import Roster
 from plackett.results.contrast import Contrast
 from plackett.results.tabular import Tabular
 from plackett.results.view import SHARE, View
+from plackett.support.errors import PlackettError
 from plackett.support.notes import Note, as_documents
 from plackett.support.scales import SCALES
 from plackett.support.text import counted, shortened
@@ -115,6 +116,16 @@ class Leaderboard(Tabular):
         scores.flags.writeable = False
         return scores
 
+    def _viewed_if_anchored(self, view: View) -> Self:
+        """For one of several boards, which may lack the anchor and is then still shown."""
+        try:
+            view.anchor_in(self._roster)
+        except PlackettError:
+            message = "The anchor is not on this board, so the scores are about their average."
+            noted = replace(self, _notes=(*self._notes, Note("anchor", message, warning=True)))
+            return noted._viewed(replace(view, anchor=None))
+        return self._viewed(view)
+
     def _intervals(self) -> dict[str, Floats]:
         """For each place, on the scale: se, lower and upper, and the chances against an anchor."""
         uncertainty, chances = cast(FromCovariance, self._uncertainty), {}
@@ -207,7 +218,10 @@ def joined_tables(boards: Sequence[Leaderboard]) -> "pl.DataFrame":
     import polars as pl
 
     labels, parts = zip(*(board._sorted_columns() for board in boards), strict=True)
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    columns = {  # A group that lacks the anchor lacks its columns.
+        name: np.concatenate([part.get(name, np.nan * part["n"]) for part in parts])
+        for name in max(parts, key=len)
+    }
     kinds: dict[str, Any] = {**dict.fromkeys(_WHOLE_COLUMNS, pl.Int64), "held": pl.Boolean}
     if ((columns["n"] % 1 == 0) & (abs(columns["n"]) < 2**53)).all():
         kinds["n"] = pl.Int64

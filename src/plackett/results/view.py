@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from plackett.rankings.graphs import Partition
 from plackett.rankings.roster import Roster
 from plackett.support.errors import PlackettError
 from plackett.support.notes import Note
 from plackett.support.options import choice, whole_number
 from plackett.support.scales import SCALES
 from plackett.support.text import counted, quoted
-from plackett.support.types import Bools, Floats
+from plackett.support.types import Bools, Floats, Label
 
 SHARE = "share"
 OPTIONS = ("scale", "anchor", "min_rankings")
@@ -61,6 +62,9 @@ class View:
         except PlackettError as error:
             raise PlackettError(f"--anchor: {error}") from None
 
+    def check_anchor_among(self, labels: tuple[Label, ...]) -> None:
+        self.anchor_in(Roster(labels, np.arange(len(labels)), Partition(np.zeros(0, int))))
+
     def ranked(self, counts: Floats) -> Bools:
         return counts >= (self.min_rankings or -np.inf) * (1 - 1e-12)
 
@@ -82,7 +86,7 @@ class View:
             name, is_held = quoted(roster.label_at(found[0])), held is not None and held[found[0]]
             message = f"Scores are gaps from {name}, which sits at {found[1]:g} with no error."
             if len(roster.partition) > 1:
-                message += " Components that never met it stay about their own averages."
+                message += " Items with no link to it stay about their own averages."
             if is_held:
                 message += " Only a prior keeps its own score finite, so choose another anchor."
             notes.append(Note("anchor", message, warning=bool(is_held)))

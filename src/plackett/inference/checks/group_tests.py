@@ -32,7 +32,7 @@ class GroupTest:
 
     Attributes
     ----------
-    kind : {"likelihood-ratio", "wald"}
+    kind : "likelihood-ratio" or "wald"
     statistic : float
         Chi-squared for a likelihood ratio, and F for a Wald test.
     df : int

@@ -16,6 +16,7 @@ from plackett.rankings.graphs import Partition
 from plackett.rankings.roster import Roster
 from plackett.results.contrast import Contrast
 from plackett.results.effect_boards import EffectBoard
+from plackett.results.view import View
 from plackett.support.errors import PlackettError
 from plackett.support.scales import SCALES
 from plackett.support.text import quoted
@@ -57,7 +58,7 @@ class Boards:
         effects, counts = standings.active(time)
         labels = tuple(self.roster.labels[effect] for effect in effects.tolist())
         partition, timeline = standings.partition(effects), standings.fitted.timeline
-        return EffectBoard(
+        board = EffectBoard(
             name=f"{timeline.kinds[standings.kind].name} at {history._clock.text(time)}",
             converged=history.converged,
             scale=history.scale,
@@ -71,8 +72,10 @@ class Boards:
             ),
             _counts=counts,
             _held=standings.one_sided[effects],
-            _notes=tuple(note for note in history.notes if note.warning),
+            _notes=tuple(note for note in history.notes if note.warning and note.code != "anchor"),
         )
+        anchor = None if standings.kind else history._options.get("anchor")
+        return board._viewed_if_anchored(View.of(history.scale, anchor))
 
     def contrast(self, first: Label, second: Label, time: float) -> Contrast:
         one, other = self.roster.places_of([first, second]).tolist()

@@ -225,11 +225,11 @@ class History(Tabular):
 
         save_history(self, path)
 
-    def report(self, path: FilePath) -> None:
+    def report(self, path: FilePath, *, title: str | None = None) -> None:
         """Write one HTML file with the board, risers and fallers, and a chart of the paths."""
         from plackett.results.pages.history import write_history_report
 
-        write_history_report(self, path)
+        write_history_report(self, path, title)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""

@@ -12,15 +12,14 @@ from plackett import __version__
 from plackett.reporting import commands
 from plackett.reporting.answer import answer
 from plackett.reporting.dated_page import Chart, dated_addition
-from plackett.reporting.page import Page, Picture, render
+from plackett.reporting.page import Page, Picture
 from plackett.reporting.plots import board_plots, dated_plots
 from plackett.reporting.plots.svg import inline_svg
 from plackett.results.dated.boards import Boards
 from plackett.results.pages import phrases, plot_tables
+from plackett.results.pages.writing import write_page
 from plackett.support.errors import PlackettError
-from plackett.support.file_names import check_report_name
-from plackett.support.files import FilePath, check_writable, written_whole
-from plackett.support.forks import require_polars
+from plackett.support.files import FilePath
 from plackett.support.text import counted, printable
 from plackett.support.types import Label
 
@@ -56,13 +55,8 @@ def plot_paths(
     return dated_plots.paths(_each_path(boards, labels), ax, unit=plot_tables.UNITS[history.scale])
 
 
-def write_history_report(history: "History", path: FilePath) -> None:
-    require_polars()
-    check_report_name(path)
-    check_writable(path)
-    html = render(_page(history))
-    with written_whole(path) as draft:
-        draft.write_text(html, encoding="utf-8", errors="replace", newline="\n")
+def write_history_report(history: "History", path: FilePath, title: str | None) -> None:
+    write_page(lambda: _page(history), path, title)
 
 
 def _chart(title: str, boards: Boards, table: pl.DataFrame, movers: list[Label]) -> Chart:
@@ -87,6 +81,12 @@ def _page(history: "History") -> Page:
     when = f"{counted(len(table), 'active item')} at {clock.text(time)}"
     provisos = [note.message for note in notes if note.code in _PROVISOS]
     words = phrases.words_for(notes)
+    has_ties = history._fitted.family.takes_ties
+    meaning = phrases.meaning(history.scale, notes, has_ties=has_ties)
+    if anchor := plot_tables.anchor_of(history._default_board):
+        several = table["component"].n_unique() > 1
+        meaning += phrases.about_anchor(*anchor, several=several, has_ties=has_ties)
+        meaning += " The paths and changes are measured from the average."
     at = {} if history._default_time is None else {"at": clock.text(time)}
     return Page(
         title=f"{printable(file)} · {when}" if file else f"Leaderboard of {when}",
@@ -97,7 +97,8 @@ def _page(history: "History") -> Page:
         warnings=[phrases.plainly(note, table, words) for note in notes if note.warning],
         table=table,
         unit=plot_tables.UNITS[history.scale],
-        meaning=phrases.meaning(history.scale, notes, has_ties=history._fitted.family.takes_ties),
+        meaning=meaning,
+        anchor=anchor and anchor[0],
         words=words,
         coefficients=history._coefficient_table,
         pictures=list(_pictures(history, table, charts[0])),

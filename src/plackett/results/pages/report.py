@@ -9,7 +9,7 @@ import polars as pl
 from plackett import __version__
 from plackett.reporting import commands
 from plackett.reporting.answer import answer
-from plackett.reporting.page import Page, Picture, render
+from plackett.reporting.page import Page, Picture
 from plackett.reporting.plots import board_plots, check_plots, graph_plot
 from plackett.reporting.plots.svg import inline_svg
 from plackett.reporting.wording import GENES, number
@@ -17,12 +17,10 @@ from plackett.results.leaderboard import ANCHOR_COLUMNS
 from plackett.results.pages import phrases, plot_tables, standings
 from plackett.results.pages.effect_tables import effect_sections
 from plackett.results.pages.graph_tables import graph_of
-from plackett.support.errors import PlackettError
-from plackett.support.file_names import check_report_name
-from plackett.support.files import FilePath, check_writable, written_whole
-from plackett.support.forks import require_polars
+from plackett.results.pages.writing import write_page
+from plackett.support.files import FilePath
 from plackett.support.scales import SCALES
-from plackett.support.text import counted, printable, quoted
+from plackett.support.text import counted, printable
 
 if TYPE_CHECKING:
     from plackett.results.fit import Fit
@@ -40,17 +38,10 @@ _ERRORS = {"model": "from the model", "larger": "the larger of clustered and pla
 
 
 def write_fit_report(fit: "Fit", path: FilePath, title: str | None = None) -> None:
-    require_polars()
-    if not isinstance(title, str | None):
-        raise PlackettError(f"title is {quoted(title)}; expected text")
-    check_report_name(path)
-    check_writable(path)
-    html = render(_page(fit, (title or "").strip()))
-    with written_whole(path) as draft:
-        draft.write_text(html, encoding="utf-8", errors="replace", newline="\n")
+    write_page(lambda: _page(fit), path, title)
 
 
-def _page(fit: "Fit", heading: str) -> Page:
+def _page(fit: "Fit") -> Page:
     table = fit.table()  # First, so that the notes about errors are there.
     notes, coefficients = fit.notes, fit._coefficient_table()
     words, by_features = (
@@ -91,7 +82,6 @@ def _page(fit: "Fit", heading: str) -> Page:
     warned = [note for note in notes if note.warning and note.code not in _PROVISOS]
     return Page(
         title=f"{printable(file)} · {sizes}" if file else f"{words.board} of {sizes}",
-        heading=heading,
         version=__version__,
         words=words,
         answer=answer(

@@ -159,11 +159,11 @@ class RaterResult(Tabular):
 
         save_raters(self, path)
 
-    def report(self, path: FilePath, *, rater_ids: bool = False) -> None:
+    def report(self, path: FilePath, *, title: str | None = None, rater_ids: bool = False) -> None:
         """Write one HTML file, which works offline. It names raters only with `rater_ids`."""
         from plackett.results.pages.raters.report import write_raters_report
 
-        write_raters_report(self, path, rater_ids=rater_ids)
+        write_raters_report(self, path, title, rater_ids=rater_ids)
 
     def _document(self, **own: Any) -> dict[str, Any]:
         count = int(self.n_raters) if self.n_raters % 1 == 0 else self.n_raters

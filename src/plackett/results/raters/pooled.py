@@ -14,7 +14,7 @@ from plackett.inference.covariance.plan import ErrorPlan
 from plackett.inference.covariance.standard_errors import Errors
 from plackett.inference.covariance.uncertainty import FromCovariance
 from plackett.io.side_tables.raters import other_clusters, raters_of
-from plackett.rankings.container import Rankings, require_rankings
+from plackett.rankings.container import Rankings
 from plackett.rankings.graphs import appearances
 from plackett.raters.estimates import Scores
 from plackett.raters.panel import Panel
@@ -49,7 +49,7 @@ class Pooled:
     @classmethod
     def of(cls, data: Rankings, rater: object, sd: float | None, **options: Any) -> "Pooled":
         settled = FitOptions(prior="none" if sd is None else f"normal:{sd!r}", **options)
-        raters = raters_of(require_rankings(data), rater)
+        raters = raters_of(data, rater)
         dataset = prepare(data, settled)
         panel, fit = Panel.of(dataset, raters), fit_of(dataset, settled, ErrorPlan("model"))
         notes = [*dataset.notes, *(note for note in fit.notes if note.code in _OF_THE_DATA)]

@@ -9,17 +9,17 @@ from matplotlib.axes import Axes
 from plackett import __version__
 from plackett.reporting import commands
 from plackett.reporting.answer import answer
-from plackett.reporting.page import Page, Picture, render
+from plackett.reporting.page import Page, Picture
 from plackett.reporting.plots.svg import inline_svg
 from plackett.reporting.raters_page import rater_sections
 from plackett.results.pages import phrases
 from plackett.results.pages.plot_tables import UNITS
 from plackett.results.pages.raters import parts, reliability, respondents, segments, tree
 from plackett.results.pages.report import _PROVISOS
+from plackett.results.pages.writing import write_page
 from plackett.results.raters.base import RaterResult
 from plackett.support.errors import PlackettError
-from plackett.support.file_names import check_report_name
-from plackett.support.files import FilePath, check_writable, written_whole
+from plackett.support.files import FilePath
 from plackett.support.forks import require_polars
 from plackett.support.text import printable, quoted
 
@@ -43,15 +43,12 @@ def draw_main_picture(result: RaterResult, ax: Axes | None) -> Axes:
     return drawing.draw(ax)
 
 
-def write_raters_report(result: RaterResult, path: FilePath, *, rater_ids: bool) -> None:
-    require_polars()
+def write_raters_report(
+    result: RaterResult, path: FilePath, title: str | None, *, rater_ids: bool
+) -> None:
     if not isinstance(rater_ids, bool | np.bool_):
         raise PlackettError(f"rater_ids is {quoted(rater_ids)}; expected True or False")
-    check_report_name(path)
-    check_writable(path)
-    html = render(_page(result, rater_ids))
-    with written_whole(path) as draft:
-        draft.write_text(html, encoding="utf-8", errors="replace", newline="\n")
+    write_page(lambda: _page(result, rater_ids), path, title)
 
 
 def _page(result: RaterResult, rater_ids: bool) -> Page:
