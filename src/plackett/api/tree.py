@@ -24,7 +24,9 @@ from plackett.support.types import Ints
 
 _USUAL_DEPTH, _USUAL_SHARE, _USUAL_LEAST = 4, 0.05, 20
 # The tree's own notes say these once, or better.
-_SAID_ALREADY = frozenset({"raters", "unused-cluster", "clusters", "sampling-weights", "ties-halved"})
+_SAID_ALREADY = frozenset(
+    {"raters", "unused-cluster", "clusters", "sampling-weights", "ties-halved"}
+)
 
 
 def tree(
