@@ -48,7 +48,9 @@ def members(name, kind):
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     if not fields or not kind.__dataclass_params__.init:
         yield from parameters(name, kind)
-    for member in {*dir(kind), *(field.name for field in fields)}:
+    # What a class inherits from PyTorch is PyTorch's to keep.
+    own = [base for base in kind.__mro__ if not base.__module__.startswith("torch.")]
+    for member in {*(name for base in own for name in vars(base)), *(x.name for x in fields)}:
         if not member.startswith("_"):
             value = getattr(kind, member, None)
             is_method = inspect.isfunction(value) or inspect.ismethod(value)
