@@ -17,7 +17,7 @@ nav:
       - A survey: survey.md
       - A crop trial: trial.md
       - An election: election.md
-      - A loss, and single cells: cells.md
+      - A loss: loss.md
   - Topics:
       - Input: input.md
       - Choosing a model: models.md
@@ -29,6 +29,7 @@ nav:
       - Planning a study: planning.md
       - Publishing: publishing.md
       - Plots and reports: reports.md
+      - Losses and single cells: cells.md
       - Scale: scale.md
   - Reference:
       - API: api.md

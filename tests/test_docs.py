@@ -13,6 +13,7 @@ BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXTRAS = {
     "cells.md": ["torch", "anndata"],
+    "loss.md": ["torch"],
     "scale.md": ["distributed"],
     "uncertainty.md": ["arviz"],
 }
