@@ -3,7 +3,7 @@ site_description: Scores with honest uncertainty from rankings, and what to comp
 theme:
   name: material
   font: false  # The manual asks no other host for anything.
-  features: [navigation.sections, content.code.copy]
+  features: [navigation.sections]
 extra_css: [manual.css]
 markdown_extensions:
   - pymdownx.superfences
