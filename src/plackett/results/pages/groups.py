@@ -1,10 +1,10 @@
 """The fits of groups as the page that shows them side by side."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from matplotlib.axes import Axes
 
 from plackett import __version__
 from plackett.reporting import commands
@@ -131,14 +131,16 @@ def _listing(tables: dict[str, pl.DataFrame], items: list[Label]) -> Listing:
 
 def _picture(fits: "dict[str, Fit]", items: list[Label]) -> Picture:
     shown, columns = items[:_MOST_DRAWN], list(map(_scores, fits.values()))
-    draw = partial(
-        rater_plots.side_by_side,
-        shown,
-        [clipped(name, max(48 // len(fits), 3)) for name in fits],
-        np.array([[column.get(item, np.nan) for column in columns] for item in shown]),
-        caption=f"{len(shown)} of {len(items):,} items" * (len(shown) < len(items)),
-    )
+    names = [clipped(name, 22) for name in fits]
+    scores = np.array([[column.get(item, np.nan) for column in columns] for item in shown])
+    which = f"{len(shown)} of {len(items):,} items" * (len(shown) < len(items))
+    is_crowded = len(names) * max(map(len, names)) > 30
+
+    def draw(ax: Axes) -> Axes:
+        rater_plots.side_by_side(shown, names, scores, ax, caption=which)
+        ax.tick_params("x", labelrotation=90 * is_crowded)
+        return ax
+
+    height = 1.1 + 0.25 * len(shown) + 0.065 * max(map(len, names)) * is_crowded
     caption = "In log-odds, with a column for each leaderboard. Its highest score here is bold."
-    return Picture(
-        "Side by side", caption, inline_svg(draw, 1.1 + 0.25 * len(shown), "Side by side")
-    )
+    return Picture("Side by side", caption, inline_svg(draw, height, "Side by side"))
