@@ -16,7 +16,9 @@ from click.testing import CliRunner
 
 import plackett as pk
 from plackett.cli.main import main
+from tests.dynamics.examples import matches
 from tests.note_codes import codes_in_source
+from tests.raters.examples import VERBS, two_camps
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 
@@ -93,7 +95,20 @@ def json_keys():
         pk.design(4, size=2, n_rankings=6),
         pk.budget(6, target_error=0.5),
         pk.experiment(**SMALL_EXPERIMENT),
+        history := pk.track(pk.read(matches()), time="date"),
+        test := pk.backtest(pk.read(matches()), time="date", every="6mo"),
     ]
+    for name, verb in VERBS.items():
+        results.append(result := verb(pk.read(two_camps()), rater="rater"))
+        for method in (
+            "raters",
+            *{"segments": ["candidates"], "tree": ["splits", "leaves"]}.get(name, ()),
+        ):
+            columns = getattr(result, method)().columns
+            yield from (f"table {type(result).__name__}.{method}.{column}" for column in columns)
+    frames = {"History.paths": history.paths(), "History.changes": history.changes()}
+    for name, frame in (frames | {"Backtest.forecasts": test.forecasts()}).items():
+        yield from (f"table {name}.{column}" for column in frame.columns)
     for result in results:
         name = type(result).__name__
         yield from keys(f"json {name}", result.to_dict())

@@ -28,6 +28,7 @@ from plackett.support.notes import Note, as_documents
 @click.option(
     "--order-effect", is_flag=True, help="Give the first item the first slot's advantage."
 )
+@click.option("--rater", metavar="ID", help="For a saved model of raters: predict for this one.")
 @click.option("--fixtures", metavar="FILE", help="Pairs or fields to come, with no outcome.")
 @click.option("--top", metavar="3,10", help="For fixtures: the chances of these first places.")
 @click.option(
@@ -43,12 +44,13 @@ def command(
     field: str | None,
     features: str | None,
     order_effect: bool,
+    rater: str | None,
     fixtures: str | None,
     output: str | None,
     output_format: str | None,
     **for_fixtures: Any,
 ) -> None:
-    """Predict a ranking of some items from a SAVED fit or posterior.
+    """Predict a ranking of some items from a SAVED result.
 
     win_outright is the chance of being first alone, and share_first that of being first alone or
     with others. win settles a tie for first by replaying it. --fixtures forecasts many rankings,
@@ -66,6 +68,7 @@ def command(
         )
     if fixtures is not None:
         refuse_typed(["features", "order_effect"], "is not for --fixtures, whose columns say all")
+        refuse_typed(["rater"], "is not for --fixtures; use --items")
         _forecast(saved, fixtures, output, output_format, for_fixtures)
         return
     refuse_typed(for_fixtures, "is for --fixtures")
@@ -76,9 +79,14 @@ def command(
     kind = check_output(output, output_format)
     check_destinations([output], inputs=[saved, field, features])
     result = plackett.load(saved)
-    is_fit = isinstance(result, plackett.Fit)
+    if isinstance(result, plackett.History):
+        raise PlackettError(
+            "a saved history forecasts rankings at their dates; use --fixtures FILE"
+        )
+    fit = result.fit if isinstance(result, plackett.Reliability) else result
+    is_fit = isinstance(fit, plackett.Fit)
     options: dict[str, Any] = {"features": features, "order_effect": order_effect}
-    covariates = result._predictor.covariates if isinstance(result, plackett.Fit) else ()
+    covariates = fit._predictor.covariates if is_fit else ()
     field_notes: list[Note] = []
     if field is None:
         labels = _split(items or "")
@@ -88,12 +96,16 @@ def command(
         known = set(map(str, result.items))
         found = read_field(field, known.__contains__, covariates)
         labels, options["covariates"] = found.items, found.covariates
-        field_notes = (
-            found.notes if isinstance(result, plackett.Fit) and result._coefficient_names else []
-        )
+        field_notes = found.notes if is_fit and fit._coefficient_names else []
     options = {name: value for name, value in options.items() if value}
-    if options and not is_fit:
-        raise PlackettError("a posterior has no features or order effect; leave those options out")
+    if (options and not is_fit) or (features and fit is not result):
+        what = "a posterior" if isinstance(result, plackett.Posterior) else "this result"
+        lacks = "features" if is_fit else "features or order effect"
+        raise PlackettError(f"{what} has no {lacks}; leave those options out")
+    if rater is not None:
+        if not hasattr(result, "raters"):
+            raise PlackettError("this result has no raters; leave out --rater")
+        options["rater"] = rater
     table = result.predict(labels, **options)
     cautions = field_notes + result._cautions(
         **{k: v for k, v in options.items() if k != "features"}
