@@ -17,7 +17,7 @@ def values_of(history, fixtures):
     return {
         "summary": history.to_dict(),
         "path": paths.to_dicts(),
-        "forecast": history.forecast(pl.DataFrame(fixtures), top=1).to_dicts(),
+        "forecast": history.forecast(pl.DataFrame(fixtures)).to_dicts(),
     }
 
 
