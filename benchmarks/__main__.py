@@ -23,6 +23,7 @@ MODULES = (
     "sampling",
     "covariates",
     "sums",
+    "raters",
     "dated",
     "planning",
     "cells",

@@ -18,6 +18,7 @@ import plackett as pk
 from plackett.cli.main import main
 from tests.dynamics.examples import matches
 from tests.note_codes import codes_in_source
+from tests.raters.examples import VERBS, two_camps
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 
@@ -97,6 +98,14 @@ def json_keys():
         history := pk.track(pk.read(matches()), time="date"),
         test := pk.backtest(pk.read(matches()), time="date", every="6mo"),
     ]
+    for name, verb in VERBS.items():
+        results.append(result := verb(pk.read(two_camps()), rater="rater"))
+        for method in (
+            "raters",
+            *{"segments": ["candidates"], "tree": ["splits", "leaves"]}.get(name, ()),
+        ):
+            columns = getattr(result, method)().columns
+            yield from (f"table {type(result).__name__}.{method}.{column}" for column in columns)
     frames = {"History.paths": history.paths(), "History.changes": history.changes()}
     for name, frame in (frames | {"Backtest.forecasts": test.forecasts()}).items():
         yield from (f"table {name}.{column}" for column in frame.columns)
