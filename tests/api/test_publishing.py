@@ -156,9 +156,15 @@ def test_groups_are_saved_whole_and_reported_side_by_side(cli, votes, tmp_path):
     result = cli("fit", tmp_path / "votes.csv", *options, *files)
     assert pk.load(tmp_path / "groups").to_dict() == json.loads(result.stdout)
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert "The scores differ by category" in page and "--by category" in page
+    assert "No clear difference by category" in page and "fit votes.csv --by category" in page
     assert "&lt;i&gt;Week 3" in page and "&lt;b&gt;code" in page and "<b>code" not in page
     assert "use --fixtures" in cli("predict", tmp_path / "groups", "--items", "m1,m2").stderr
+
+
+def test_a_report_says_when_groups_differ(votes, tmp_path):
+    upturned = votes.with_columns(winner="loser", loser="winner", category=pl.col("category") + 3)
+    pk.fit_by(pk.read(pl.concat([votes, upturned])), "category").report(tmp_path / "page.html")
+    assert "The scores differ by category" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("groups-*.groups")), ids=lambda path: path.stem)

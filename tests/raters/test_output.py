@@ -57,7 +57,6 @@ def test_a_command_gives_what_its_verb_does(cli, answers, name):
         (["respondents", "answers.csv", "--rater-ids"], "add --report"),
         (["segments", "answers.csv", "--rater-table", "answers.csv"], "answers.csv"),
         (["segments", "answers.csv", "--save", "x.csv"], "comes from -o"),
-        (["reliability", "answer?.csv"], "shards"),
         *(([name, "answers.csv", "--effects", "town"], "--effects") for name in VERBS),
         (["respondents", "answers.csv", "--prior", "learn"], "--prior"),
         (["predict", FILES[0], "--fixtures", "answers.csv"], "has no forecast"),

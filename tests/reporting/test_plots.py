@@ -17,8 +17,7 @@ pytestmark = pytest.mark.filterwarnings("error:constrained_layout", "ignore:Glyp
 @pytest.fixture(autouse=True)
 def no_window():
     matplotlib.use("agg")
-    yield
-    pyplot.close("all")
+    pyplot.close("all")  # Other files' tests leave theirs.
 
 
 @pytest.fixture(scope="module")

@@ -52,6 +52,7 @@ def backtest(
     """Forecast each period from earlier rankings alone, by `track`, a static fit and Elo.
 
     All three are tuned on the rankings before the start, and are fitted again for each period.
+    Keywords that are not listed here are as for `track`.
 
     Parameters
     ----------
@@ -65,9 +66,6 @@ def backtest(
         horizon that `track` would take before the start.
     horizon : str, number or timedelta, optional
         As for `track`; by default `every`.
-    time_format, drift, initial_sd, model, ties, effects, team_score, covariates, order_effect,
-    neutral, threads
-        As for `track`.
     """
     given = {k: v for k, v in locals().items() if k not in ("data", "start", "every")}
     options = TrackOptions.of(given)

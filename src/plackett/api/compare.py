@@ -48,6 +48,9 @@ def compare(
 ) -> Comparison:
     """The models side by side: log-likelihood, AIC, cross-validation and the number of buckets.
 
+    Keywords that are not listed here are as for `plackett.fit`. Every model gets them, and learns
+    any spreads anew in each fold.
+
     Parameters
     ----------
     data : Rankings
@@ -59,8 +62,6 @@ def compare(
         Every model gets the same folds. The copies of a weighted ranking are dealt separately.
     cluster : str, optional
         A column. Rankings that share its value go into one fold, and count as one in the errors.
-    covariates, order_effect, neutral, effects, team_score
-        As for `plackett.fit`; every model gets them, and learns any spreads anew in each fold.
     seed : int
         For the folds and the simulated buckets.
     threads : int, optional

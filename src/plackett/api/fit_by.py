@@ -101,6 +101,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         values.filter([value in groups for value in values]),
         (*data.notes, *model_notes, *blank_notes, *_spelling_notes(by, values)),
         (*_failure_notes(by, failures), *test_notes),
+        data._origin,
     )
     warn(result.notes)
     return result

@@ -34,14 +34,17 @@ def reliability(
     data : Rankings
     rater : str, optional
         The column that says who gave each ranking. Without it each is a rater of its own.
-    model, ties : str
+    model : str
+        As in `fit`.
+    ties : str
         As in `fit`.
     prior : "auto", "none" or "normal:SD"
         "auto" is normal:3. Keep it wide: a tight prior leaks into the reliabilities.
     scale : "log" or "elo"
-    covariates, order_effect, neutral
-        As in `fit`. Their effects are the same for all raters, except that with `order_effect`
-        a careless rater may also go by the slot alone.
+    covariates, neutral
+        As in `fit`. Their effects are the same for all raters.
+    order_effect : bool
+        So is this, except that a careless rater may also go by the slot alone.
     threads : int, optional
     """
     data = require_rankings(data)

@@ -25,7 +25,9 @@ def respondents(
     data : Rankings
     rater : str, optional
         The column that says who gave each ranking. Without it each is a rater of its own.
-    model, ties : str
+    model : str
+        As in `fit`.
+    ties : str
         As in `fit`.
     seed : int
         For the rankings that are held out, with more than 16 items, to choose how many factors

@@ -31,7 +31,9 @@ def segments(
         The column that says who gave each ranking. Without it each is a rater of its own.
     n_segments : int, optional
         By default the number with the least BIC, up to 8.
-    model, ties : str
+    model : str
+        As in `fit`.
+    ties : str
         As in `fit`. Each segment has its own rate of ties.
     prior : "auto", "none" or "normal:SD"
         "auto" is normal:3, since an item may never lose within a segment.

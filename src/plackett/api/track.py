@@ -43,7 +43,8 @@ def track(
 ) -> History:
     """Fit scores that change over time, to the whole history at once.
 
-    How they change is learnt from the data, and tested against no change at all.
+    How they change is learnt from the data, and tested against no change at all. Keywords that
+    are not listed here are as for `fit`.
 
     Parameters
     ----------
@@ -66,8 +67,6 @@ def track(
         As for `fit`. An effect of one column changes over time; an interaction is a fixed offset.
     anchor : label or "LABEL=VALUE", optional
         Each leaderboard is of gaps from this item. Paths and changes stay about the mean.
-    model, ties, team_score, covariates, order_effect, neutral, scale, threads
-        As for `fit`.
     """
     options = preparing.TrackOptions.of({k: v for k, v in locals().items() if k not in _NOT_FITTED})
     data, view = require_rankings(data, teams=True), View.of(scale, anchor)

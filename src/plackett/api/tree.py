@@ -60,8 +60,10 @@ def tree(
         The most splits on the way to a leaf; 4 by default.
     alpha : float
         The chance of splitting a node in which no column matters.
-    model, ties, prior : str
+    model, prior : str
         As in `fit`. The prior is for the leaves' leaderboards.
+    ties : str
+        As in `fit`.
     threads : int, optional
     """
     data = require_rankings(data)

@@ -49,6 +49,7 @@ class GroupFits(Tabular):
     _values: "pl.Series"  # the keys of `fits`, in the column's own type
     _first_notes: tuple[Note, ...]
     _last_notes: tuple[Note, ...]
+    _origin: tuple[str | None, dict[str, Any]] | None = None  # as `Rankings` has it
 
     @property
     def converged(self) -> bool:

@@ -45,7 +45,7 @@ def _page(groups: "GroupFits") -> Page:
     items = _best_first(fits)
     boards = [Board(f"{groups.by}: {name}", table) for name, table in tables.items()]
     findings = Findings(_answer(groups), [], boards, [_listing(tables, items)], [])
-    file, reading = (first._data and first._data._origin) or (None, {})
+    file, reading = groups._origin or (None, {})
     options = {"by": groups.by, **anchored._options}
     sizes = f"{counted(len(groups.fits), 'leaderboard')}, by {printable(groups.by)}"
     terms = groups._coefficient_table()
