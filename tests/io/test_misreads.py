@@ -99,6 +99,7 @@ def test_stops_where_in_doubt(text, options, words):
     ("text", "options", "code"),
     [
         ("race,driver,time / 1,A,10 / 1,B,11", {"score": "time"}, "doubtful-direction"),
+        ("race,driver,Pts / 1,A,25 / 1,B,18", {"rank": "Pts"}, "doubtful-direction"),
         ("race,driver,score / 1,A,1:02.5 / 1,B,59.9", {}, "doubtful-direction"),
         ("race,A,B / x,1:02.5,59.9", {"layout": "scores"}, "doubtful-direction"),
         ("home,away,home_score,away_score / A,B,+1,E", {}, "doubtful-direction"),

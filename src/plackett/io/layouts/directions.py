@@ -1,4 +1,4 @@
-"""Signs that low scores win, where high ones were taken to."""
+"""Signs that a column's numbers were read the wrong way up."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ _COSTS = re.compile(
     r"fid|perplexity|ppl|cost|penalty|strokes|to.?par|rank|position|place)(?![a-z])|↓"
 )
 _GAINS = re.compile(r"(?i)(?<![a-z])(acc|accuracy|f1|auc|precision|recall|bleu|reward)(?![a-z])|↑")
+_TALLIES = re.compile(r"(?i)(?<![a-z])(pts|points|score|rating|stars|votes|wins|goals)(?![a-z])")
 _MEASURES = re.compile("(?i)metric|measure|criteri|statistic|task|benchmark|^$")
 _SAMPLE_VALUES = 1000
 
@@ -50,6 +51,18 @@ def doubts(table: Table, columns: Sequence[str], cells: Coded, *, by_name: bool)
     else:
         return []
     message += ". If the lowest wins, add --lower-is-better."
+    return [Note("doubtful-direction", message, warning=True)]
+
+
+def rank_doubts(table: Table, name: str) -> list[Note]:
+    """For places that were read from a column named as points are."""
+    header = table.header(name)
+    if is_cost(header) or not (is_gain(header) or _TALLIES.search(header)):
+        return []
+    message = (
+        f"A lower {names.columns_listing([name])} was read as better, as a place is. If the "
+        f"highest wins, use {names.offer(table, score=[name])}."
+    )
     return [Note("doubtful-direction", message, warning=True)]
 
 

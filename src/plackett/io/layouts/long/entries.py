@@ -138,6 +138,7 @@ def _levels(
     else:
         parsed = places.of_ranks(column, fault, table.codebook)
         notes = places.check_codes(column, parsed, keys.owners, fault)
+        notes += directions.rank_doubts(table, name)
     by_value, more = places.noted_levels(column, parsed)
     levels = column.spread(by_value)
     if standings is not None:
