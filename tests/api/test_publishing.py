@@ -189,3 +189,19 @@ def test_a_history_takes_an_anchor_and_small_files(tmp_path):
     history.report(tmp_path / "page.html", title="The league")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "The league" in page and "fixed at 2" in page
+
+
+def test_a_group_too_thin_to_show_is_still_tested(votes):
+    data = pk.read(votes.filter((pl.col("category") > 0) | (pl.col("judge") < 3)))
+    whole = pk.fit_by(data, "category")
+    shown = pk.fit_by(data, "category", min_rankings=whole.fits[0].table()["n"].max() + 1)
+    assert (len(whole.fits), len(shown.fits), shown.table()["group"].n_unique()) == (3, 2, 2)
+    assert shown.test == whole.test
+
+
+def test_a_warning_of_one_group_is_not_folded_into_the_notes_of_others():
+    games = [(g, *pair) for g in range(9) for pair in ("ab", "bc", "cb", "ba" if g < 8 else "ac")]
+    frame = pl.DataFrame(games, ["week", "winner", "loser"], orient="row")
+    notes = pk.fit_by(pk.read(frame), "week", anchor="a").notes
+    (warning,) = (note.message for note in notes if note.code == "anchor" and note.warning)
+    assert warning.startswith('Where week is "8"') and "choose another anchor" in warning

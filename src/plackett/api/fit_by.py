@@ -80,13 +80,13 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
             try:
                 fit = _fitted_group(part, settled)
                 fit = replace(fit, _options=given.departures() | {"model": settled.model})
+                assert fit._estimate is not None
+                # A group that is too thin to show is still tested: a view changes no result.
+                groups[value] = Group(fit._estimate, rankings, items)
                 fits[value] = fit._viewed_if_anchored(view)
             except PlackettError as error:
                 failures[value] = error
-            else:
-                assert fit._estimate is not None
-                groups[value] = Group(fit._estimate, rankings, items)
-    if not groups:
+    if not fits:
         value, reason = next(iter(failures.items()))
         alike = len(set(map(str, failures.values()))) == 1
         where = "" if alike else f"where {shortened(by)} is {quoted(value)}, "
@@ -98,7 +98,7 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         settled.model,
         fits,
         test,
-        values.filter([value in groups for value in values]),
+        values.filter([value in fits for value in values]),
         (*data.notes, *model_notes, *blank_notes, *_spelling_notes(by, values)),
         (*_failure_notes(by, failures), *test_notes),
         data._origin,

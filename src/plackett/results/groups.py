@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -139,13 +139,12 @@ def _plain(value: Hashable) -> Any:
 
 def _of_groups(by: str, notes: Iterable[tuple[Hashable, Note]]) -> list[Note]:
     """Each note with its group named. Of many of one kind, the first few stand for the rest."""
-    kinds: dict[str, list[Note]] = {}
+    kinds: dict[tuple[str, bool], list[Note]] = {}
     for value, note in notes:
         message = f"Where {shortened(by)} is {quoted(value)}: {note.message}"
-        kinds.setdefault(note.code, []).append(Note(note.code, message, note.warning))
-    for code, found in kinds.items():
+        kinds.setdefault((note.code, note.warning), []).append(replace(note, message=message))
+    for (code, warning), found in kinds.items():
         if len(found) > _MOST_OF_A_KIND + 1:
-            rest = found[_MOST_OF_A_KIND:]
-            message = f"The like holds in {len(rest):,} more groups."
-            found[_MOST_OF_A_KIND:] = [Note(code, message, any(note.warning for note in rest))]
+            message = f"The like holds in {len(found) - _MOST_OF_A_KIND:,} more groups."
+            found[_MOST_OF_A_KIND:] = [Note(code, message, warning)]
     return [note for found in kinds.values() for note in found]

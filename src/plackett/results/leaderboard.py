@@ -121,7 +121,7 @@ class Leaderboard(Tabular):
         try:
             view.anchor_in(self._roster)
         except PlackettError:
-            message = "The anchor is not on this board, so the scores are about their average."
+            message = "The anchor is not on this board, so its scores are gaps from their average."
             noted = replace(self, _notes=(*self._notes, Note("anchor", message, warning=True)))
             return noted._viewed(replace(view, anchor=None))
         return self._viewed(view)
