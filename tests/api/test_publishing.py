@@ -1,6 +1,7 @@
 """The weekly round: a pattern of files, the diff from last week, and what to ask next."""
 
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -205,3 +206,20 @@ def test_a_warning_of_one_group_is_not_folded_into_the_notes_of_others():
     notes = pk.fit_by(pk.read(frame), "week", anchor="a").notes
     (warning,) = (note.message for note in notes if note.code == "anchor" and note.warning)
     assert warning.startswith('Where week is "8"') and "choose another anchor" in warning
+
+
+def test_a_report_leaves_out_the_categories_and_items_with_too_few_rankings(votes, tmp_path):
+    data = pk.read(votes.filter((pl.col("category") > 0) | (pl.col("judge") < 3)))
+    least = int(pk.fit(data, effects="item:category").table(within={"category": 1})["n"].max())
+    pk.fit(data, effects="item:category", min_rankings=least).report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    board = page.split("category: 1")[1].split("</table>")[0]
+    assert "category: 0" not in page and f"at least {least} of a category" in page
+    assert set(re.findall(r"<td>(\d+)</td></tr>", board)) == {str(least)}
+
+
+@pytest.mark.parametrize("view", ["--anchor m1", "--scale share", "--min-rankings 5"])
+def test_an_effects_board_refuses_what_it_would_ignore(cli, weeks, view):
+    options = "--effects", "item:category", "--show", "item:category", *view.split()
+    result = cli("fit", weeks[1], *options)
+    assert result.exit_code == 2 and "is for the items' leaderboard" in result.stderr

@@ -72,7 +72,7 @@ def command(
         )
     if by is not None and (workers is not None or scheduler is not None):
         raise PlackettError("--by cannot run on --workers or --scheduler; leave out one of them")
-    categories = _checked_view(show, within, options["effects"])
+    categories = _checked_view(show, within, options)
     kind = check_output(output, output_format)
     for flag, path in (("--save", save), ("--report", report)):
         if path == "-":
@@ -102,11 +102,23 @@ def command(
         raise SystemExit(NOT_CONVERGED)
 
 
-def _checked_view(show: str | None, within: tuple[str, ...], effects: str | None) -> dict[str, str]:
+def _checked_view(
+    show: str | None, within: tuple[str, ...], options: dict[str, Any]
+) -> dict[str, str]:
     if show and within:
         raise PlackettError("--show and --within each choose a leaderboard; give one of the two")
-    if (show or within) and not effects:
+    if (show or within) and not options["effects"]:
         raise PlackettError(f"{'--show' if show else '--within'} is for effects; add --effects")
+    of_items = {
+        "--anchor": options["anchor"] is not None,
+        "--scale share": options["scale"] == "share",
+        "--min-rankings": options["min_rankings"] is not None,
+    }
+    if show and show.strip().casefold() != "item":
+        for flag in filter(of_items.get, of_items):
+            raise PlackettError(
+                f"{flag} is for the items' leaderboard, and --show gives an effect's; leave one out"
+            )
     categories = dict(part.split("=", 1) for part in within if "=" in part)
     if len(categories) < len(within):
         raise PlackettError("--within takes each column once, with a value, as surface=clay")
@@ -134,7 +146,8 @@ def _show(
     terms = result._coefficient_table()
     below = render(terms, headline="In log-odds", own_units=True) if len(terms) else ""
     if board is not result:
-        print_notes(note for note in result.notes if note not in board.notes)
+        others = (note for note in result.notes if note.code not in ("anchor", "min-rankings"))
+        print_notes(note for note in others if note not in board.notes)
     elif kind != "json" and (effects := list(getattr(result, "spreads", ()))[1:]):
         click.echo(
             f"Note: for an effect's own board, add --show {printable(effects[0])}.", err=True
