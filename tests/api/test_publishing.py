@@ -223,3 +223,25 @@ def test_an_effects_board_refuses_what_it_would_ignore(cli, weeks, view):
     options = "--effects", "item:category", "--show", "item:category", *view.split()
     result = cli("fit", weeks[1], *options)
     assert result.exit_code == 2 and "is for the items' leaderboard" in result.stderr
+
+
+def test_an_unranked_item_moves_no_other_in_a_diff():
+    firm = ("a", "b", 400, 100), ("b", "c", 200, 100)
+    old, new = (pk.fit(pairs(*firm, ("s", "a", 1, lost)), min_rankings=50) for lost in (1, 20))
+    found = pk.diff(old, new)
+    np.testing.assert_allclose(found.table()["change"], [0, 0, 0, -np.log(20)], atol=1e-6)
+    assert "the mean of 3 shared items" in found.notes[0].message
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "warning"),
+    [
+        (NEW, {"max_iterations": 1}, "The new one did not converge"),
+        (NEW, {"method": "spectral", "errors": "none"}, "differ in --method"),
+        (pairs(("a", "b", 4, 0), ("b", "c", 2, 1)), {}, "size of their changes: a.$"),
+        (pairs(("a", "b", 4, 0), ("b", "c", 2, 1)), {"anchor": "a"}, "every change from it"),
+    ],
+)
+def test_a_diff_warns_of_changes_that_the_data_did_not_make(data, options, warning):
+    (found,) = (n for n in pk.diff(pk.fit(OLD), pk.fit(data, **options)).notes if n.warning)
+    assert re.search(warning, found.message)

@@ -1,6 +1,7 @@
 """`plackett.diff`."""
 
 import os
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 from plackett.api.load import load
 from plackett.results.diff import Diff
 from plackett.results.fit import Fit
+from plackett.results.groups import GroupFits
 from plackett.results.leaderboard import Leaderboard
 from plackett.results.posterior import Posterior
 from plackett.results.view import SHARE, View
@@ -19,6 +21,9 @@ from plackett.support.scales import SCALES
 from plackett.support.text import counted, listing, quoted
 
 _KEY, _PARTS = "key", ("old_part", "new_part")
+_IS_HELD = pl.col("old_held") | pl.col("new_held")
+# A prior sets how far out a held score lies, and luck an unranked one: neither may move the rest.
+_IS_STEADY = ~_IS_HELD & pl.col("old_rank").is_not_null() & pl.col("new_rank").is_not_null()
 
 
 def diff(old: Fit | Posterior | FilePath, new: Fit | Posterior | FilePath) -> Diff:
@@ -58,7 +63,11 @@ def diff(old: Fit | Posterior | FilePath, new: Fit | Posterior | FilePath) -> Di
         .then(pl.lit("new"))
         .otherwise(pl.lit("kept")),
     )
-    notes = (*_alignment_notes(shared, anchor), *_unlike_notes(before, after))
+    notes = (
+        *_alignment_notes(shared, anchor),
+        *_doubts(before, after, shared, anchor),
+        *_unlike_notes(before, after),
+    )
     warn(notes)
     return Diff(scale, notes, table)
 
@@ -66,8 +75,10 @@ def diff(old: Fit | Posterior | FilePath, new: Fit | Posterior | FilePath) -> Di
 def _board(given: object, which: str) -> Leaderboard:
     board = load(given) if isinstance(given, str | os.PathLike) else given
     if not isinstance(board, Leaderboard):
+        advice = "; in Python, give one group's, as groups.fits[value]"
         raise PlackettError(
-            f"the {which} one is a {type(board).__name__}; expected one leaderboard, such as a fit"
+            f"the {which} one is a {type(board).__name__}; expected a fit or a posterior"
+            + advice * isinstance(board, GroupFits)
         )
     return board
 
@@ -92,8 +103,7 @@ def _rows(board: Leaderboard, which: str, scale: str) -> pl.DataFrame:
 def _aligned(rows: pl.DataFrame, shared: pl.DataFrame, anchor: str | None) -> pl.DataFrame:
     """Each pair of an old and a new component has a shift; a gone item takes its fullest pair's."""
     moves = pl.col("new_score") - pl.col("old_score")
-    # A prior sets how far out a held score lies, so its moves say nothing of the others'.
-    steady = moves.filter(~pl.col("old_held") & ~pl.col("new_held")).mean()
+    steady = moves.filter(_IS_STEADY).mean()
     fixed = moves.filter(pl.col(_KEY).eq_missing(anchor)).mean()
     shifts = shared.group_by(_PARTS).agg(pl.len(), shift=pl.coalesce(fixed, steady, moves.mean()))
     fullest = shifts.sort("len", "new_part", descending=[True, False]).unique(
@@ -105,13 +115,30 @@ def _aligned(rows: pl.DataFrame, shared: pl.DataFrame, anchor: str | None) -> pl
 
 
 def _alignment_notes(shared: pl.DataFrame, anchor: str | None) -> list[Note]:
-    on = f"the mean of {counted(len(shared), 'shared item')}"
+    used = shared.filter(_IS_STEADY | ~_IS_STEADY.any().over(_PARTS))
+    on = f"the mean of {counted(len(used), 'shared item')}"
     message = (
         f"The old scores are aligned on {on if anchor is None else f'the anchor {quoted(anchor)}'}"
         f"{', component by component' * (shared.n_unique(_PARTS) > 1)}. No change is tested, as "
         "the two may rest on the same rankings. A rank also moves when others come and go."
     )
     return [Note("aligned", message)]
+
+
+def _doubts(
+    old: Leaderboard, new: Leaderboard, shared: pl.DataFrame, anchor: str | None
+) -> Iterator[Note]:
+    for which, board in (("old", old), ("new", new)):
+        if not getattr(board, "converged", True):
+            message = f"The {which} one did not converge, so do not rely on these changes."
+            yield Note("not-converged", message, warning=True)
+    if held := shared.filter(_IS_HELD)[_KEY].to_list():
+        message = (
+            "In one or both, only a prior or a bound keeps these scores finite, so it sets the "
+            f"size of their changes: {listing(held)}."
+        )
+        message += " The anchor is one, so that holds for every change from it." * (anchor in held)
+        yield Note("held", message, warning=True)
 
 
 def _unlike_notes(old: Leaderboard, new: Leaderboard) -> list[Note]:
@@ -127,7 +154,10 @@ def _unlike_notes(old: Leaderboard, new: Leaderboard) -> list[Note]:
 
 
 def _settings(board: Leaderboard) -> dict[str, object]:
-    names = "ties prior bound covariates order_effect effects team_score residual by_component"
+    names = "ties prior bound covariates order_effect neutral effects team_score residual"
     options = getattr(board, "_options", {})
     chosen = {name: options[name] for name in names.split() if name in options}
+    chosen |= {name: True for name in ("by_component", "features") if options.get(name)}
+    if options.get("method", "ml") not in ("ml", "mm", "em"):  # These find the same maximum.
+        chosen["method"] = options["method"]
     return {"model": getattr(board, "model", None), **chosen}
