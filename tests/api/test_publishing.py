@@ -1,5 +1,6 @@
 """The weekly round: a pattern of files, the diff from last week, and what to ask next."""
 
+import html
 import json
 import re
 
@@ -245,3 +246,9 @@ def test_an_unranked_item_moves_no_other_in_a_diff():
 def test_a_diff_warns_of_changes_that_the_data_did_not_make(data, options, warning):
     (found,) = (n for n in pk.diff(pk.fit(OLD), pk.fit(data, **options)).notes if n.warning)
     assert re.search(warning, found.message)
+
+
+def test_the_report_of_a_pattern_has_the_command_that_repeats_it(weeks, tmp_path):
+    pk.fit(pk.read(weeks[0], weight="sampled"), anchor="m1").report(tmp_path / "page.html")
+    page = html.unescape((tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert 'plackett fit "week*" --weight sampled --anchor m1' in page and "FILE stands" not in page

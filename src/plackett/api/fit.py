@@ -138,6 +138,5 @@ def _fitted_shards(shards: Shards, options: FitOptions, workers: int | None, sch
         dataset = gather(store, shards, options)
         result = fit_of(dataset, options, error_plan(dataset, options))
         errors = result._uncertainty.find()  # Now, as the shards are let go when the fit returns.
-    return replace(
-        result, _estimate=None, _uncertainty=replace(result._uncertainty, find=lambda: errors)
-    )
+    uncertainty = replace(result._uncertainty, find=lambda: errors)
+    return replace(result, _estimate=None, _uncertainty=uncertainty, _origin=shards._origin)

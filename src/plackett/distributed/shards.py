@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from plackett.io.options import Options
 from plackett.rankings.container import Rankings
@@ -52,6 +53,12 @@ class Shards:
         """A name for notes, which are saved and shared, and so do not tell where files are kept."""
         return name.removeprefix(printable(self._folder))
 
+    @property
+    def _origin(self) -> tuple[str, dict[str, Any]]:
+        """As `Rankings` has it."""
+        given = {key: getattr(self._options, key) for key in self._options.given()}
+        return self._brief(self._pattern), given
+
     def _joined(self, refusal: object = None) -> Rankings:
         """For work that needs all the rankings at once. The refusal is for files that are large."""
         from plackett.io.read_rankings import read_joined
@@ -70,9 +77,7 @@ class Shards:
         with thread_pool(None):
             data = read_joined([file.path for file in self._files], name, options)
         warn(data.notes)
-        return replace(
-            data, _origin=(name, {key: getattr(options, key) for key in options.given()})
-        )
+        return replace(data, _origin=self._origin)
 
 
 def is_pattern(source: object) -> bool:

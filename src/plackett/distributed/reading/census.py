@@ -155,7 +155,7 @@ class _Joiner:
         if same_columns and one.how.casefold() != other.how.casefold():
             raise PlackettError(
                 f"{one.name} reads as {one.how}, but {other.name} as {other.how}; name the columns "
-                "with options, so that every shard is read alike"
+                "with options, or head them alike, so that every shard is read alike"
             )
 
 

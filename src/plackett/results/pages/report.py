@@ -73,7 +73,7 @@ def _page(fit: "Fit") -> Page:
     if anchor := plot_tables.anchor_of(fit):
         several = len(fit._roster.partition) > 1
         meaning += phrases.about_anchor(*anchor, several=several, has_ties=meetings.has_ties)
-    origin = None if fit._data is None else fit._data._origin
+    origin = fit._origin if fit._data is None else fit._data._origin
     file, reading = origin or (None, {})
     sizes = f"{counted(fit.n_items, words.item)} from {counted(fit.n_rankings, words.ranking)}"
     provisos = [note.message for note in notes if note.code in _PROVISOS]
@@ -183,7 +183,7 @@ def _facts(fit: "Fit") -> list[tuple[str, str]]:
 def _how_to_repeat(fit: "Fit", file: str | None) -> str:
     if any(note.code == "raters" for note in fit.notes):
         text = "These fit all raters alike. The report of the whole result has its own command."
-    elif fit._data is None:
+    elif fit._data is None and file is None:
         text = (
             "FILE stands for the data. Add the options that it was read with, which were not kept."
         )
