@@ -140,6 +140,8 @@ def test_a_sheet_of_pairs_is_read_back_as_votes(cli, votes, tmp_path):
     [
         ({"as_pairs": True, "size": 3}, "--size 2"),
         ({"only": ["m1", "m2"], "size": 3}, "--size"),
+        ({"only": ["m1"], "size": 2}, "--only names only"),
+        ({"only": ["m1", "m1"], "size": 2}, "--only: .* twice"),
         ({"only": ["p", "q"], "size": 2}, "names no item"),
         ({"only": ["m1", "m2"], "items": ["z"], "size": 2}, "--only lacks"),
         ({"only": ["m1", "m2"], "given": None, "items": 5}, "needs --given"),
@@ -252,3 +254,15 @@ def test_the_report_of_a_pattern_has_the_command_that_repeats_it(weeks, tmp_path
     pk.fit(pk.read(weeks[0], weight="sampled"), anchor="m1").report(tmp_path / "page.html")
     page = html.unescape((tmp_path / "page.html").read_text(encoding="utf-8"))
     assert 'plackett fit "week*" --weight sampled --anchor m1' in page and "FILE stands" not in page
+
+
+def test_a_sheet_of_pairs_says_how_it_joins_votes_of_other_headings(tmp_path):
+    given = pl.DataFrame({"model_a": [*"abc"], "model_b": [*"bca"], "winner": "model_a"})
+    plan = pk.design(given=pk.read(given), size=2, n_rankings=4, as_pairs=True)
+    headings = dict(re.findall(r'its (\w+) "(\w+)"', plan.notes[-1].message))
+    given.write_csv(tmp_path / "1.csv")
+    plan.table().rename(headings).with_columns(winner=pl.lit("left")).write_csv(tmp_path / "2.csv")
+    assert pk.fit(pk.read(tmp_path / "*.csv")).n_rankings == 7
+    alike = pk.read(pl.read_csv(tmp_path / "2.csv", new_columns=["Left", "Right", "winner"]))
+    notes = pk.design(given=alike, size=2, as_pairs=True).notes
+    assert "sheet-headings" not in [note.code for note in notes]

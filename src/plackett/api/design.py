@@ -22,7 +22,7 @@ from plackett.rankings.arrays import RankingArrays
 from plackett.rankings.container import Rankings, unsharded
 from plackett.rankings.graphs import appearances, components
 from plackett.results.planning.design import Design
-from plackett.results.planning.next_batch import next_batch
+from plackett.results.planning.next_batch import heading_notes, next_batch
 from plackett.support import notes
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
@@ -104,6 +104,8 @@ def design(
         if spread != 1:
             raise PlackettError("--spread has no use with --given, whose scores are fitted")
         result = next_batch(given, items, sizes[0], count, target, top, only, rng)
+        if as_pairs:
+            result = replace(result, notes=(*result.notes, *heading_notes(given)))
     elif only is not None:
         raise PlackettError("--only needs --given; without rankings, name the items with --items")
     elif top is not None:

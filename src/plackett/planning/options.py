@@ -28,26 +28,26 @@ def one_or_more(name: str, values: Any) -> list[Any]:
     return listed
 
 
-def labels_of(items: Any, *, least: int = 2) -> tuple[Label, ...]:
+def labels_of(items: Any, *, least: int = 2, flag: str = "--items") -> tuple[Label, ...]:
     """Names as they are, or for a count the integers from 0."""
     if isinstance(items, Integral):
-        return tuple(range(whole_number("--items", items, least=least, most=MAX_ITEMS)))
+        return tuple(range(whole_number(flag, items, least=least, most=MAX_ITEMS)))
     if hasattr(items, "columns"):
-        raise PlackettError("--items is a frame; give the one column that holds the names")
+        raise PlackettError(f"{flag} is a frame; give the one column that holds the names")
     is_listed = isinstance(items, Iterable) and getattr(items, "ndim", 1) == 1
     if isinstance(items, str | bytes) or not is_listed:
-        raise PlackettError(f"--items is {quoted(items)}; expected a count or a list of names")
-    labels = [checked_label(item, "--items") for item in items]
+        raise PlackettError(f"{flag} is {quoted(items)}; expected a count or a list of names")
+    labels = [checked_label(item, flag) for item in items]
     refuse_above(MAX_ITEMS, len(labels), "items")
     if len(labels) < least:
         named = f"only {quoted(labels[0])}" if labels else "no item"
-        raise PlackettError(f"--items names {named}; give {least} or more, with commas between")
+        raise PlackettError(f"{flag} names {named}; give {least} or more, with commas between")
     if len(set(map(type, labels))) > 1:
-        raise PlackettError("--items mixes text with integers; use one kind of label")
+        raise PlackettError(f"{flag} mixes text with integers; use one kind of label")
     spellings = list(map(as_read_back, labels))
     if "" in spellings:
-        raise PlackettError(f"--items: name {spellings.index('') + 1} is blank; leave it out")
-    refuse_repeats("--items", spellings)
+        raise PlackettError(f"{flag}: name {spellings.index('') + 1} is blank; leave it out")
+    refuse_repeats(flag, spellings)
     return tuple(sorted(labels) if isinstance(items, Set) else labels)
 
 

@@ -33,7 +33,7 @@ def _section(fit: "Fit", summand: Summand) -> dict[str, Any]:
         column, values = kind.columns[at], sorted(set(map(str, kind.values[at])), key=_naturally)
         if len(values) <= _MOST_CATEGORIES:
             cells = np.flatnonzero(fit._view.ranked(summand.counts))
-            ranked = {str(kind.values[at][cell]) for cell in cells}
+            ranked = {str(kind.values[at][cell]) for cell in cells.tolist()}
             tables = {v: fit.table(within={column: v}) for v in values if v in ranked}
             boards = [
                 _board(fit, f"{column}: {value}", table.drop_nulls("rank"), _TOP_IN_CATEGORY)

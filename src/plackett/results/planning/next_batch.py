@@ -82,7 +82,7 @@ def _narrowed(
     """The rankings that bear on these items, the new ones among them, and all their numbers."""
     if isinstance(only, Integral):
         raise PlackettError(f"--only is {only}; expected the names of items")
-    named = labels_of(only)
+    named = labels_of(only, flag="--only")
     wanted = {str(as_read_back(label)) for label in named}
     for label in (label for label in new if str(as_read_back(label)) not in wanted):
         raise PlackettError(f"--items adds {quoted(label)}, which --only lacks; name it there")
@@ -194,6 +194,19 @@ def _batch_notes(
     if given._arrays.has_ties or given._arrays.has_middles:
         text = "The plan takes ties and unordered places only roughly into account."
         yield Note("approximate-ties", text)
+
+
+def heading_notes(given: Rankings) -> list[Note]:
+    """How a sheet of pairs joins votes whose columns have other names."""
+    roles = {} if given._columns is None else given._columns.roles
+    sides = [name for role in ("left", "right") for name in roles.get(role, ())]
+    if len(sides) != 2 or list(map(names.key, sides)) == ["left", "right"]:
+        return []
+    message = (
+        f"To read the filled sheet with the given votes, head its left {quoted(sides[0])} and its "
+        f"right {quoted(sides[1])}, and record each outcome as they do."
+    )
+    return [Note("sheet-headings", message)]
 
 
 def _next_number(given: Rankings) -> int:
