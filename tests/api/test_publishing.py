@@ -266,3 +266,18 @@ def test_a_sheet_of_pairs_says_how_it_joins_votes_of_other_headings(tmp_path):
     alike = pk.read(pl.read_csv(tmp_path / "2.csv", new_columns=["Left", "Right", "winner"]))
     notes = pk.design(given=alike, size=2, as_pairs=True).notes
     assert "sheet-headings" not in [note.code for note in notes]
+
+
+def test_a_report_of_groups_says_what_its_numbers_are(votes, tmp_path):
+    def page(by, **view):
+        groups = pk.fit_by(pk.read(votes.with_columns(week=pl.col("judge") % 10)), by, **view)
+        groups.report(tmp_path / "page.html")
+        return groups, html.unescape((tmp_path / "page.html").read_text(encoding="utf-8"))
+
+    groups, text = page("category", anchor="m1", min_rankings=2)
+    chances = groups.table().filter(pl.col("item") != "m1")["beats_anchor"]
+    assert re.findall(r"beats anchor (\d+)%", text) == [f"{100 * c:.0f}" for c in chances]
+    assert "each leaderboard's own average" in text and "fewer than 2 of a leaderboard" in text
+    _, text = page("week", scale="share")
+    assert text.count(">Share in %</th>") == 10 and "Scores are shares, in percent" in text
+    assert "These are the 9 with the most results" in text

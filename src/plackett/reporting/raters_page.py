@@ -35,6 +35,7 @@ class Listing:
 class Board:
     title: str
     table: pl.DataFrame
+    unit: str = "Score"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +60,11 @@ def _top(board: Board) -> dict[str, Any]:
     rows = board.table.drop_nulls("score").head(_MOST_ROWS)
     return {
         "title": board.title,
+        "unit": board.unit,
         "rows": rows.to_dicts(),
         "more": len(board.table) - len(rows),
         "several": rows["component"].n_unique() > 1,
+        "has_anchor": "beats_anchor" in rows.columns,
         "has_held": rows["held"].any(),
         "decimals": min(decimals_for(rows["se"], rows["score"]), 2),
     }

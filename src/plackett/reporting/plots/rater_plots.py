@@ -13,7 +13,7 @@ from plackett.reporting.plots.style import BLUE, GREY, ORANGE, PLAIN
 from plackett.reporting.wording import MISSING, clipped, number
 from plackett.support.types import Floats
 
-_MOST_WITH_NUMBERS = 9
+MOST_WITH_NUMBERS = 9
 _MOST_DOTS = 1500
 _MIDDLE_80 = 1.2816
 _LOOKS = {"careful": (BLUE, "o"), "careless": (GREY, "s"), "contrary": (ORANGE, "D")}
@@ -39,11 +39,11 @@ def side_by_side(
     ax.pcolormesh(np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5, colours, lw=0)
     size = min(style.size_in_points(ax)[0] * 0.2 / columns, 9.5)
     best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=0)
-    for (row, column), score in np.ndenumerate(scores if columns <= _MOST_WITH_NUMBERS else []):
+    for (row, column), score in np.ndenumerate(scores if columns <= MOST_WITH_NUMBERS else []):
         text = MISSING if np.isnan(score) else number(float(score), 1)
         weight = "bold" if row == best[column] else "normal"
         ax.text(column, row, text, ha="center", va="center", size=size, weight=weight, **PLAIN)
-    step = -(-columns // _MOST_WITH_NUMBERS)
+    step = -(-columns // MOST_WITH_NUMBERS)
     ax.set_xticks(range(0, columns, step), groups[::step], size=size if step == 1 else 8, **PLAIN)
     ax.set_yticks(range(rows), style.names(items, ax, 0.36), **PLAIN)
     ax.set_ylim(rows - 0.5, -0.5)

@@ -34,16 +34,22 @@ def write_groups_report(groups: "GroupFits", path: FilePath, title: str | None) 
 
 
 def _page(groups: "GroupFits") -> Page:
-    largest = set(sorted(groups.fits.values(), key=lambda fit: -fit.n_rankings)[:_MOST_GROUPS])
-    fits = {str(value): fit for value, fit in groups.fits.items() if fit in largest}
+    fits = _largest({str(value): fit for value, fit in groups.fits.items()}, _MOST_GROUPS)
     tables = {name: _table(fit) for name, fit in fits.items()}
     first, notes = next(iter(fits.values())), groups.notes
-    meaning = phrases.meaning(first.scale, notes, has_ties=first._family.takes_ties)
+    has_ties = first._family.takes_ties
+    meaning = phrases.meaning(first.scale, notes, has_ties=has_ties)
     anchored = next((fit for fit in fits.values() if fit._anchor is not None), first)
     if anchor := plot_tables.anchor_of(anchored):
-        meaning += phrases.about_anchor(*anchor, several=False, has_ties=False)
+        several = any(len(fit._roster.partition) > 1 for fit in fits.values())
+        meaning += phrases.about_anchor(*anchor, several=several, has_ties=has_ties)
+    if enough := first._view.min_rankings:
+        meaning += f" Those in fewer than {enough:,} of a leaderboard's rankings have no rank."
     items = _best_first(fits)
-    boards = [Board(f"{groups.by}: {name}", table) for name, table in tables.items()]
+    unit = plot_tables.UNITS[first.scale]
+    boards = [
+        Board(f"{groups.by}: {name}", table, unit.capitalize()) for name, table in tables.items()
+    ]
     findings = Findings(_answer(groups), [], boards, [_listing(tables, items)], [])
     file, reading = groups._origin or (None, {})
     options = {"by": groups.by, **anchored._options}
@@ -55,7 +61,7 @@ def _page(groups: "GroupFits") -> Page:
         answer=findings.answer,
         warnings=[note.message for note in notes if note.warning and note.code not in _PROVISOS],
         table=boards[0].table.clear() if len(boards) > 1 else boards[0].table,
-        unit=plot_tables.UNITS[first.scale],
+        unit=unit,
         meaning=meaning,
         words=phrases.words_for(notes),
         coefficients=terms.select(
@@ -68,8 +74,13 @@ def _page(groups: "GroupFits") -> Page:
         repeat=_how_to_repeat(first, file),
         command=commands.shell_command(file or "FILE", {**reading, **options}),
         python=commands.python_code(file or "FILE", reading, options, "fit_by"),
-        addition=rater_sections(findings, [_picture(fits, items)], meaning),
+        addition=rater_sections(findings, [_picture(fits)], meaning),
     )
+
+
+def _largest(fits: "dict[str, Fit]", most: int) -> "dict[str, Fit]":
+    kept = set(sorted(fits, key=lambda name: -fits[name].n_rankings)[:most])
+    return {name: fit for name, fit in fits.items() if name in kept}
 
 
 def _table(fit: "Fit") -> pl.DataFrame:
@@ -129,7 +140,9 @@ def _listing(tables: dict[str, pl.DataFrame], items: list[Label]) -> Listing:
     return Listing("Scores and ranks", caption, ["Item", *(clipped(n, 40) for n in tables)], cells)
 
 
-def _picture(fits: "dict[str, Fit]", items: list[Label]) -> Picture:
+def _picture(listed: "dict[str, Fit]") -> Picture:
+    fits = _largest(listed, rater_plots.MOST_WITH_NUMBERS)  # More would lose their names.
+    items = _best_first(fits)
     shown, columns = items[:_MOST_DRAWN], list(map(_scores, fits.values()))
     names = [clipped(name, 22) for name in fits]
     scores = np.array([[column.get(item, np.nan) for column in columns] for item in shown])
@@ -142,5 +155,6 @@ def _picture(fits: "dict[str, Fit]", items: list[Label]) -> Picture:
         return ax
 
     height = 1.1 + 0.25 * len(shown) + 0.065 * max(map(len, names)) * is_crowded
-    caption = "In log-odds, with a column for each leaderboard. Its highest score here is bold."
+    caption = "In log-odds from each leaderboard's own average. Its highest score here is bold."
+    caption += f" These are the {len(fits)} with the most results." * (len(fits) < len(listed))
     return Picture("Side by side", caption, inline_svg(draw, height, "Side by side"))
