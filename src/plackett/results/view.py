@@ -87,7 +87,7 @@ class View:
                 "Scores are shares, in percent: each item's chance of coming first among the "
                 f"ranked items{' of its component' * (len(roster.partition) > 1)}, ties aside."
             )
-            notes.append(Note("shares", message))
+            notes.append(Note("share-scale", message))
         if (found := self.anchor_in(roster)) is not None:
             name, is_held = quoted(roster.label_at(found[0])), held is not None and held[found[0]]
             message = f"Scores are gaps from {name}, which sits at {found[1]:g} with no error."
