@@ -281,3 +281,16 @@ def test_a_report_of_groups_says_what_its_numbers_are(votes, tmp_path):
     _, text = page("week", scale="share")
     assert text.count(">Share in %</th>") == 10 and "Scores are shares, in percent" in text
     assert "These are the 9 with the most results" in text
+
+
+@pytest.mark.parametrize(("cluster", "hints"), [(None, 1), ("id", 0)])
+def test_a_rater_of_every_group_is_pointed_out_for_the_test(cluster, hints):
+    rows = [
+        (farm, trait, item, (farm + place) % 3)
+        for farm in range(30)
+        for trait in ("yield", "taste")
+        for place, item in enumerate("abc")
+    ]
+    frame = pl.DataFrame(rows, ["id", "trait", "item", "rank"], orient="row")
+    notes = pk.fit_by(pk.read(frame, ranking="id,trait"), "trait", cluster=cluster).notes
+    assert sum('test takes no account of the column "id"' in n.message for n in notes) == hints

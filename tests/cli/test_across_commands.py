@@ -44,7 +44,9 @@ def test_a_person_who_is_part_of_a_rankings_name_is_pointed_out_as_a_cluster(per
         assert f"--cluster {person} " in note.message
     assert "unused-cluster" not in codes(pk.fit(data, cluster=person))
     assert "unused-cluster" not in codes(pk.compare(data, cluster=person))
-    assert "unused-cluster" not in codes(pk.fit_by(data, "flight"))  # one ranking each
+    # With one ranking each in a group, only the test across the groups takes them as independent.
+    (note,) = (note for note in pk.fit_by(data, "flight").notes if note.code == "unused-cluster")
+    assert note.message.startswith(f'The test takes no account of the column "{person}"')
 
 
 def test_a_person_who_is_an_item_is_no_cluster():

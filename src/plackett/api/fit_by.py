@@ -1,7 +1,7 @@
 """`plackett.fit_by`."""
 
 import inspect
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -12,6 +12,7 @@ import polars as pl
 from plackett.estimation.options import FitOptions
 from plackett.estimation.preparing.in_memory import prepare
 from plackett.inference.checks.group_comparison import Group, compared
+from plackett.io.side_tables.cluster_hints import possible_clusters
 from plackett.io.side_tables.covariates import first_slots
 from plackett.io.side_tables.features import FeatureTable
 from plackett.io.table.coding import as_text, blank_rows, folded
@@ -93,6 +94,8 @@ def fit_by(data: Rankings, by: str, **options: Any) -> GroupFits:
         raise PlackettError(f"--by: no group can be fitted; {where}{reason}")
     with thread_pool(given.threads):
         test, test_notes = compared(data, groups, settled)
+    if test is not None and settled.cluster is None:
+        test_notes += _spanning_notes(data, by, fits.values())
     result = GroupFits(
         by,
         settled.model,
@@ -186,6 +189,18 @@ def _fitted_group(part: Rankings, options: FitOptions) -> Fit:
     if fit.errors == "bootstrap":  # It may fail, and must then fail this group alone.
         _ = fit._uncertainty.errors
     return fit
+
+
+def _spanning_notes(data: Rankings, by: str, fits: Iterable[Fit]) -> list[Note]:
+    """A rater who gives each group one ranking is a cluster to the test, and to no group."""
+    known = {name for fit in fits if fit._data for name in possible_clusters(fit._data)}
+    known.add(str(data._columns_for("--by").find(by)))
+    spanning = [name for name in possible_clusters(data) if name not in known]
+    message = (
+        f"The test takes no account of the column {listing(list(map(quoted, spanning)))}. If "
+        "rankings that share a value are dependent, give it to --cluster; p may go either way."
+    )
+    return [Note("unused-cluster", message)] if spanning else []
 
 
 def _failure_notes(by: str, failures: dict[Hashable, PlackettError]) -> list[Note]:
