@@ -1,6 +1,8 @@
 """The weekly round: a pattern of files, the diff from last week, and what to ask next."""
 
+import html
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -138,6 +140,8 @@ def test_a_sheet_of_pairs_is_read_back_as_votes(cli, votes, tmp_path):
     [
         ({"as_pairs": True, "size": 3}, "--size 2"),
         ({"only": ["m1", "m2"], "size": 3}, "--size"),
+        ({"only": ["m1"], "size": 2}, "--only names only"),
+        ({"only": ["m1", "m1"], "size": 2}, "--only: .* twice"),
         ({"only": ["p", "q"], "size": 2}, "names no item"),
         ({"only": ["m1", "m2"], "items": ["z"], "size": 2}, "--only lacks"),
         ({"only": ["m1", "m2"], "given": None, "items": 5}, "needs --given"),
@@ -189,3 +193,104 @@ def test_a_history_takes_an_anchor_and_small_files(tmp_path):
     history.report(tmp_path / "page.html", title="The league")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "The league" in page and "fixed at 2" in page
+
+
+def test_a_group_too_thin_to_show_is_still_tested(votes):
+    data = pk.read(votes.filter((pl.col("category") > 0) | (pl.col("judge") < 3)))
+    whole = pk.fit_by(data, "category")
+    shown = pk.fit_by(data, "category", min_rankings=whole.fits[0].table()["n"].max() + 1)
+    assert (len(whole.fits), len(shown.fits), shown.table()["group"].n_unique()) == (3, 2, 2)
+    assert shown.test == whole.test
+
+
+def test_a_warning_of_one_group_is_not_folded_into_the_notes_of_others():
+    games = [(g, *pair) for g in range(9) for pair in ("ab", "bc", "cb", "ba" if g < 8 else "ac")]
+    frame = pl.DataFrame(games, ["week", "winner", "loser"], orient="row")
+    notes = pk.fit_by(pk.read(frame), "week", anchor="a").notes
+    (warning,) = (note.message for note in notes if note.code == "anchor" and note.warning)
+    assert warning.startswith('Where week is "8"') and "choose another anchor" in warning
+
+
+def test_a_report_leaves_out_the_categories_and_items_with_too_few_rankings(votes, tmp_path):
+    data = pk.read(votes.filter((pl.col("category") > 0) | (pl.col("judge") < 3)))
+    least = int(pk.fit(data, effects="item:category").table(within={"category": 1})["n"].max())
+    pk.fit(data, effects="item:category", min_rankings=least).report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    board = page.split("category: 1")[1].split("</table>")[0]
+    assert "category: 0" not in page and f"at least {least} of a category" in page
+    assert set(re.findall(r"<td>(\d+)</td></tr>", board)) == {str(least)}
+
+
+@pytest.mark.parametrize("view", ["--anchor m1", "--scale share", "--min-rankings 5"])
+def test_an_effects_board_refuses_what_it_would_ignore(cli, weeks, view):
+    options = "--effects", "item:category", "--show", "item:category", *view.split()
+    result = cli("fit", weeks[1], *options)
+    assert result.exit_code == 2 and "is for the items' leaderboard" in result.stderr
+
+
+def test_an_unranked_item_moves_no_other_in_a_diff():
+    firm = ("a", "b", 400, 100), ("b", "c", 200, 100)
+    old, new = (pk.fit(pairs(*firm, ("s", "a", 1, lost)), min_rankings=50) for lost in (1, 20))
+    found = pk.diff(old, new)
+    np.testing.assert_allclose(found.table()["change"], [0, 0, 0, -np.log(20)], atol=1e-6)
+    assert "the mean of 3 shared items" in found.notes[0].message
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "warning"),
+    [
+        (NEW, {"max_iterations": 1}, "The new one did not converge"),
+        (NEW, {"method": "spectral", "errors": "none"}, "differ in --method"),
+        (pairs(("a", "b", 4, 0), ("b", "c", 2, 1)), {}, "size of their changes: a.$"),
+        (pairs(("a", "b", 4, 0), ("b", "c", 2, 1)), {"anchor": "a"}, "every change from it"),
+    ],
+)
+def test_a_diff_warns_of_changes_that_the_data_did_not_make(data, options, warning):
+    (found,) = (n for n in pk.diff(pk.fit(OLD), pk.fit(data, **options)).notes if n.warning)
+    assert re.search(warning, found.message)
+
+
+def test_the_report_of_a_pattern_has_the_command_that_repeats_it(weeks, tmp_path):
+    pk.fit(pk.read(weeks[0], weight="sampled"), anchor="m1").report(tmp_path / "page.html")
+    page = html.unescape((tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert 'plackett fit "week*" --weight sampled --anchor m1' in page and "FILE stands" not in page
+
+
+def test_a_sheet_of_pairs_says_how_it_joins_votes_of_other_headings(tmp_path):
+    given = pl.DataFrame({"model_a": [*"abc"], "model_b": [*"bca"], "winner": "model_a"})
+    plan = pk.design(given=pk.read(given), size=2, n_rankings=4, as_pairs=True)
+    headings = dict(re.findall(r'its (\w+) "(\w+)"', plan.notes[-1].message))
+    given.write_csv(tmp_path / "1.csv")
+    plan.table().rename(headings).with_columns(winner=pl.lit("left")).write_csv(tmp_path / "2.csv")
+    assert pk.fit(pk.read(tmp_path / "*.csv")).n_rankings == 7
+    alike = pk.read(pl.read_csv(tmp_path / "2.csv", new_columns=["Left", "Right", "winner"]))
+    notes = pk.design(given=alike, size=2, as_pairs=True).notes
+    assert "sheet-headings" not in [note.code for note in notes]
+
+
+def test_a_report_of_groups_says_what_its_numbers_are(votes, tmp_path):
+    def page(by, **view):
+        groups = pk.fit_by(pk.read(votes.with_columns(week=pl.col("judge") % 10)), by, **view)
+        groups.report(tmp_path / "page.html")
+        return groups, html.unescape((tmp_path / "page.html").read_text(encoding="utf-8"))
+
+    groups, text = page("category", anchor="m1", min_rankings=2)
+    chances = groups.table().filter(pl.col("item") != "m1")["beats_anchor"]
+    assert re.findall(r"beats anchor (\d+)%", text) == [f"{100 * c:.0f}" for c in chances]
+    assert "each leaderboard's own average" in text and "fewer than 2 of a leaderboard" in text
+    _, text = page("week", scale="share")
+    assert text.count(">Share in %</th>") == 10 and "Scores are shares, in percent" in text
+    assert "These are the 9 with the most results" in text
+
+
+@pytest.mark.parametrize(("cluster", "hints"), [(None, 1), ("id", 0)])
+def test_a_rater_of_every_group_is_pointed_out_for_the_test(cluster, hints):
+    rows = [
+        (farm, trait, item, (farm + place) % 3)
+        for farm in range(30)
+        for trait in ("yield", "taste")
+        for place, item in enumerate("abc")
+    ]
+    frame = pl.DataFrame(rows, ["id", "trait", "item", "rank"], orient="row")
+    notes = pk.fit_by(pk.read(frame, ranking="id,trait"), "trait", cluster=cluster).notes
+    assert sum('test takes no account of the column "id"' in n.message for n in notes) == hints
