@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -163,3 +164,24 @@ def test_what_is_given_is_kept_and_nothing_is_added():
 def test_threads_change_no_bit():
     one, two = (learnt(races(), effects="car", threads=count).to_dict() for count in (1, 2))
     assert one == two
+
+
+def weekly_votes(seed, votes=60):
+    """Scores stand still. Every other week a model arrives, and tends to be better."""
+    rng, rows = np.random.default_rng(seed), []
+    scores = list(rng.normal(0, 0.5, 4))
+    for week in range(20):
+        scores += [rng.normal(0.1 * week, 0.5)] if week and week % 2 else []
+        for one, other in combinations(range(len(scores))[-8:], 2):
+            wins = int(rng.binomial(votes, expit(scores[one] - scores[other])))
+            rows += [(week, one, other, wins), (week, other, one, votes - wins)]
+    return pl.DataFrame(rows, ["week", "winner", "loser", "weight"], orient="row")
+
+
+def test_many_votes_on_a_newcomer_count_as_one_guess_at_its_score():
+    rows = [(0, "a", "b", 10), (1, "a", "b", 30), (2, "a", "c", 200), (3, "b", "c", 120)]
+    fitted = given(pl.DataFrame(rows, ["date", "winner", "loser", "weight"], orient="row"))._fitted
+    events = events_of(fitted.timeline, fitted.settings.periods)
+    assert np.add.reduceat(events.shares, events.periods[:-1]) == pytest.approx([10, 30, 20, 60])
+    settings = learnt(weekly_votes(0), "week").settings
+    assert settings["initial_sd"] < 3 and settings["evidence"] < 3

@@ -1,6 +1,7 @@
 """A timeline as the events that the filter and Elo pass through, one at a time."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,6 +18,7 @@ from plackett.support.types import Floats, Ints
 LONGEST_EVENT = 32
 _SPARE_COPIES = 200_000
 _MOST_UNSCORED = 4  # periods at the start, in which every forecast is a guess
+_PRIOR_EVENTS = 20.0  # that say about as much of an item as its prior does
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,25 @@ class Events:
     @property
     def first_scored(self) -> int:
         return int(np.clip((len(self.periods) - 1) // 8, 1, _MOST_UNSCORED))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """How much each event's forecast counts as evidence, up to 1.
+
+        All of a period's forecasts for a newcomer are one guess at its score, however many there
+        are. So an item's events in a period count for no more than all that was known of it before.
+        """
+        items, count = self.matrices[0], len(self.periods)
+        rows = np.repeat(np.arange(len(self.times)), np.diff(self.offsets))
+        events = np.repeat(rows, np.diff(items.indptr))
+        periods = np.searchsorted(self.periods, events, "right")
+        keys, places = np.unique(items.indices * np.int64(count) + periods, return_inverse=True)
+        played = np.bincount(places, self.weights[events])
+        before = np.cumsum(played) - played
+        before -= before[np.searchsorted(keys, keys - keys % count)]
+        shares = np.ones(len(self.times))
+        np.minimum.at(shares, events, ((_PRIOR_EVENTS + before) / played)[places])
+        return shares
 
 
 def events_of(timeline: Timeline, periods: Periods, family: Family | None = None) -> Events:

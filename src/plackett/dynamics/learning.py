@@ -87,7 +87,8 @@ class Learner:
     def _losses(self, like: Mapping[Key, float]) -> Callable[[Mapping[Key, float]], np.ndarray]:
         """For values with these keys, or fewer."""
         run = Filter.of(self.timeline, self._events, self._settings(like).motions)
-        return lambda values: run.losses(self._settings(values), values.get(_TIE, _NO_TIES))
+        shares = self._events.shares
+        return lambda v: shares * run.losses(self._settings(v), v.get(_TIE, _NO_TIES))
 
     def _tuned(
         self, knobs: Knobs, start: Mapping[Key, float], fixed: Mapping[Key, float] | None = None
@@ -95,7 +96,9 @@ class Learner:
         fixed = dict(fixed or {})
         losses = self._losses({key: knob.usual for key, knob in knobs.items()} | fixed)
         with progress("Learning the settings") as advance:
-            found = tuned(lambda values: losses(values | fixed), knobs, start, advance)
+            found = tuned(
+                lambda values: losses(values | fixed), knobs, start, advance, self._events.shares
+            )
         return Tuned(found.values | fixed, found.loss)
 
     @cached_property

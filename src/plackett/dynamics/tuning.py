@@ -40,10 +40,12 @@ def tuned(
     knobs: Mapping[Key, Knob],
     start: Mapping[Key, float],
     advance: Callable[[], None] = lambda: None,
+    shares: Floats | float = 1.0,
 ) -> Tuned[Key]:
     """Under a wide normal prior about each knob's usual value.
 
-    The losses are minus log chances, so the products of their slopes stand in for the curvature.
+    The losses are minus log chances times `shares`, so the products of their slopes stand in for
+    the curvature.
     """
 
     def values_at(point: Floats) -> dict[Key, float]:
@@ -58,7 +60,7 @@ def tuned(
         slopes = np.array(in_threads(losses_at, map(values_at, point + _NUDGE * units)))
         slopes -= losses
         slopes /= _NUDGE
-        curvature = slopes @ slopes.T + units / _PRIOR_SD**2
+        curvature = slopes / shares @ slopes.T + units / _PRIOR_SD**2
         # A forward difference is the slope half a nudge away.
         gradient = slopes.sum(axis=1) - _NUDGE / 2 * np.diag(curvature) + point / _PRIOR_SD**2
         step = -np.linalg.solve(curvature, gradient)
