@@ -166,3 +166,14 @@ def test_a_tiny_history_is_usable_or_refused(rows, kind, tmp_path):
     if rows < 3 and kind == "pairs":
         history.report(tmp_path / "a.html")
         assert "Risers" not in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+def test_the_first_match_after_a_long_break_retires_no_one():
+    opener = matches(1, 1).with_columns(date=day(16))
+    history = given(pl.concat([matches(5, 40), opener]))
+    board, latest = history.table(), history.paths().filter(time=day(16))
+    assert set(board["item"]) == set(NAMES)
+    assert latest["score"].to_list() == pytest.approx(
+        latest.join(board, on="item", maintain_order="left")["score_right"].to_list()
+    )
+    assert "long breaks aside" in message(history, "eras")

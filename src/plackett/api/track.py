@@ -105,10 +105,11 @@ def _reading_notes(history: History, data: Rankings) -> list[Note]:
         idle = sorted(set(data.items) - set(history.items))
         which = f"{counted(len(idle), 'item')} in no ranking used: {listing(idle)}"
         notes.append(Note("unused-items", f"No score for {which}."))
+    aside = ", long breaks aside" * bool((np.diff(fitted.timeline.dates) > standings.window).any())
     message = (
         "A score is measured from the mean of the items that are active at its time: those that "
-        f"took part within {history._clock.duration(standings.window)} before. Results cannot show "
-        "a change that everyone shares, so comparisons between eras rest on the prior."
+        f"took part within {history._clock.duration(standings.window)} before{aside}. Results "
+        "cannot show a change that everyone shares, so comparisons between eras rest on the prior."
     )
     notes.append(Note("eras", message))
     if (count := standings.components.max() + 1) > 1:

@@ -40,7 +40,7 @@ class Paths:
     def _means(self) -> _Means:
         standings, visits, fitted = self.standings, self.standings.visits, self.standings.fitted
         dates, starts = fitted.timeline.dates, self._keys(visits.owners, visits.times)
-        stops = self._keys(visits.owners, visits.times + standings.window) + 1
+        stops = self._keys(visits.owners, standings.expiry(visits.times)) + 1
         goes_on = np.flatnonzero(np.diff(visits.owners) == 0)
         stops[goes_on] = np.minimum(stops[goes_on], starts[goes_on + 1])
         keys = np.unique(starts)

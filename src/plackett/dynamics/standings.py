@@ -66,6 +66,21 @@ class Standings:
         return float(max(usual, min(self.year, (dates[-1] - dates[0]) / 4)))
 
     @cached_property
+    def _expiries(self) -> Floats:
+        dates = self.fitted.timeline.dates
+        skipped = np.maximum(np.diff(dates, prepend=dates[0]) - self.window / 2, 0).cumsum()
+        passed = dates - skipped
+        ends = passed + self.window * (1 + 1e-6)  # Rounding must not decide at exactly a window.
+        return dates[np.searchsorted(passed, ends, "right") - 1]
+
+    def expiry(self, times: Floats) -> Floats:
+        """The last date on which an effect is active for having taken part at each of these.
+
+        No one retires while nothing is played, so a break counts for at most half the window.
+        """
+        return self._expiries[np.searchsorted(self.fitted.timeline.dates, times)]
+
+    @cached_property
     def one_sided(self) -> Bools:
         """Which effects were never behind or level with another entry, or never ahead or level."""
         timeline = self.fitted.timeline
@@ -76,14 +91,11 @@ class Standings:
         return (members @ (is_behind | is_level) == 0) | (members @ (is_ahead | is_level) == 0)
 
     def active(self, time: float) -> tuple[Ints, Floats]:
-        """The effects, and the weight of the rankings that each had been in.
-
-        No one retires while nothing is played, so the window ends at the latest ranking.
-        """
+        """The effects, and the weight of the rankings that each had been in by then."""
         visits, size = self.visits, self.fitted.timeline.kinds[self.kind].size
         past, lasts = visits.times <= time, np.full(size, -np.inf)
         np.maximum.at(lasts, visits.owners[past], visits.times[past])
-        effects = np.flatnonzero(np.isfinite(lasts) & (lasts.max() <= lasts + self.window))
+        effects = np.flatnonzero(np.isfinite(lasts) & (lasts.max() <= self.expiry(lasts)))
         return effects, 1.0 * np.bincount(visits.owners, visits.weights * past)[effects]
 
     def partition(self, effects: Ints) -> Partition:

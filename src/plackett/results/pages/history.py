@@ -35,7 +35,8 @@ def _each_path(boards: Boards, labels: Iterable[Label]) -> list[pl.DataFrame]:
     """With `resumes`, which is true after a spell of not being active."""
     places = np.array(list(dict.fromkeys(map(boards.roster.place_of, labels))))
     chosen, standings = boards.visits_of(places), boards.standings
-    resumes = np.diff(standings.visits.times[chosen], prepend=np.inf) > standings.window
+    times = standings.visits.times[chosen]
+    resumes = times > np.append(np.inf, standings.expiry(times[:-1]))
     rows = boards.paths(chosen).with_columns(resumes=pl.Series(resumes))
     return rows.partition_by("item", maintain_order=True)
 
