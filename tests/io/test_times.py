@@ -26,6 +26,7 @@ def times_in(source, form=None):
     "pattern",
     [
         *"%Y-%m-%d %Y/%m/%d %Y.%m.%d %Y%m%d %d/%m/%Y %m/%d/%Y %d.%m.%y %d-%b-%y %d%b%Y".split(),  # noqa: SIM905
+        *["%d%m%Y", "%m%d%Y", "%Y%m%d0000", "%Y%m%d000000"],
         *["%d %B %Y", "%b %d, %Y", "%A, %B %d, %Y", " %Y-%m-%d ", "%Y-%m-%dT00:00:00.000Z"],
         *["%m/%d/%Y 12:00 AM", "%Y-%m-%d 05:30+05:30", "%a, %d %b %Y 00:00:00 GMT"],
     ],
@@ -61,6 +62,10 @@ def test_dates_in_other_files(kind, tmp_path):
             ["2024-03", "Apr 2024", "2024 Q3", "2024-W02"],
             [date(2024, m, d) for m, d in ((3, 1), (4, 1), (7, 1), (1, 8))],
         ),
+        (
+            [202401311805, 20240201093007],
+            [datetime(2024, 1, 31, 18, 5), datetime(2024, 2, 1, 9, 30, 7)],
+        ),
         ([1999, 2024], [1999, 2024]),
         ([0.5, -2.0], [0.5, -2]),
         (["1999-00", "2023/2024"], [1999, 2023]),
@@ -77,6 +82,13 @@ def test_where_day_and_month_could_be_either_an_option_says_which():
         times_in(frame)
     assert times_in(frame, "day-first")[1] == date(2024, 2, 3)
     assert times_in(frame, "month-first")[1] == times_in(frame, "%m/%d/%Y")[1] == date(2024, 3, 2)
+
+
+def test_a_short_year_that_comes_first_is_not_taken_for_a_day():
+    frame = frame_of([day.strftime("%y-%m-%d") for day in DAYS])
+    with pytest.raises(pk.PlackettError, match=r'"23-12-05"; its year could come first'):
+        times_in(frame)
+    assert times_in(frame, "%y-%m-%d") == DAYS
 
 
 def test_later_times_are_read_as_the_fitted_ones_were():

@@ -32,6 +32,12 @@ _CLOCK_TIME = (
 _FILLERS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 _SEASON = r"^(?<first>\d{4})\s*[-/–]\s*(?:\d\d)?(?<second>\d\d)$"
 _ROUND = r"^(?<word>[^\d]+?)[\s_#-]*(?<number>\d+)$"
+_YEAR, _MONTH, _DAY = r"(19\d\d|20\d\d)", "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+_RUN_TOGETHER = {
+    rf"^([1-3]?\d){_MONTH}{_YEAR}$": "$1/$2/$3",  # A number has lost any leading zero.
+    rf"^(1?\d){_DAY}{_YEAR}$": "$1/$2/$3",
+    rf"^{_YEAR}{_MONTH}{_DAY}([01]\d|2[0-3])([0-5]\d)([0-5]\d)?$": "$1-$2-$3 $4:$5:$6",
+}
 _EXPECTED = (
     "expected a date such as 2024-01-31 or 31 Jan 2024, a time such as 2024-01-31T18:00+01:00, or "
     "a number; or spell it out with --time-format, as in %d.%m.%Y"
@@ -60,6 +66,8 @@ def told(cells: pl.Series, form: str | None, refuse: Refuse) -> Told:
         return _by_pattern(cells.cast(pl.String), form, refuse)
     numbers = cells.cast(pl.Float64, strict=False).to_numpy()
     is_number = np.isfinite(numbers)
+    if is_number.all() and form != NUMBER and (spelt := _spelt_out(numbers)) is not None:
+        return _of_dates(spelt, form, refuse)
     if is_number.all():
         return _of_numbers(numbers, form, refuse)
     if cells.dtype != pl.String or is_number.mean() > 0.5:
@@ -88,6 +96,17 @@ def _by_pattern(text: pl.Series, pattern: str, refuse: Refuse) -> Told:
 
 def _for_each_distinct(text: pl.Series, work: Callable[[list[str]], Floats]) -> Floats:
     return work(text.unique().sort().to_list())[text.rank("dense").to_numpy() - 1]
+
+
+def _spelt_out(numbers: Floats) -> pl.Series | None:
+    """Digits such as 31012024 and 202401311800, with separators; None unless all are like that."""
+    if (numbers % 1 != 0).any() or numbers.min() < 1e6 or numbers.max() >= 1e14:
+        return None
+    digits = pl.Series(numbers.astype(np.int64)).cast(pl.String)
+    for pattern, spelling in _RUN_TOGETHER.items():
+        if digits.str.contains(pattern).all():
+            return digits.str.replace(pattern, spelling).str.strip_chars_end(":")
+    return None
 
 
 def _of_numbers(numbers: Floats, form: str | None, refuse: Refuse) -> Told:
@@ -132,12 +151,17 @@ def _of_counts(text: pl.Series) -> Told | None:
 def _of_dates(text: pl.Series, form: str | None, refuse: Refuse) -> Told:
     parts = text.str.extract_groups(_CLOCK_TIME).struct.unnest()
 
-    def both_ways(cells: list[str]) -> Floats:
+    def each_way(cells: list[str]) -> Floats:
         return np.array([_days_of(cell) for cell in cells])
 
-    day_first, month_first = _for_each_distinct(parts["day"].fill_null(""), both_ways).T
+    day_first, month_first, year_first = _for_each_distinct(parts["day"].fill_null(""), each_way).T
     if (unknown := np.isnan(day_first) & np.isnan(month_first)).any():
         refuse(unknown, _EXPECTED)
+    # Read from the wrong end, the days of a month are scattered over decades.
+    shortest = np.nanmin([np.ptp(day_first), np.ptp(month_first), np.inf])
+    if form is None and np.ptp(year_first) < shortest:
+        advice = "its year could come first or last; add --time-format day-first, month-first, or "
+        refuse(np.ones(len(text), bool), advice + "a pattern such as %y-%m-%d")
     if form is None and not np.array_equal(day_first, month_first):
         misses = np.isnan(day_first).sum(), np.isnan(month_first).sum()
         if not any(misses):
@@ -176,8 +200,16 @@ def _day(year: int, month: int, day: int) -> float:
         return np.nan
 
 
-def _days_of(cell: str) -> tuple[float, float]:
-    """Days since 1970 if the day comes first, and if the month does; NaN where that is no date."""
+def _in_full(year: int) -> int:
+    """As POSIX reads a year of two digits."""
+    return year + (2000 if year < 69 else 1900)
+
+
+def _days_of(cell: str) -> tuple[float, float, float]:
+    """Days since 1970 if the day comes first, if the month does, and if a year of two digits does.
+
+    NaN where that is no date.
+    """
     words = re.findall(r"\d{1,9}|[^\W\d]+|[?*]", _FILLERS.sub("", cell[:60]), re.ASCII)
     shape = "".join(
         ("Y" if len(word) == 4 else "n" if len(word) < 3 else "N")
@@ -186,10 +218,15 @@ def _days_of(cell: str) -> tuple[float, float]:
         for word in words
     )
     values = [int(word) if word.isdigit() else _MONTH_NUMBERS.get(word, 0) for word in words]
-    if shape in ("nnn", "nMn", "Mnn"):  # As POSIX reads a year of two digits.
-        shape, values[2] = shape[:2] + "Y", values[2] + (2000 if values[2] < 69 else 1900)
+    year_first = _day(_in_full(values[0]), *values[1:]) if shape in ("nnn", "nMn") else np.nan
+    if shape in ("nnn", "nMn", "Mnn"):
+        shape, values[2] = shape[:2] + "Y", _in_full(values[2])
     if shape == "nnY":
-        return _day(values[2], values[1], values[0]), _day(values[2], values[0], values[1])
+        return (
+            _day(values[2], values[1], values[0]),
+            _day(values[2], values[0], values[1]),
+            year_first,
+        )
     day = np.nan
     if shape in ("Ynn", "YMn", "Yn", "YM"):
         day = _day(*[*values, 1][:3])
@@ -204,4 +241,4 @@ def _days_of(cell: str) -> tuple[float, float]:
     elif shape == "Ywn" and 1 <= values[2] <= 53:
         fourth = _day(values[0], 1, 4)  # It always lies in week 1, and day 0 was a Thursday.
         day = fourth - (fourth + 3) % 7 + 7 * (values[2] - 1)
-    return day, day
+    return day, day, year_first
