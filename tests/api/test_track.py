@@ -115,7 +115,7 @@ def test_a_pickle_is_the_same(history):
 @pytest.mark.parametrize(
     ("use", "wanted"),
     [
-        (lambda h: h.table("2001-01-01"), "first takes part at 2018-01-01"),
+        (lambda h: h.table("2001-01-01"), "no one takes part before 2018-01-01"),
         (lambda h: h.table("yesterday"), "write it as 2024-01-31"),
         (lambda h: h.contrast("Ash", "Late", "2018-06-01"), '"Late" first takes part'),
         (lambda h: h.contrast("Ash", "Brich"), "Birch"),
@@ -158,7 +158,7 @@ def test_a_tiny_history_is_usable_or_refused(rows, kind, tmp_path):
         races(rows, 1, coarse=1) if kind == "races" else matches(rows, 1, tie=3 * (kind == "draws"))
     )
     if rows == 1:
-        with pytest.raises(pk.PlackettError, match="one time"):
+        with pytest.raises(pk.PlackettError, match=r"one time.*use fit"):
             pk.track(pk.read(frame), time="date")
     history = given(frame) if rows == 1 else pk.track(pk.read(frame), time="date")
     assert history.converged and history.paths()["se"].is_between(0.01, 10).all()
@@ -177,3 +177,13 @@ def test_the_first_match_after_a_long_break_retires_no_one():
         latest.join(board, on="item", maintain_order="left")["score_right"].to_list()
     )
     assert "long breaks aside" in message(history, "eras")
+
+
+@pytest.mark.parametrize("slip", [date(2091, 3, 1), date(1900, 1, 1)])
+def test_a_time_far_from_the_rest_is_named(slip):
+    def warnings_of(history):
+        return " ".join(note.message for note in history.notes if note.warning)
+
+    assert not warnings_of(given(matches()))
+    history = given(pl.concat([matches(), matches(1, 1).with_columns(date=slip)]))
+    assert f'"date" has {slip}, which is' in warnings_of(history)

@@ -120,6 +120,8 @@ def test_unknown_orders_and_the_default_periods():
         (matches(), {"start": "2030-01-01"}, "run from 2018-01-01 to 2019-11-22"),
         (matches(), {"start": "soon"}, "write it as 2024-01-31"),
         (matches(), {"start": "2018-02-15"}, "all fall in one period"),
+        (matches(), {"start": "2018-01-02"}, "all at 2018-01-01"),
+        (matches(), {"horizon": "3", "every": None}, "--horizon is"),
         (matches(), {"every": "3"}, "such as 1d, 2w"),
         (later(matches(), winner=pl.lit("tie")), {}, "the first tie is at 2019-07-25"),
         (races(), {"reading": {"unlisted": "below"}}, "must know who takes part"),

@@ -153,6 +153,12 @@ def test_the_horizon_suits_the_span(step, horizon):
     assert (settings["horizon"], settings["changes"]) == (horizon, True)
 
 
+def test_a_horizon_of_the_next_match_still_finds_the_drift():
+    # Matches are 30 days apart, so both horizons make the same forecasts.
+    short, usual = (learnt(matches(drift=2), horizon=span).settings for span in ("1s", "30d"))
+    assert short["drift"] == pytest.approx(usual["drift"], rel=0.3)
+
+
 def test_what_is_given_is_kept_and_nothing_is_added():
     frame = matches(drift=2)
     assert learnt(frame, horizon="2mo").settings["horizon"] == "2 months"

@@ -78,7 +78,8 @@ def backtest(
     with thread_pool(threads):
         every_ranking, clock, notes = preparing.read_timeline(data, options)
         results, omissions = preparing.informative(every_ranking, options.shared)
-        periods = _periods(results, clock, start, horizon if every is None else every)
+        length = (horizon, "--horizon") if every is None else (every, "--every")
+        periods = _periods(results, clock, start, *length)
         fixtures = _fixtures(data, every_ranking, options, periods, notes)
         past = results.before(periods.origin)
         family, choice = preparing.family_of(past, options.shared)
@@ -93,12 +94,17 @@ def backtest(
         learner = Learner(
             past, family, ahead.starting(periods.origin), clock.is_calendar, initial_sd
         )
+        if len(past.dates) < 2:
+            raise PlackettError(
+                f"the rankings before the start are all at {clock.text(past.dates[0])}, so nothing "
+                "can be tuned; a back-test needs two times before its --start, and one from it on"
+            )
         if len(np.unique(learner.periods.numbers(past.dates))) < 2:
             raise PlackettError(
                 f"the rankings before --start all fall in one period of {learner.periods}, so "
                 "nothing can be tuned; use a later --start, or shorter periods"
             )
-        settings = preparing.settings_of(learner, options, "use a later --start")
+        settings = preparing.settings_of(learner, options)
         systems = Systems.of(past, family, settings, replace(learner, initial_sd=None).static())
         chances = systems.forecast(results, fixtures.timeline, periods)
     notes += [*omissions, *choice, *settings_notes(settings)]
@@ -123,7 +129,7 @@ def backtest(
     )
 
 
-def _periods(results: Timeline, clock: Clock, start: Any, every: Any) -> Periods:
+def _periods(results: Timeline, clock: Clock, start: Any, every: Any, option: str) -> Periods:
     """With the start as their origin."""
     times = np.sort(results.times)
     cut = times[int(_USUAL_PAST * len(times))] if start is None else clock.time_of(start, "--start")
@@ -138,7 +144,7 @@ def _periods(results: Timeline, clock: Clock, start: Any, every: Any) -> Periods
     if every is None:
         periods = Periods.suited_to(times[times < cut], clock)
     else:
-        periods = Periods.parse(every, clock, "--every")
+        periods = Periods.parse(every, clock, option)
     if start is None and clock.is_calendar:
         round_cut = periods.start_of(periods.numbers(np.array([cut])))[0]
         cut = round_cut if round_cut > times[0] else cut

@@ -78,7 +78,7 @@ def track(
         timeline = preparing.suited(timeline, family).settled()
         periods = preparing.periods_of(timeline, clock, options)
         learner = Learner(timeline, family, periods, clock.is_calendar, initial_sd)
-        settings = preparing.settings_of(learner, options, "use a shorter --horizon")
+        settings = preparing.settings_of(learner, options)
         fitted = smoothed(timeline, family, settings)
     history = History(
         scale=scale,

@@ -30,6 +30,7 @@ Knobs = dict[Key, Knob]
 _TIE = (0, "tie")
 _NO_TIES = -40.0
 _FALSE_ALARMS = 0.05
+_MOST_STEPS = 500  # in a history, for the usual rates: a short horizon makes scores move no faster
 _WORTH_KEEPING = 2.0  # in log-likelihood
 _LEAST_BREAK, _LEAST_SEASONS = 4 / 52, 2.5  # in years
 
@@ -138,11 +139,8 @@ class Learner:
         return self._settings(self._tuned(self._plain_knobs, {}).values)
 
     def learnt(self) -> Settings:
-        arrays, drifting, length = (
-            self.timeline.arrays,
-            _drifting(self.timeline),
-            self.periods.length,
-        )
+        arrays, drifting = self.timeline.arrays, _drifting(self.timeline)
+        length = max(self.periods.length, float(np.ptp(self.timeline.dates)) / _MOST_STEPS)
         still = self._plain_knobs | self._worth_tuning(["newcomer"])
         # In pairs such noise only rescales the scores, and copies of a ranking would share it.
         if arrays.longest > 2 and (arrays.weights == 1).all():

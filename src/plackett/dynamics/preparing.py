@@ -1,6 +1,6 @@
 """From the user's rankings and options to a `Timeline`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -29,6 +29,7 @@ from plackett.terms.effects import Effects, effects_of, listed
 from plackett.terms.requested import ORDER_EFFECT, covariate_terms
 
 _WIDEST = 100.0  # in log-odds: an initial spread, or the drift over the whole history
+_DATES_FOR_A_STRAY, _MOST_STRAYS = 10, 3  # at each end of a history
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +99,25 @@ def read_timeline(data: Rankings, options: TrackOptions) -> tuple[Timeline, Cloc
     clock, times, note = read_times(data, options.time, options.time_format)
     terms = covariate_terms(data, shared.covariate_names, shared.order_effect, shared.neutral)
     effects = effects_of(data, shared.effect_names, shared.team_score)
-    notes = [*data.notes, note, *terms.notes, *(note for each in effects for note in each.notes)]
+    notes = [*data.notes, note, *_stray_notes(times, clock), *terms.notes]
+    notes += [note for each in effects for note in each.notes]
     return timeline_of(data, times, effects, shared), clock, list(dict.fromkeys(notes))
+
+
+def _stray_notes(times: Floats, clock: Clock) -> Iterator[Note]:
+    """A mistyped year or a placeholder sets the horizon, and the time of the last leaderboard."""
+    dates = np.unique(times)
+    few = min(len(dates) // _DATES_FOR_A_STRAY, _MOST_STRAYS)
+    for ends, side in ((dates, "before"), (dates[::-1], "after")) if few else ():
+        gaps = np.abs(np.diff(ends[: few + 1]))
+        last = int(gaps.argmax())
+        if gaps[last] > dates[-1 - few] - dates[few]:
+            message = (
+                f"{quoted(clock.column)} has {clock.text(ends[last])}, which is "
+                f"{clock.duration(gaps[last])} {side} the bulk of its times. If that is a slip, "
+                "mend it: it distorts the settings and the scores."
+            )
+            yield Note("time", message, warning=True)
 
 
 def informative(timeline: Timeline, options: FitOptions) -> tuple[Timeline, list[Note]]:
@@ -152,8 +170,7 @@ def periods_of(timeline: Timeline, clock: Clock, options: TrackOptions) -> Perio
     return periods if clock.is_calendar else periods.starting(float(timeline.times[0]))
 
 
-def settings_of(learner: Learner, options: TrackOptions, advice: str) -> Settings:
-    """`advice` is for a history too short to learn from."""
+def settings_of(learner: Learner, options: TrackOptions) -> Settings:
     timeline, periods, drift = learner.timeline, learner.periods, options.drift
     span = timeline.times[-1] - timeline.times[0]
     if drift is not None and drift * np.sqrt(span) > _WIDEST:
@@ -166,6 +183,7 @@ def settings_of(learner: Learner, options: TrackOptions, advice: str) -> Setting
     first, last = periods.numbers(timeline.times[[0, -1]])
     if first == last:
         where = f"one period of {periods}" if span else "one time"
+        advice = "use a shorter --horizon" if span else "use fit for fixed scores"
         raise PlackettError(
             f"the rankings to learn from all fall in {where}, so no forecast can be tried; "
             f"{advice}, or give --drift and --initial-sd"

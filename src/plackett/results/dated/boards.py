@@ -54,7 +54,11 @@ class Boards:
 
     def at(self, time: float) -> EffectBoard:
         history, standings = self.history, self.standings
-        self._require_seen(int(standings.visits.owners[standings.visits.times.argmin()]), time)
+        if time < (first := standings.visits.times.min()):
+            raise PlackettError(
+                f"no one takes part before {history._clock.text(first)}, so there is no "
+                f"leaderboard at {history._clock.text(time)}; name a later time"
+            )
         effects, counts = standings.active(time)
         labels = tuple(self.roster.labels[effect] for effect in effects.tolist())
         partition, timeline = standings.partition(effects), standings.fitted.timeline
