@@ -137,3 +137,12 @@ def test_football_is_forecast_better_than_by_elo(shared):
     table = sport.backtest().table()
     assert table["n"][0] == 3287 and table["log_loss"][0] <= sport.target
     assert (table["difference"] > 2 * table["difference_se"])[1:].all()
+
+
+def test_a_slot_that_gives_the_result_away_draws_a_warning():
+    def warned(frame):
+        notes = pk.backtest(pk.read(frame), time="date", order_effect=True).notes
+        return [note.code for note in notes if note.warning]
+
+    assert warned(races(24, 2).sort("ranking", "item")) == []
+    assert warned(races(24, 2).sort("ranking", "rank")) == ["no-maximum"]

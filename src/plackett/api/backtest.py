@@ -10,6 +10,7 @@ from plackett.dynamics import preparing
 from plackett.dynamics.backtest import Fixtures, Systems
 from plackett.dynamics.learning import Learner
 from plackett.dynamics.preparing import TrackOptions
+from plackett.dynamics.smoothed import smoothed
 from plackett.dynamics.timeline import Timeline
 from plackett.estimation.preparing.omissions import omitted
 from plackett.inference.prediction.forecasts import MAX_FIELD
@@ -18,7 +19,7 @@ from plackett.io.times.periods import Periods
 from plackett.rankings.arrays import TIED
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.results.dated.backtest import Backtest
-from plackett.results.dated.settings import explained, settings_notes
+from plackett.results.dated.settings import explained, loose_notes, settings_notes
 from plackett.support.errors import PlackettError
 from plackett.support.limits import refuse_above
 from plackett.support.notes import Note, warn
@@ -105,7 +106,10 @@ def backtest(
                 "nothing can be tuned; use a later --start, or shorter periods"
             )
         settings = preparing.settings_of(learner, options)
-        systems = Systems.of(past, family, settings, replace(learner, initial_sd=None).static())
+        fitted = smoothed(past, family, settings, is_rough=True)
+        if past.covariate_names:
+            notes += loose_notes(fitted, fitted.coefficients()[1])
+        systems = Systems.of(fitted, replace(learner, initial_sd=None).static())
         chances = systems.forecast(results, fixtures.timeline, periods)
     notes += [*omissions, *choice, *settings_notes(settings)]
     if (count := len(np.unique(periods.numbers(fixtures.timeline.times)))) < _FEW_PERIODS:

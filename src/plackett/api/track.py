@@ -11,13 +11,11 @@ from plackett.dynamics.learning import Learner
 from plackett.dynamics.smoothed import smoothed
 from plackett.rankings.container import Rankings, require_rankings
 from plackett.results.dated.history import History
-from plackett.results.dated.settings import settings_notes
+from plackett.results.dated.settings import loose_notes, settings_notes
 from plackett.results.view import View
 from plackett.support.notes import Note, warn
-from plackett.support.text import counted, listing, quoted
+from plackett.support.text import counted, listing
 from plackett.support.threads import thread_pool
-
-_LOOSE = 5.0  # a coefficient's error, in log-odds for a typical difference of its covariate
 
 _NOT_FITTED = ("data", "anchor")
 
@@ -118,16 +116,8 @@ def _reading_notes(history: History, data: Rankings) -> list[Note]:
             "a component."
         )
         notes.append(Note("components", message, warning=True))
-    if names := fitted.timeline.covariate_names:
-        errors = history._coefficient_table["se"].to_numpy()[: len(names)]
-        if loose := [
-            quoted(names[at]) for at in np.flatnonzero(errors * fitted.covariates.scales > _LOOSE)
-        ]:
-            message = (
-                f"Only a weak prior holds the coefficient of {listing(loose)}: it decides every "
-                "result that it touches, or repeats another covariate. Leave it out."
-            )
-            notes.append(Note("no-maximum", message, warning=True))
+    if fitted.timeline.covariate_names:
+        notes += loose_notes(fitted, history._coefficient_table["se"].to_numpy())
     if not fitted.converged:
         message = "The fit did not converge, so do not rely on these scores."
         notes.append(Note("not-converged", message, warning=True))

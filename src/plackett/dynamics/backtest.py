@@ -9,7 +9,7 @@ from plackett.dynamics.elo import Elo
 from plackett.dynamics.forecasts import Outlook
 from plackett.dynamics.settings import Settings
 from plackett.dynamics.sharpness import sharpness_of
-from plackett.dynamics.smoothed import smoothed
+from plackett.dynamics.smoothed import Smoothed, smoothed
 from plackett.dynamics.timeline import Timeline
 from plackett.inference.prediction.forecasts import field_chances, normal_draws
 from plackett.io.times.periods import Periods
@@ -78,10 +78,9 @@ class Systems:
     elo: Elo
 
     @classmethod
-    def of(cls, past: Timeline, family: Family, tracked: Settings, static: Settings) -> "Systems":
-        sharpness = sharpness_of(smoothed(past, family, tracked, is_rough=True))
-        elo = Elo.tuned(past, tracked.periods, has_ties=family.takes_ties)
-        return cls(family, tracked, sharpness, static, elo)
+    def of(cls, past: Smoothed, static: Settings) -> "Systems":
+        elo = Elo.tuned(past.timeline, past.settings.periods, has_ties=past.family.takes_ties)
+        return cls(past.family, past.settings, sharpness_of(past), static, elo)
 
     def _chances(self, past: Timeline, fixtures: Timeline, as_pairs: bool) -> list[Floats]:
         found = []

@@ -5,12 +5,15 @@ from typing import Any
 
 from plackett.dynamics.careers import MEASURES
 from plackett.dynamics.settings import Settings
+from plackett.dynamics.smoothed import Smoothed
 from plackett.dynamics.timeline import Timeline
 from plackett.io.times.clock import Clock
 from plackett.priors.chains import Motion
 from plackett.support.notes import Note
-from plackett.support.text import printable
+from plackett.support.text import listing, printable, quoted
+from plackett.support.types import Floats
 
+_LOOSE = 5.0  # a coefficient's error, in log-odds for a typical difference of its covariate
 _MEANINGS = {
     "changes": "whether scores change at all",
     "horizon": "how far ahead the settings were tuned to forecast",
@@ -86,3 +89,15 @@ def settings_notes(settings: Settings) -> list[Note]:
         "Little data hides a slow change; --drift assumes one."
     )
     return [Note("no-change", message)]
+
+
+def loose_notes(fitted: Smoothed, errors: Floats) -> list[Note]:
+    """`errors` starts with those of the covariates' coefficients."""
+    terms = zip(fitted.timeline.covariate_names, errors, fitted.covariates.scales, strict=False)
+    if not (loose := [quoted(name) for name, error, scale in terms if error * scale > _LOOSE]):
+        return []
+    message = (
+        f"Only a weak prior holds the coefficient of {listing(loose)}: it gives away every "
+        "result that it touches, or repeats another covariate. Leave it out."
+    )
+    return [Note("no-maximum", message, warning=True)]
