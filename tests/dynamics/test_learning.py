@@ -124,7 +124,8 @@ def test_weak_newcomers_are_found_and_a_stranger_is_forecast_as_one():
         rows.append((int(year), *pair[np.argsort(-scores[pair] - rng.gumbel(size=2))].tolist()))
     history = learnt(pl.DataFrame(rows, ["year", "winner", "loser"], orient="row"), "year")
     assert history.settings["newcomer"] < -1
-    chances = history.forecast(pl.DataFrame({"left": [999], "right": [0], "year": [20]}))
+    with pytest.warns(pk.PlackettWarning, match="Took 1 newcomer to start as newcomers do"):
+        chances = history.forecast(pl.DataFrame({"left": [999], "right": [0], "year": [20]}))
     assert chances["win"][0] == pytest.approx(expit(-2 - scores[0]), abs=0.1)
 
 
