@@ -32,6 +32,13 @@ def test_track_writes_what_python_gives_and_predict_opens_it(cli):
     assert json.loads(printed.stdout)["fixtures"] == history.forecast("next.csv").to_dicts()
 
 
+def test_a_reports_command_pins_a_date_only_if_one_was_asked_for(cli, folder):
+    cli(*GIVEN, "--report", "last.html")
+    cli(*GIVEN, "--report", "then.html", "--at", "2019-01-01")
+    assert "--at " not in (folder / "last.html").read_text("utf-8")
+    assert "--at 2019-01-01" in (folder / "then.html").read_text("utf-8")
+
+
 def test_show_gives_an_effects_board_and_paths(cli):
     races().write_csv("matches.csv")
     assert "--show car" in cli(*GIVEN, "--effects", "car").stderr

@@ -126,7 +126,8 @@ def command(
     if at is not None and isinstance(data, plackett.Rankings):  # Before the long work.
         read_times(data, options["time"], options["time_format"])[0].time_of(at, "--at")
     history = plackett.track(data, **options)
-    history = replace(history, _default_time=history._time(at))
+    if at is not None:
+        history = replace(history, _default_time=history._time(at))
     board = history.effects(show) if show else history
     table, terms = board.table(), history._coefficient_table
     if paths is not None:
