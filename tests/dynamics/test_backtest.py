@@ -120,6 +120,8 @@ def test_unknown_orders_and_the_default_periods():
         (matches(), {"start": "2030-01-01"}, "run from 2018-01-01 to 2019-11-22"),
         (matches(), {"start": "soon"}, "write it as 2024-01-31"),
         (matches(), {"start": "2018-02-15"}, "all fall in one period"),
+        (matches(), {"start": "2018-01-02"}, "all at 2018-01-01"),
+        (matches(), {"horizon": "3", "every": None}, "--horizon is"),
         (matches(), {"every": "3"}, "such as 1d, 2w"),
         (later(matches(), winner=pl.lit("tie")), {}, "the first tie is at 2019-07-25"),
         (races(), {"reading": {"unlisted": "below"}}, "must know who takes part"),
@@ -135,3 +137,12 @@ def test_football_is_forecast_better_than_by_elo(shared):
     table = sport.backtest().table()
     assert table["n"][0] == 3287 and table["log_loss"][0] <= sport.target
     assert (table["difference"] > 2 * table["difference_se"])[1:].all()
+
+
+def test_a_slot_that_gives_the_result_away_draws_a_warning():
+    def warned(frame):
+        notes = pk.backtest(pk.read(frame), time="date", order_effect=True).notes
+        return [note.code for note in notes if note.warning]
+
+    assert warned(races(24, 2).sort("ranking", "item")) == []
+    assert warned(races(24, 2).sort("ranking", "rank")) == ["no-maximum"]

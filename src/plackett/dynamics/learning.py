@@ -30,6 +30,7 @@ Knobs = dict[Key, Knob]
 _TIE = (0, "tie")
 _NO_TIES = -40.0
 _FALSE_ALARMS = 0.05
+_MOST_STEPS = 500  # in a history, for the usual rates: a short horizon makes scores move no faster
 _WORTH_KEEPING = 2.0  # in log-likelihood
 _LEAST_BREAK, _LEAST_SEASONS = 4 / 52, 2.5  # in years
 
@@ -87,7 +88,8 @@ class Learner:
     def _losses(self, like: Mapping[Key, float]) -> Callable[[Mapping[Key, float]], np.ndarray]:
         """For values with these keys, or fewer."""
         run = Filter.of(self.timeline, self._events, self._settings(like).motions)
-        return lambda values: run.losses(self._settings(values), values.get(_TIE, _NO_TIES))
+        shares = self._events.shares
+        return lambda v: shares * run.losses(self._settings(v), v.get(_TIE, _NO_TIES))
 
     def _tuned(
         self, knobs: Knobs, start: Mapping[Key, float], fixed: Mapping[Key, float] | None = None
@@ -95,7 +97,9 @@ class Learner:
         fixed = dict(fixed or {})
         losses = self._losses({key: knob.usual for key, knob in knobs.items()} | fixed)
         with progress("Learning the settings") as advance:
-            found = tuned(lambda values: losses(values | fixed), knobs, start, advance)
+            found = tuned(
+                lambda values: losses(values | fixed), knobs, start, advance, self._events.shares
+            )
         return Tuned(found.values | fixed, found.loss)
 
     @cached_property
@@ -135,11 +139,8 @@ class Learner:
         return self._settings(self._tuned(self._plain_knobs, {}).values)
 
     def learnt(self) -> Settings:
-        arrays, drifting, length = (
-            self.timeline.arrays,
-            _drifting(self.timeline),
-            self.periods.length,
-        )
+        arrays, drifting = self.timeline.arrays, _drifting(self.timeline)
+        length = max(self.periods.length, float(np.ptp(self.timeline.dates)) / _MOST_STEPS)
         still = self._plain_knobs | self._worth_tuning(["newcomer"])
         # In pairs such noise only rescales the scores, and copies of a ranking would share it.
         if arrays.longest > 2 and (arrays.weights == 1).all():
