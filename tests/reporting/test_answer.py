@@ -67,6 +67,15 @@ def test_each_component_has_its_own_answer():
     ]
 
 
+def test_a_few_stragglers_do_not_take_the_answer_from_the_main_group():
+    main = {pair: n for x in range(20) for pair, n in ((("a", f"b{x}"), 90), ((f"b{x}", "a"), 10))}
+    found = verdict(pairs(main | {("x", "y"): 2, ("y", "x"): 1}))
+    assert found.headline == "a leads (in the main group)"
+    assert "leaves aside 2 items in 1 small group" in found.details[-1]
+    busy = verdict(pairs(main | {("x", "y"): 900, ("y", "x"): 100}))
+    assert busy.headline.startswith("No overall leader")
+
+
 def test_doubtful_intervals_are_not_used_to_count_who_is_behind():
     found = verdict(pairs({(7, 8): 51, (8, 7): 49, (8, 9): 90, (9, 8): 10}), sound_errors=False)
     assert found.headline == "7 has the highest score, but the intervals are in doubt"

@@ -112,8 +112,8 @@ def _reading_notes(history: History, data: Rankings) -> list[Note]:
     notes.append(Note("eras", message))
     if (count := standings.components.max() + 1) > 1:
         message = (
-            f"The items fall into {count:,} components that never meet. Scores compare only within "
-            "a component."
+            f"Over the whole history, the items fall into {count:,} components that never meet. "
+            "Scores compare only within a component."
         )
         notes.append(Note("components", message, warning=True))
     if fitted.timeline.covariate_names:

@@ -14,6 +14,7 @@ from plackett.support.text import counted, listing
 MOST_GROUPS = 6
 _MOST_RIVALS = 12
 _LONGEST_NAME = 60
+_NEARLY_ALL = 0.9  # of the items and of their results
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,12 @@ def answer(
             "No answer: the fit did not converge",
             ("The numbers below are where the solver stopped. Do not read a leader from them.",),
         )
-    verdict = _overall(table, sound_errors, words)
+    verdict, where = _overall(table, sound_errors, words)
     unscored = table.filter(pl.col("component").is_null())
     among = f"among the {words.item}s with a score" * bool(len(unscored))
     if table["rank"].null_count() > len(unscored):
         among = "among those with enough results"
-    basis = ", and ".join(filter(None, [basis, among]))
+    basis = ", and ".join(filter(None, [basis, where, among]))
     if len(unscored):  # An unbeaten item has no score when components are fitted apart.
         missing = f"No score, and so no place in this answer: {listing(_names(unscored.head(4)))}"
         if len(unscored) > 4:
@@ -63,7 +64,8 @@ def _qualified(verdict: Verdict, basis: str) -> Verdict:
     return replace(verdict, headline=f"{verdict.headline} ({basis})")
 
 
-def _overall(table: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:
+def _overall(table: pl.DataFrame, sound_errors: bool, words: Words) -> tuple[Verdict, str]:
+    """And the words that must qualify it."""
     ranked, count = table.drop_nulls("rank"), table["component"].drop_nulls().n_unique()
     groups = ranked["component"].unique().sort()
     parts = tuple(
@@ -71,7 +73,14 @@ def _overall(table: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:
         for group in groups.head(MOST_GROUPS)
     )
     if len(groups) == 1:
-        return parts[0]
+        return parts[0], ""
+    main = ranked.filter(component=parts[0].group)
+    if min(len(main) / len(ranked), main["n"].sum() / ranked["n"].sum()) >= _NEARLY_ALL:
+        aside = (
+            f"This leaves aside {counted(len(ranked) - len(main), words.item)} in "
+            f"{counted(len(groups) - 1, 'small group')}, whose scores do not compare with these."
+        )
+        return replace(parts[0], details=(*parts[0].details, aside)), "in the main group"
     details = (
         "A score or a rank compares only with others of its own group.",
         f"Here are the largest {len(parts)}{' with ranks' * (len(groups) < count)}."
@@ -80,7 +89,7 @@ def _overall(table: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:
     headline = (
         f"No overall leader: the {words.item}s fall into {count:,} groups that do not compare"
     )
-    return Verdict(headline, tuple(filter(None, details)), parts=parts)
+    return Verdict(headline, tuple(filter(None, details)), parts=parts), ""
 
 
 def _verdict(rows: pl.DataFrame, sound_errors: bool, words: Words) -> Verdict:

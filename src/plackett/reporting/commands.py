@@ -17,7 +17,9 @@ def shell_command(file: str, options: Mapping[str, Any], verb: str = "fit") -> s
     words = ["plackett", verb, "./" * file.startswith("-") + file]
     for name, value in options.items():
         if isinstance(value, dict):  # The flag of `codes` is given once for each.
-            words += [word for cell, means in value.items() for word in ("--code", f"{cell}={means}")]
+            words += [
+                word for cell, means in value.items() for word in ("--code", f"{cell}={means}")
+            ]
             continue
         words.append("--" + name.replace("_", "-"))
         if (plain := _plain(value)) is not True:
