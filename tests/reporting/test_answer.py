@@ -71,7 +71,7 @@ def test_a_few_stragglers_do_not_take_the_answer_from_the_main_group():
     main = {pair: n for x in range(20) for pair, n in ((("a", f"b{x}"), 90), ((f"b{x}", "a"), 10))}
     found = verdict(pairs(main | {("x", "y"): 2, ("y", "x"): 1}))
     assert found.headline == "a leads (in the main group)"
-    assert "leaves aside 2 items in 1 small group" in found.details[-1]
+    assert "leaves aside 2 items in 1 small group" in found.details[0]
     busy = verdict(pairs(main | {("x", "y"): 900, ("y", "x"): 100}))
     assert busy.headline.startswith("No overall leader")
 

@@ -113,7 +113,7 @@ def _reading_notes(history: History, data: Rankings) -> list[Note]:
     if (count := standings.components.max() + 1) > 1:
         message = (
             f"Over the whole history, the items fall into {count:,} components that never meet. "
-            "Scores compare only within a component."
+            "Scores compare only within each."
         )
         notes.append(Note("components", message, warning=True))
     if fitted.timeline.covariate_names:

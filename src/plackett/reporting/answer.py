@@ -75,12 +75,13 @@ def _overall(table: pl.DataFrame, sound_errors: bool, words: Words) -> tuple[Ver
     if len(groups) == 1:
         return parts[0], ""
     main = ranked.filter(component=parts[0].group)
-    if min(len(main) / len(ranked), main["n"].sum() / ranked["n"].sum()) >= _NEARLY_ALL:
+    results = float(main["n"].sum()) / float(ranked["n"].sum())
+    if min(len(main) / len(ranked), results) >= _NEARLY_ALL:
         aside = (
             f"This leaves aside {counted(len(ranked) - len(main), words.item)} in "
             f"{counted(len(groups) - 1, 'small group')}, whose scores do not compare with these."
         )
-        return replace(parts[0], details=(*parts[0].details, aside)), "in the main group"
+        return replace(parts[0], details=(aside, *parts[0].details)), "in the main group"
     details = (
         "A score or a rank compares only with others of its own group.",
         f"Here are the largest {len(parts)}{' with ranks' * (len(groups) < count)}."
