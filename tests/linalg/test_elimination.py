@@ -39,7 +39,8 @@ def test_solves_and_variances_equal_dense_ones(kind, has_large_core, monkeypatch
         for name in ("MOST_DENSE_CORE", "_MOST_SIGNED_CORE", "_WORK_PER_WEIGHT", "_LEAST_WORK"):
             monkeypatch.setattr(elimination, name, 0)
     matrix, totals = information(kind)
-    found, inverse = eliminated(matrix, totals), np.linalg.pinv(matrix + np.diag(totals))
+    # The default cut-off can take a flat direction's rounding for curvature.
+    found, inverse = eliminated(matrix, totals), np.linalg.pinv(matrix + np.diag(totals), 1e-12)
     assert 50 < len(found.core) < 200 and (found.schur is not None) == has_large_core
     one, other = (each[::7] for each in triu(csr_array(matrix), 1).nonzero())
     gaps = eye_array(SIZE, format="csr")[one] - eye_array(SIZE, format="csr")[other]

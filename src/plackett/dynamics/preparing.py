@@ -117,7 +117,7 @@ def _stray_notes(times: Floats, clock: Clock) -> Iterator[Note]:
                 f"{clock.duration(gaps[last])} {side} the bulk of its times. If that is a slip, "
                 "mend it: it distorts the settings and the scores."
             )
-            yield Note("time", message, warning=True)
+            yield Note("stray-time", message, warning=True)
 
 
 def informative(timeline: Timeline, options: FitOptions) -> tuple[Timeline, list[Note]]:

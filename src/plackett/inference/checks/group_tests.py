@@ -106,7 +106,7 @@ def wald(hypothesis: Hypothesis, scatters: Sequence[GroupUnits], unit: str) -> G
         raise WithheldError(too_few)
     gradients, maps = zip(*(_influence(*pair) for pair in pairs), strict=True)
     rows = csr_array(joined @ block_diag(gradients))
-    to_contrasts = block_diag(maps, format="csr").T @ contrasts
+    to_contrasts = block_diag(list(map(csr_array, maps)), format="csr").T @ contrasts
     covariance = to_contrasts.T @ ((rows.T @ rows) @ to_contrasts)
     values = np.concatenate([g.estimate.solution.unknowns[g.places] / g.scales for g in groups])
     gaps = values @ contrasts

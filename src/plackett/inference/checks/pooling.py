@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array, hstack, vstack
+from scipy.sparse import block_diag, coo_array, csr_array, hstack, vstack
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import lsqr
 
@@ -121,7 +121,9 @@ class _Pooled:
             return np.concatenate([part.product(piece) for part, piece in pieces]) @ matrix
 
         def information(_: Ints) -> Floats:
-            blocks = [one.dense(part) for one, part in zip(objectives, parts, strict=True)]
+            blocks = [
+                coo_array(one.dense(part)) for one, part in zip(objectives, parts, strict=True)
+            ]
             return (matrix.T @ block_diag(blocks, format="csr") @ matrix).toarray()
 
         return Expansion(
