@@ -61,8 +61,8 @@ def test_judges_who_go_by_the_slot_are_careless_and_leave_the_order_effect_alone
     data = panel(np.outer(~is_biased, TRUTH), 100, 2, rng, lean=0.3 + 4 * is_biased)
     result = pk.reliability(data, rater="rater", order_effect=True)
     raters = result.raters()
-    assert ((raters["careless"] > 0.5) == is_biased).all()
-    assert ((raters["first_slot"] > 0.9) == is_biased).all()
+    assert ((raters["careless"] > 0.5).to_numpy() == is_biased).all()
+    assert ((raters["first_slot"] > 0.9).to_numpy() == is_biased).all()
     assert message(result, "one-sided-raters").startswith("8 raters")
     assert result.coefficients["order_effect"]["estimate"] == pytest.approx(0.3, abs=0.1)
     assert pk.fit(data, order_effect=True).coefficients["order_effect"]["estimate"] > 0.6

@@ -82,7 +82,7 @@ def _narrowest(matrix: Tensor) -> torch.dtype:
 
 def _highest_whole(counts: Tensor) -> float:
     """The highest count; infinite unless all are whole numbers of 0 or more."""
-    lowest, highest = torch.stack(counts.aminmax()).tolist()
+    lowest, highest = (end.item() for end in counts.aminmax())
     if lowest >= 0 and (not counts.is_floating_point() or counts.frac().amax() == 0):
         return float(highest)
     return torch.inf

@@ -41,7 +41,7 @@ def refuse_split_rankings(store: Store) -> None:
         return
     homes: dict[tuple[str, ...], str] = {}
     for name, keys in store.each(_keys_of):
-        for key in keys.filter(np.isin(_hashes(keys), suspects)).iter_rows():
+        for key in keys.filter(np.isin(_hashes(keys), suspects, kind="sort")).iter_rows():
             if key in homes:
                 pairs = zip(keys.columns, key, strict=True)
                 which = ", ".join(
