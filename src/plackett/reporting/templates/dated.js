@@ -47,6 +47,7 @@ function pathChart(section) {
   const [input, names, chips, svg, status] = ["input", "datalist", "ul", ".card > svg", "[role=status]"]
     .map((selector) => section.querySelector(selector));
   const chosen = new Map(paths.slice(0, shown).map((path, at) => [path, LOOKS[at]]));
+  let width;
   const fixed = (value) => value.toFixed(digits).replace("-", "−");
   const stroke = ({ dash }, d) => shape("path", { class: "line", "stroke-dasharray": dash, d });
 
@@ -69,7 +70,7 @@ function pathChart(section) {
     const points = [...chosen.keys()].flatMap((path) => path[1].flat());
     status.textContent = points.length ? "Point at the chart to read it." : "Add a name to the chart.";
     if (!points.length) return;
-    const width = svg.clientWidth;
+    width = svg.clientWidth;
     const ends = (values, spare) => {
       const [least, most] = [Math.min(...values), Math.max(...values)];
       return least < most ? [least, most] : [least - spare, most + spare];
@@ -141,7 +142,8 @@ function pathChart(section) {
   names.append(...paths.map(([name]) => new Option("", name)));
   input.addEventListener("change", add);
   section.hidden = false;
-  new ResizeObserver(draw).observe(section.querySelector(".bar-of-tools"));
+  // Drawing again would wipe the reading and take the keyboard's focus.
+  new ResizeObserver(() => svg.clientWidth === width || draw()).observe(section.querySelector(".bar-of-tools"));
   draw();
 }
 
