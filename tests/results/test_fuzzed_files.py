@@ -167,6 +167,19 @@ def test_a_spoilt_file_is_refused_or_can_be_used(first, tmp_path):
     assert outcomes["refused"] > 200 and outcomes["opened"] > 25
 
 
+def test_a_large_fit_of_sums_without_its_rankings_is_refused(tmp_path):
+    with (
+        zipfile.ZipFile(SAVED / "fit-3-large.plackett") as whole,
+        zipfile.ZipFile(tmp_path / "spoilt", "w") as spoilt,
+    ):
+        for name in whole.namelist():
+            spoilt.writestr(
+                name, whole.read(name).replace(b'"rankings": {', b'"rankings": null, "x": {')
+            )
+    with pytest.raises(pk.PlackettError, match="damaged"):
+        pk.load(tmp_path / "spoilt")
+
+
 if __name__ == "__main__":
     outcomes, end = Counter(), time.monotonic() + float(sys.argv[1])
     with tempfile.TemporaryDirectory() as scratch:

@@ -105,7 +105,10 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
     n_scored, rule = len(partition.labels), document["features"]
     predictor = _predictor(document, arrays, log_tie, fields["_roster"])
     size = n_scored + len(log_tie) + len(names)
-    if predictor.sums is not None and not document["rankings"] and len(arrays["values"]) != size:
+    has_own_errors = not document["rankings"] and "variances" in arrays
+    if predictor.sums is not None and (
+        has_own_errors or (not document["rankings"] and len(arrays["values"]) != size)
+    ):
         size = predictor.sums.starts(size + fields["_family"].has_level)[-1]
     elif predictor.sums is not None and predictor.sums.others and "covariances" in arrays:
         raise ValueError("its covariance lacks the effects")
@@ -124,11 +127,8 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
         len(arrays[name]) for name in ("covariances", "factors") if name in arrays
     ):
         raise ValueError("its covariance is empty")
-    if not all(
-        np.isfinite(x).all()
-        for x in (arrays["values"][:n_scored], arrays["parameters"], arrays["n"])
-    ):
-        raise ValueError("a score or a count is not finite")
+    if not np.isfinite([arrays["values"][:n_scored], arrays["parameters"]]).all():
+        raise ValueError("a score is not finite")
     if any(not 2 <= tie <= MAX_TIE for tie in log_tie):
         raise ValueError("a tie has an impossible size")
     if rule and len(rule["residuals"]) not in (0, n_scored):

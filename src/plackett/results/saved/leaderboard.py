@@ -55,6 +55,8 @@ def board_fields(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict
         or not np.bincount(components).all()
     ):
         raise ValueError("its items and components do not match")
+    if not np.isfinite(arrays["n"]).all():
+        raise ValueError("a count is not finite")
     "".join(map(str, labels)).encode()  # JSON can spell half a character.
     if document["model"] not in FAMILIES or document["scale"] not in (
         *SCALES,
