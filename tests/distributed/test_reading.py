@@ -303,7 +303,8 @@ def test_a_damaged_shard_is_named(tmp_path, kept):
 
 def test_a_column_of_possible_clusters_is_noted(tmp_path):
     pattern, _ = write_texts(tmp_path, "winner,loser,judge", "a,b,x", "b,a,y")
-    assert "--cluster" in message(pk.fit(pk.read(pattern)), "unused-cluster")
+    hint = message(pk.fit(pk.read(pattern)), "unused-cluster")
+    assert hint.endswith("--cluster judge may widen them severalfold.")
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,12 @@ def test_every_released_file_gives_its_stored_values_and_saves_again(path, tmp_p
         assert stored == within(stored, stored_values(result))
 
 
+def test_shards_too_large_to_join_are_refused(cli, answers, monkeypatch):
+    monkeypatch.setattr("plackett.distributed.shards.MOST_JOINED_BYTES", 0)
+    result = cli("reliability", "answer?.csv")
+    assert (result.exit_code, result.stdout) == (2, "") and "shards" in result.stderr
+
+
 def outcome(seed, folder):
     random = Random(seed)
     spoil(random.choice(FILES), folder / "spoilt", random)

@@ -193,9 +193,11 @@ def _fitted_group(part: Rankings, options: FitOptions) -> Fit:
 
 def _spanning_notes(data: Rankings, by: str, fits: Iterable[Fit]) -> list[Note]:
     """A rater who gives each group one ranking is a cluster to the test, and to no group."""
-    known = {name for fit in fits if fit._data for name in possible_clusters(fit._data)}
-    known.add(str(data._columns_for("--by").find(by)))
-    spanning = [name for name in possible_clusters(data) if name not in known]
+    spanning = [n for n in possible_clusters(data) if n != data._columns_for("--by").find(by)]
+    for fit in fits:
+        if spanning and fit._data:
+            known = possible_clusters(fit._data)
+            spanning = [name for name in spanning if name not in known]
     message = (
         f"The test takes no account of the column {listing(list(map(quoted, spanning)))}. If "
         "rankings that share a value are dependent, give it to --cluster; p may go either way."

@@ -44,10 +44,13 @@ def total(parts: list[Part]) -> Part:
     )
 
 
-def places_in(roster: Roster, data: Rankings, new_items: str) -> tuple[Ints, list[Note]]:
+def places_in(
+    roster: Roster, data: Rankings, new_items: str, taken: str = "as average"
+) -> tuple[Ints, list[Note]]:
     """The place of each of the data's items, or −1 for one that is new.
 
-    `new_items` is "average", "error", or "never" where the user has no such choice.
+    `new_items` is "average", "error", or "never" where the user has no such choice. `taken` says
+    how newcomers are treated.
     """
     members = data._arrays.entries if data._teams is None else data._teams.members
     places, notes = roster.places_or_new(data.items), []
@@ -60,7 +63,7 @@ def places_in(roster: Roster, data: Rankings, new_items: str) -> tuple[Ints, lis
             advice = " (or take newcomers as average, with --new-items average)"
             raise PlackettError(f"{error}{advice * (new_items == 'error')}") from None
     if new:
-        message = f"Took {counted(len(new), 'newcomer')} as average, and unsure: {listing(new)}."
+        message = f"Took {counted(len(new), 'newcomer')} {taken}, and unsure: {listing(new)}."
         notes.append(Note("newcomers", message))
     starts = (
         data._arrays.offsets if data._teams is None else data._teams.offsets[data._arrays.offsets]

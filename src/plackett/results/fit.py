@@ -68,7 +68,7 @@ class Fit(Leaderboard):
     # A fit that was loaded, or made from shards, has neither of these.
     _estimate: Estimate | None = None
     _data: Rankings | None = None
-    _origin: tuple[str, dict[str, Any]] | None = None  # of shards, as `Rankings` has it
+    _origin: tuple[str | None, dict[str, Any]] | None = None  # as `Rankings` has it
 
     @property
     def model(self) -> str:

@@ -84,6 +84,7 @@ def fit_of(
         _options=options.departures(),
         _estimate=result,
         _data=data,
+        _origin=None if data is None else data._origin,
     )
 
 

@@ -28,7 +28,7 @@ def possible_clusters(data: Rankings) -> list[str]:
 
 def possible_cluster_notes(groupings: Iterable[str]) -> list[Note]:
     """The same from columns' names alone, which is all that shards know."""
-    return _notes(list(filter(_names_a_cluster, groupings)), "")
+    return _notes(list(filter(_names_a_cluster, groupings)))
 
 
 def _names_a_cluster(name: str) -> bool:

@@ -1,7 +1,6 @@
 """What a history expects of a table of fixtures."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,9 +35,8 @@ def of_history(history: "History", data: Rankings, request: Request) -> Columns:
             "in which a blank is a player alone"
         )
     notes = cautions_of(history.notes)
-    start = " to start as newcomers do," if any(fitted.settings.career) else " as average,"
-    for note in places_in(history._boards[0].roster, data, request.new_items)[1]:
-        notes.append(replace(note, message=note.message.replace(" as average,", start, 1)))
+    taken = "to start as newcomers do" if any(fitted.settings.career) else "as average"
+    notes += places_in(history._boards[0].roster, data, request.new_items, taken)[1]
     fixtures = _timeline(history, data, notes)
     outlook = Outlook.of(fitted, fixtures).sharpened(history._sharpness)
 

@@ -73,8 +73,7 @@ def _page(fit: "Fit") -> Page:
     if anchor := plot_tables.anchor_of(fit):
         several = len(fit._roster.partition) > 1
         meaning += phrases.about_anchor(*anchor, several=several, has_ties=meetings.has_ties)
-    origin = fit._origin if fit._data is None else fit._data._origin
-    file, reading = origin or (None, {})
+    file, reading = fit._origin or (None, {})
     sizes = f"{counted(fit.n_items, words.item)} from {counted(fit.n_rankings, words.ranking)}"
     provisos = [note.message for note in notes if note.code in _PROVISOS]
     if words is GENES:

@@ -105,10 +105,9 @@ def fields_of(document: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[st
     n_scored, rule = len(partition.labels), document["features"]
     predictor = _predictor(document, arrays, log_tie, fields["_roster"])
     size = n_scored + len(log_tie) + len(names)
-    has_own_errors = not document["rankings"] and "variances" in arrays
-    if predictor.sums is not None and (
-        has_own_errors or (not document["rankings"] and len(arrays["values"]) != size)
-    ):
+    # Without rankings to work them out from, the effects' errors must be in the arrays.
+    lists_effects = "variances" in arrays or len(arrays["values"]) != size
+    if predictor.sums is not None and not document["rankings"] and lists_effects:
         size = predictor.sums.starts(size + fields["_family"].has_level)[-1]
     elif predictor.sums is not None and predictor.sums.others and "covariances" in arrays:
         raise ValueError("its covariance lacks the effects")
